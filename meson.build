@@ -1,0 +1,21 @@
+project(
+  'sonde',
+  'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DSONDE_VERSION="@0@"'.format(meson.project_version()),
+  language: 'c',
+)
+
+deps = [
+  dependency('libbpf'),
+  dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+  dependency('threads'),
+]
+
+subdir('src')

@@ -1,0 +1,8 @@
+/* Whole files. */
+#pragma once
+
+#include "base/strbuf.h"
+
+/* Adds what is left of `fd` to `out`. Returns -1 with errno set: EFBIG beyond `limit` bytes. */
+int file_read_fd(int fd, size_t limit, struct strbuf *out);
+int file_read(const char *path, size_t limit, struct strbuf *out);

@@ -1,0 +1,23 @@
+sources = []
+foreach folder : [
+  'base',
+  'ir',
+  'opt',
+  'probe',
+  'lang',
+  'lang/d',
+  'lang/stap',
+  'agg',
+  'report',
+  'eval',
+  'ebpf',
+  'live',
+]
+  subdir(folder)
+endforeach
+
+includes = include_directories('.')
+core = static_library('core', sources, include_directories: includes, dependencies: deps)
+core_dep = declare_dependency(link_with: core, include_directories: includes, dependencies: deps)
+
+subdir('cli')
