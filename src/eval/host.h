@@ -1,0 +1,47 @@
+/* What the evaluator and the actions of a script can reach. The caller owns all of it. */
+#pragma once
+
+#include <signal.h>
+
+#include "agg/store.h"
+#include "base/error.h"
+
+struct host;
+
+/* Where a firing came from: live, the host's own timers, or one day a recording. */
+struct host_event {
+    uint32_t probe;
+    uint32_t cpu;
+};
+
+/* How the evaluator learns about the world. */
+struct host_world {
+    /* Any context but PROBE, CPU and STOPPED. For a stack, `out->length` comes in as the room. */
+    void (*context)(struct host_world *world, enum ir_context context, uint32_t number,
+                    struct datum *out);
+    /* Returns -1 unless all the bytes could be read. */
+    int (*read)(struct host_world *world, enum ir_space space, uint64_t address, void *bytes,
+                size_t length);
+};
+
+struct host {
+    const struct ir_program *program;
+    struct agg_store *store;
+    struct host_world *world;
+    struct host_event event;
+
+    struct strbuf out; /* the script's output, not yet written */
+    bool escapes;      /* it goes to a terminal, so traced text must pass through escape_controls */
+    /* Writes `out`. Call it before writing anywhere else, and now and then in a long report. */
+    void (*flush)(struct host *host);
+
+    uint64_t *losses; /* for each of the program's kinds */
+    uint64_t *drops;  /* for each variable: elements that it had no room for */
+
+    bool ending; /* the handlers of the end are running: a STOP replaces the status */
+    bool stopped;
+    int64_t status;
+    /* While it is not 0, the evaluator gives up at its next backward jump or call. */
+    const volatile sig_atomic_t *interrupted;
+    struct error error;
+};

@@ -1,0 +1,1 @@
+sources += files('build.c', 'ir.c', 'ops.c', 'stats.c')

@@ -1,0 +1,60 @@
+#include "ir/stats.h"
+
+uint32_t ir_bucket_count(const struct ir_stats *stats)
+{
+    switch (stats->scale) {
+    case IR_SCALE_POWER:
+        return IR_POWER_BUCKETS;
+    case IR_SCALE_LINEAR:
+        return stats->levels + 2;
+    case IR_SCALE_BOUNDS:
+        return stats->levels + 1;
+    default:
+        return 0;
+    }
+}
+
+static uint32_t power_bucket(int64_t sample)
+{
+    if (sample == 0)
+        return IR_POWER_ZERO_BUCKET;
+    if (sample == INT64_MIN)
+        return 0;
+    uint32_t bits = 64 - __builtin_clzll(sample < 0 ? -sample : sample);
+    return sample < 0 ? IR_POWER_ZERO_BUCKET - bits : IR_POWER_ZERO_BUCKET + bits;
+}
+
+static uint32_t linear_bucket(const struct ir_stats *stats, int64_t sample)
+{
+    if (sample < stats->base)
+        return 0;
+    uint64_t level = ((uint64_t)sample - (uint64_t)stats->base) / (uint64_t)stats->step;
+    return 1 + (level < stats->levels ? level : stats->levels);
+}
+
+static uint32_t bounded_bucket(const struct ir_stats *stats, int64_t sample)
+{
+    uint32_t low = 0;
+    for (uint32_t high = stats->levels; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (stats->bounds[middle] <= sample)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+uint32_t ir_bucket_of(const struct ir_stats *stats, int64_t sample)
+{
+    switch (stats->scale) {
+    case IR_SCALE_POWER:
+        return power_bucket(sample);
+    case IR_SCALE_LINEAR:
+        return linear_bucket(stats, sample);
+    case IR_SCALE_BOUNDS:
+        return bounded_bucket(stats, sample);
+    default:
+        return 0;
+    }
+}

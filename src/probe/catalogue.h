@@ -1,0 +1,61 @@
+/*
+ * Every probe, under the four-part name provider:module:function:name. Other spellings are mapped
+ * to these by their front end. Nothing is read from the kernel until a pattern could match it, so a
+ * script that names only BEGIN needs no BTF and no privilege.
+ *
+ *   dtrace:::BEGIN, END, ERROR       ids 1, 2 and 3
+ *   profile:::tick-N, profile-N      made on demand; N may have a unit
+ *   syscall:vmlinux:NAME:entry, return
+ *   rawtp:SUBSYSTEM::NAME            every kernel tracepoint
+ *   fbt:MODULE:FUNCTION:entry, return
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+#include "probe/probe.h"
+
+enum {
+    PROBE_BEGIN = 1,
+    PROBE_END,
+    PROBE_ERROR
+};
+
+/* Shell patterns. NULL or "" matches anything. */
+struct probe_pattern {
+    const char *provider, *module, *function, *name;
+};
+
+typedef VEC(const struct probe *) probe_list;
+
+struct catalogue;
+
+/* It allocates from `arena`, which must outlive it. */
+struct catalogue *catalogue_new(struct arena *arena);
+void catalogue_free(struct catalogue *catalogue);
+
+/*
+ * Adds the probes that match to `found`, which grows in the catalogue's arena. Finding none is no
+ * error; not being able to look is.
+ */
+int catalogue_match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
+                    struct error *error);
+/* After a match that found nothing: adds a hint to `error`, with near names or the known cause. */
+void catalogue_explain(struct catalogue *catalogue, struct probe_pattern pattern,
+                       struct error *error);
+/* The timer of this hook and interval. */
+const struct probe *catalogue_timer(struct catalogue *catalogue, enum probe_hook hook,
+                                    uint64_t interval_ns);
+
+const struct probe *catalogue_probe(const struct catalogue *catalogue, uint32_t id);
+/* The highest id so far. */
+uint32_t catalogue_count(const struct catalogue *catalogue);
+/* Worked out when it is first asked for. */
+const struct probe_signature *catalogue_signature(struct catalogue *catalogue,
+                                                  const struct probe *probe);
+
+/* The kernel's types, read when first asked for. */
+const struct btf *catalogue_btf(struct catalogue *catalogue, struct error *error);
+/* The address and, if BTF has it, the type of a kernel symbol. Returns -1 if there is none. */
+int catalogue_symbol(struct catalogue *catalogue, const char *name, uint64_t *address,
+                     struct kernel_type *type, struct error *error);

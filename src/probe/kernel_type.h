@@ -1,0 +1,20 @@
+/* Questions about the kernel's types. */
+#pragma once
+
+#include "probe/probe.h"
+
+struct kernel_member {
+    struct kernel_type type;
+    uint32_t bit_offset;
+    uint32_t bit_size; /* 0 unless it is a bit-field */
+};
+
+/* `kind` is a BTF_KIND_*. The id is 0 if there is no such type. */
+struct kernel_type kernel_type_find(const struct btf *btf, const char *name, uint32_t kind);
+/* Without typedefs and qualifiers. */
+struct kernel_type kernel_type_strip(struct kernel_type type);
+/* Looks inside anonymous members too. */
+bool kernel_member_find(struct kernel_type type, const char *name, struct kernel_member *member);
+/* The offset in bytes of a member of a struct, as in ("task_struct", "thread_info.flags"), or -1.
+ */
+int64_t kernel_offset_of(const struct btf *btf, const char *struct_name, const char *path);

@@ -1,0 +1,69 @@
+/* A probe: an event that a script can name, how the kernel offers it, and where its arguments are.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum probe_hook {
+    HOOK_NEVER, /* it exists, but nothing fires it: D's ERROR, which its front end calls itself */
+    HOOK_BEGIN,
+    HOOK_END,
+    HOOK_DERIVED,        /* the FIRE instructions of its prologue */
+    HOOK_TICK,           /* a timer on one CPU; the context is struct pt_regs */
+    HOOK_PROFILE,        /* a timer on every CPU; the same */
+    HOOK_TRACEPOINT,     /* raw; the context is a word for each argument */
+    HOOK_SYSCALL_ENTRY,  /* tp_btf/sys_enter, which all system calls share */
+    HOOK_SYSCALL_RETURN, /* tp_btf/sys_exit */
+    HOOK_FENTRY,         /* the context is a word for each argument */
+    HOOK_FEXIT,          /* the same, and then the result */
+    HOOK_KPROBE,         /* the context is struct pt_regs; the attach cookie is the probe's id */
+    HOOK_KRETPROBE,      /* the same */
+};
+
+struct probe_location {
+    enum {
+        AT_NOWHERE,   /* it reads as 0 */
+        AT_WORD,      /* word `index` of the context */
+        AT_STACK,     /* the kernel stack, `index` words above the context's stack pointer */
+        AT_SYSCALL,   /* argument `index` of the system call, by the caller's ABI */
+        AT_KERNEL_PC, /* the interrupted instruction if it was the kernel's, else 0 */
+        AT_USER_PC,
+    } place;
+    uint32_t index;
+};
+
+/* A type in the kernel's BTF, or in a module's, which includes the kernel's. */
+struct kernel_type {
+    const struct btf *btf;
+    uint32_t id; /* 0 is void, or unknown */
+};
+
+struct probe_arg {
+    const char *name; /* NULL if it is not known */
+    struct kernel_type type;
+    struct probe_location location;
+};
+
+struct probe_signature {
+    const struct probe_arg *args;
+    uint32_t arg_count;
+    struct probe_arg result; /* for a return */
+};
+
+enum syscall_abi {
+    ABI_NATIVE,
+    ABI_COMPAT,
+    ABI_COUNT
+};
+
+struct probe {
+    uint32_t id; /* from 1, in the order in which the catalogue came to know them */
+    const char *provider, *module, *function, *name;
+    enum probe_hook hook;
+
+    uint64_t interval_ns; /* timers */
+    /* System calls: the number in each ABI, or -1. One probe, with neither, takes unknown calls. */
+    int32_t numbers[ABI_COUNT];
+    const char *prologue; /* derived probes: a script in D that fires them */
+};
