@@ -1,0 +1,14 @@
+/* The commands, and what they share. Each is given its own name as argv[0], and returns a status.
+ */
+#pragma once
+
+#include "base/error.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+/* Writes the error to stderr, after whatever stdout still holds. Returns EXIT_FAILURE. */
+int cli_fail(const struct error *error);
+/* The same, naming the error's tag if it has one. */
+int cli_fail_tagged(const struct error *error, bool with_tag);
