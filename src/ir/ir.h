@@ -74,6 +74,8 @@ struct ir_table {
     const struct datum *items; /* a string whose `bytes` are NULL is "" */
 };
 
+typedef VEC(struct ir_var *) ir_var_list;
+
 struct host;
 
 /* Something that only the host can do. Front ends embed this in a struct of their own. */
@@ -84,8 +86,10 @@ struct ir_action {
      */
     int (*run)(const struct ir_action *action, struct host *host, const struct datum *args,
                struct datum *result);
-    const char *name;          /* for messages and listings */
-    VEC(struct ir_var *) vars; /* the globals that it reads or changes in the host's store */
+    const char *name; /* for messages and listings */
+    ir_var_list vars; /* the globals that it reads or changes in the host's store */
+    /* In an action that opt/ has made: what to evaluate on the arguments, in place of `run`. */
+    struct ir_function *function;
 };
 
 struct ir_order {
@@ -106,6 +110,8 @@ struct ir_insn {
     struct ir_value *args;
     uint32_t arg_count;
     uint32_t number;
+    /* Set by opt/ in what leaves the kernel: args[i] is an index into via[i], if that is set. */
+    const struct ir_table **via;
     struct ir_var *var;
     union {
         enum ir_cond cond;
@@ -134,7 +140,10 @@ struct ir_function {
     ir_label last_label;
 };
 
-/* A function of no arguments, to run when any of some probes of the catalogue fires. */
+/*
+ * A function of no arguments, to run when any of some probes of the catalogue fires. With no probes
+ * it is a service: it runs in the kernel when the host asks.
+ */
 struct ir_clause {
     struct ir_function *function;
     const uint32_t *probes; /* their ids, each once */
@@ -162,7 +171,7 @@ struct ir_loss {
 
 struct ir_program {
     struct arena *arena;
-    VEC(struct ir_var *) vars;
+    ir_var_list vars;
     VEC(struct ir_function *) functions;
     /* Those of one probe run in this order; except at the end, none starts after a STOP. */
     VEC(struct ir_clause) clauses;

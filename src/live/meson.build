@@ -1,0 +1,7 @@
+sources += files(
+  'ledger.c',
+  'session.c',
+  'signals.c',
+  'timers.c',
+  'world.c',
+)

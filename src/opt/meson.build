@@ -1,0 +1,1 @@
+sources += files('fuse.c', 'plan.c', 'reach.c', 'rewrite.c')

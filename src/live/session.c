@@ -1,0 +1,171 @@
+#include "live/session.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "eval/eval.h"
+#include "ir/listing.h"
+#include "live/ledger.h"
+#include "live/signals.h"
+#include "live/timers.h"
+#include "live/world.h"
+#include "opt/plan.h"
+
+#define LEDGER_INTERVAL_NS NS_PER_SECOND
+
+struct session {
+    struct host host; /* first, so that its callbacks can find the rest */
+    const struct session_options *options;
+    struct plan plan;
+    struct eval *eval;
+    timer_list timers;
+    VEC(struct pollfd) waits; /* a descriptor for each target that has not ended */
+    bool reader_gone;
+};
+
+static void flush_output(struct host *host)
+{
+    struct session *s = (struct session *)host;
+    int fd = s->options->output_fd;
+    for (size_t done = 0; done < host->out.length && !s->reader_gone;) {
+        ssize_t written = write(fd, host->out.data + done, host->out.length - done);
+        if (written >= 0) {
+            done += written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+        } else {
+            s->reader_gone = true;
+            if (errno != EPIPE)
+                error_errno(&host->error, "cannot write the output");
+        }
+    }
+    host->out.length = 0;
+}
+
+static bool goes_on(const struct session *s)
+{
+    return !s->host.stopped && !s->host.error.set && !s->reader_gone && !signals_came();
+}
+
+static void run_handler(struct session *s, const struct handler *handler)
+{
+    s->host.event = (struct host_event){handler->probes.items[0]->id, sched_getcpu()};
+    eval_run(s->eval, handler->function, NULL);
+    flush_output(&s->host);
+}
+
+static void run_hook(struct session *s, enum probe_hook hook)
+{
+    vec_each(handler, &s->plan.handlers)
+        if (handler->hook == hook && !s->host.error.set)
+            run_handler(s, handler);
+}
+
+/* Waits for news until `until_ns`. Returns false once the last target has ended. */
+static bool wait_until(struct session *s, uint64_t until_ns)
+{
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    signals_poll(s->waits.items, s->waits.count, until_ns > now_ns ? until_ns - now_ns : 0);
+    size_t running = 0;
+    for (size_t i = 0; i < s->options->target_count; i++) {
+        if (s->waits.items[i].revents)
+            s->waits.items[i].fd = -1;
+        running += s->waits.items[i].fd >= 0;
+    }
+    return running || !s->options->target_count;
+}
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static void trace(struct session *s)
+{
+    const struct session_options *options = s->options;
+    for (size_t i = 0; i < options->target_count; i++) {
+        target_release(options->targets[i]);
+        vec_push(NULL, &s->waits, (struct pollfd){target_fd(options->targets[i]), POLLIN, 0});
+    }
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    uint64_t end_ns = options->time_limit_ns ? now_ns + options->time_limit_ns : UINT64_MAX;
+    uint64_t ledger_ns = now_ns + LEDGER_INTERVAL_NS;
+    timers_start(&s->timers, &s->plan, now_ns);
+
+    for (bool alive = true; alive && goes_on(s) && now_ns < end_ns;) {
+        struct timer *timer = timers_next(&s->timers);
+        alive = wait_until(s, earlier(earlier(end_ns, ledger_ns), timer ? timer->due_ns : end_ns));
+        now_ns = clock_ns(CLOCK_MONOTONIC);
+        if (timer && timer->due_ns <= now_ns && goes_on(s)) {
+            s->host.losses[IR_LOSS_TICK] += timer_advance(timer, now_ns);
+            run_handler(s, timer->handler);
+        }
+        if (ledger_ns <= now_ns) {
+            ledger_report(&s->host);
+            ledger_ns = now_ns + LEDGER_INTERVAL_NS;
+        }
+    }
+}
+
+static void run(struct session *s, struct session_result *result)
+{
+    run_hook(s, HOOK_BEGIN);
+    if (goes_on(s))
+        trace(s);
+    result->interrupted = signals_came();
+    signals_forgive();
+    s->host.ending = true;
+    run_hook(s, HOOK_END);
+    flush_output(&s->host);
+    ledger_report(&s->host);
+    result->stopped = s->host.stopped;
+    result->status = s->host.status;
+}
+
+int session_run(struct ir_program *program, struct catalogue *catalogue,
+                const struct session_options *options, struct session_result *result,
+                struct error *error)
+{
+    struct session s = {.options = options};
+    *result = (struct session_result){0};
+    if (plan_make(&s.plan, program, catalogue, error) < 0)
+        return -1;
+    if (options->list_code) {
+        struct strbuf listing = {0};
+        ir_list_program(&listing, program);
+        fputs(strbuf_text(&listing), stderr);
+        strbuf_free(&listing);
+    }
+    if (options->compile_only)
+        return 0;
+    if (plan_needs_kernel(&s.plan))
+        return error_set(error, "probes in the kernel cannot run yet");
+
+    s.host = (struct host){
+        .program = program,
+        .store = agg_store_new(program),
+        .world = world_new(catalogue, &s.host.error),
+        .escapes = isatty(options->output_fd),
+        .flush = flush_output,
+        .losses = arena_array(program->arena, uint64_t, program->losses.count),
+        .drops = arena_array(program->arena, uint64_t, program->vars.count),
+        .interrupted = signals_impatience(),
+    };
+    s.eval = eval_new(&s.host);
+    signals_catch();
+    run(&s, result);
+    signals_release();
+
+    eval_free(s.eval);
+    world_free(s.host.world);
+    agg_store_free(s.host.store);
+    strbuf_free(&s.host.out);
+    vec_free(&s.timers);
+    vec_free(&s.waits);
+    if (s.host.error.set)
+        *error = s.host.error;
+    return s.host.error.set ? -1 : 0;
+}

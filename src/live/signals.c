@@ -1,0 +1,69 @@
+#include "live/signals.h"
+
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+
+static const int CAUGHT[] = {SIGINT, SIGTERM, SIGHUP, SIGALRM, SIGPIPE};
+
+static struct sigaction previous[COUNT_OF(CAUGHT)];
+static volatile sig_atomic_t came, impatient;
+
+static void on_signal(int number)
+{
+    if (number == SIGPIPE) /* the write fails too, and says more */
+        return;
+    if (number == SIGALRM)
+        impatient = 1;
+    else
+        alarm(1);
+    came = 1;
+}
+
+void signals_catch(void)
+{
+    came = impatient = 0;
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < COUNT_OF(CAUGHT); i++) {
+        sigaction(CAUGHT[i], NULL, &previous[i]);
+        bool under_nohup = CAUGHT[i] == SIGHUP && previous[i].sa_handler == SIG_IGN;
+        if (!under_nohup)
+            sigaction(CAUGHT[i], &action, NULL);
+    }
+}
+
+void signals_release(void)
+{
+    alarm(0);
+    for (size_t i = 0; i < COUNT_OF(CAUGHT); i++)
+        sigaction(CAUGHT[i], &previous[i], NULL);
+}
+
+bool signals_came(void)
+{
+    return came;
+}
+
+const volatile sig_atomic_t *signals_impatience(void)
+{
+    return &impatient;
+}
+
+void signals_forgive(void)
+{
+    alarm(0);
+    impatient = 0;
+}
+
+void signals_poll(struct pollfd *fds, size_t count, uint64_t timeout_ns)
+{
+    sigset_t all;
+    sigset_t usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &usual);
+    struct timespec timeout = timespec_of(timeout_ns);
+    if (!came)
+        ppoll(fds, count, &timeout, &usual);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+}

@@ -1,0 +1,257 @@
+#include "opt/fuse.h"
+
+#include "ir/build.h"
+#include "opt/reach.h"
+#include "opt/rewrite.h"
+
+typedef VEC(uint32_t) index_list;
+
+struct fuser {
+    struct plan *plan;
+    struct ir_program *program;
+    struct arena scratch;
+    uint32_t probe_count;
+    index_list *clauses_of;        /* for each probe */
+    bool *reads_arguments;         /* for each clause */
+    struct ir_function **fired_by; /* for each derived probe, what a FIRE of it calls */
+};
+
+static bool is_stop(const struct ir_insn *insn, void *data)
+{
+    (void)data;
+    return insn->op == IR_STOP;
+}
+
+static bool is_argument(const struct ir_insn *insn, void *data)
+{
+    (void)data;
+    return insn->op == IR_CONTEXT &&
+           (insn->context == IR_CTX_ARG || insn->context == IR_CTX_RESULT);
+}
+
+static bool is_about_event(const struct ir_insn *insn, void *data)
+{
+    (void)data;
+    return insn->op == IR_CONTEXT && ir_context_is(insn->context, IR_OF_EVENT);
+}
+
+/* Reporting code: far better off on the host, whatever else the handler reads. */
+static bool is_reporting(const struct ir_insn *insn, void *data)
+{
+    (void)data;
+    return insn->op == IR_WALK || insn->op == IR_EXTRACT || insn->op == IR_ASK;
+}
+
+/* Calls a clause. `more` says that others follow, which a STOP must keep from starting. */
+static void call_clause(struct fuser *f, struct ir_builder *b, struct ir_function *clause,
+                        const struct ir_value *args, bool more)
+{
+    ir_label failed = ir_label_new(b);
+    ir_call(b, clause, args, failed);
+    ir_place(b, failed);
+    if (more && reach_any(f->program, clause, is_stop, NULL)) {
+        ir_label running = ir_if(b, ir_context(b, IR_CTX_STOPPED, 0), IR_NE, ir_const(0));
+        ir_return(b, IR_NO_VALUE);
+        ir_place(b, running);
+    }
+}
+
+/*
+ * A copy of a function that sees a derived probe in place of the real one. The arguments of the
+ * FIRE are its first `arg_count` parameters; `copies` holds those of its callees that have been
+ * made.
+ */
+static struct ir_function *as_fired(struct fuser *f, const struct ir_function *original,
+                                    const struct ir_insn *fire, uint32_t arg_count,
+                                    struct dict *copies)
+{
+    void **known = dict_place(&f->scratch, copies, &original->id, sizeof(original->id));
+    if (*known)
+        return *known;
+    struct ir_function *copy =
+        ir_function_new(f->program, original->name, original->result, NULL, 0);
+    *known = copy;
+    copy->span = original->span;
+    copy->param_count = arg_count + original->param_count;
+
+    struct ir_builder b = {f->program, copy, original->span};
+    for (uint32_t i = 0; i < arg_count; i++)
+        ir_local(&b, IR_I64);
+    struct graft graft = graft_begin(&b, original);
+    vec_each(source, &original->insns) {
+        struct ir_insn insn = graft_insn(&b, graft, source);
+        if (insn.op == IR_CALL)
+            insn.function = as_fired(f, insn.function, fire, 0, copies);
+        if (insn.op == IR_CONTEXT && insn.context == IR_CTX_PROBE)
+            insn_to_move(&insn, ir_const(fire->number));
+        else if (insn.op == IR_CONTEXT && insn.context == IR_CTX_ARG)
+            insn_to_move(&insn, insn.number < arg_count ? ir_param(insn.number) : ir_const(0));
+        ir_add(&b, insn);
+    }
+    return copy;
+}
+
+static struct ir_function *fired_function(struct fuser *f, const struct ir_insn *fire)
+{
+    struct ir_function **known = &f->fired_by[fire->number];
+    if (*known && (*known)->param_count == fire->arg_count)
+        return *known;
+    struct ir_builder b = {f->program, ir_function_new(f->program, "fire", IR_NO_TYPE, NULL, 0),
+                           fire->span};
+    struct ir_value *args = arena_array(&f->scratch, struct ir_value, fire->arg_count);
+    for (uint32_t i = 0; i < fire->arg_count; i++)
+        args[i] = ir_local(&b, IR_I64);
+    b.function->param_count = fire->arg_count;
+
+    struct dict copies = {0};
+    const index_list *clauses = &f->clauses_of[fire->number];
+    for (size_t i = 0; i < clauses->count; i++) {
+        const struct ir_function *clause = f->program->clauses.items[clauses->items[i]].function;
+        call_clause(f, &b, as_fired(f, clause, fire, fire->arg_count, &copies), args,
+                    i + 1 < clauses->count);
+    }
+    ir_return(&b, IR_NO_VALUE);
+    return *known = b.function;
+}
+
+/* The copies that this makes may fire in their turn, and are reached as the list grows. */
+static void turn_fires_into_calls(struct fuser *f)
+{
+    for (size_t i = 0; i < f->program->functions.count; i++) {
+        vec_each(insn, &f->program->functions.items[i]->insns) {
+            if (insn->op == IR_FIRE) {
+                insn->function = fired_function(f, insn);
+                insn->op = IR_CALL;
+            }
+        }
+    }
+}
+
+/* What probes must have in common to share a program. */
+static void add_sharing_key(struct fuser *f, const struct probe *probe, struct strbuf *key)
+{
+    strbuf_add(key, &probe->hook, sizeof(probe->hook));
+    if (probe->hook == HOOK_SYSCALL_ENTRY || probe->hook == HOOK_SYSCALL_RETURN)
+        return;
+    if (!hook_has_cookie(probe->hook)) {
+        strbuf_add(key, &probe->id, sizeof(probe->id));
+        return;
+    }
+    bool reads_arguments = false;
+    strbuf_add(key, &f->clauses_of[probe->id].count, sizeof(size_t));
+    vec_each(clause, &f->clauses_of[probe->id]) {
+        strbuf_add(key, clause, sizeof(*clause));
+        reads_arguments |= f->reads_arguments[*clause];
+    }
+    if (!reads_arguments)
+        return;
+    const struct probe_signature *signature = catalogue_signature(f->plan->catalogue, probe);
+    for (uint32_t i = 0; i < signature->arg_count; i++)
+        strbuf_add(key, &signature->args[i].location, sizeof(struct probe_location));
+    strbuf_add(key, &signature->result.location, sizeof(struct probe_location));
+}
+
+/* Makes a handler for each attach point, in the order in which the script first names them. */
+static void group_probes(struct fuser *f)
+{
+    struct arena *arena = f->program->arena;
+    bool *grouped = arena_array(&f->scratch, bool, f->probe_count + 1);
+    struct dict groups = {0};
+    struct strbuf key = {0};
+    vec_each(clause, &f->program->clauses) {
+        for (uint32_t i = 0; i < clause->probe_count; i++) {
+            const struct probe *probe = catalogue_probe(f->plan->catalogue, clause->probes[i]);
+            if (grouped[probe->id] || probe->hook == HOOK_NEVER || probe->hook == HOOK_DERIVED)
+                continue;
+            grouped[probe->id] = true;
+            key.length = 0;
+            add_sharing_key(f, probe, &key);
+            size_t **index = (size_t **)dict_place(&f->scratch, &groups, key.data, key.length);
+            if (!*index) {
+                *index = arena_copy(&f->scratch, &f->plan->handlers.count, sizeof(size_t));
+                vec_push(arena, &f->plan->handlers, (struct handler){.hook = probe->hook});
+            }
+            vec_push(arena, &f->plan->handlers.items[**index].probes, probe);
+        }
+    }
+    strbuf_free(&key);
+}
+
+/* Jumps to `skip` unless the probe that fired is one of the clause's. */
+static void guard_clause(struct fuser *f, struct ir_builder *b, const struct ir_clause *clause,
+                         ir_label skip)
+{
+    struct ir_value probe = ir_context(b, IR_CTX_PROBE, 0);
+    if (clause->probe_count == 1) {
+        ir_branch(b, probe, IR_NE, ir_const(clause->probes[0]), skip);
+        return;
+    }
+    struct datum *is_named = arena_array(f->program->arena, struct datum, f->probe_count + 1);
+    for (uint32_t i = 0; i < clause->probe_count; i++)
+        is_named[clause->probes[i]].number = 1;
+    struct ir_table *table = arena_new(f->program->arena, struct ir_table);
+    *table = (struct ir_table){IR_U8, f->probe_count + 1, is_named};
+    ir_branch(b, ir_pick(b, table, probe), IR_EQ, ir_const(0), skip);
+}
+
+static void build_handler(struct fuser *f, struct handler *handler)
+{
+    uint32_t *named = xcalloc(f->program->clauses.count, sizeof(uint32_t));
+    uint32_t last = 0;
+    vec_each(probe, &handler->probes) {
+        vec_each(clause, &f->clauses_of[(*probe)->id]) {
+            named[*clause]++;
+            last = *clause > last ? *clause : last;
+        }
+    }
+    handler->function =
+        ir_function_new(f->program, handler->probes.items[0]->name, IR_NO_TYPE, NULL, 0);
+    handler->function->span = f->program->clauses.items[last].function->span;
+    struct ir_builder b = {f->program, handler->function, handler->function->span};
+    for (uint32_t i = 0; i <= last; i++) {
+        if (!named[i])
+            continue;
+        const struct ir_clause *clause = &f->program->clauses.items[i];
+        ir_label skip = ir_label_new(&b);
+        if (named[i] < handler->probes.count)
+            guard_clause(f, &b, clause, skip);
+        call_clause(f, &b, clause->function, NULL, i < last && handler->hook != HOOK_END);
+        ir_place(&b, skip);
+    }
+    ir_return(&b, IR_NO_VALUE);
+    free(named);
+}
+
+static bool belongs_in_kernel(const struct fuser *f, const struct handler *handler)
+{
+    if (handler->hook == HOOK_TICK)
+        return reach_any(f->program, handler->function, is_about_event, NULL) &&
+               !reach_any(f->program, handler->function, is_reporting, NULL);
+    return handler->hook != HOOK_BEGIN && handler->hook != HOOK_END;
+}
+
+void fuse_clauses(struct plan *plan)
+{
+    struct ir_program *program = plan->program;
+    struct fuser f = {plan, program, .probe_count = catalogue_count(plan->catalogue)};
+    f.clauses_of = arena_array(&f.scratch, index_list, f.probe_count + 1);
+    f.fired_by = arena_array(&f.scratch, struct ir_function *, f.probe_count + 1);
+    f.reads_arguments = arena_array(&f.scratch, bool, program->clauses.count);
+    for (uint32_t i = 0; i < program->clauses.count; i++) {
+        const struct ir_clause *clause = &program->clauses.items[i];
+        f.reads_arguments[i] = reach_any(program, clause->function, is_argument, NULL);
+        for (uint32_t j = 0; j < clause->probe_count; j++)
+            vec_push(&f.scratch, &f.clauses_of[clause->probes[j]], i);
+    }
+    turn_fires_into_calls(&f);
+    group_probes(&f);
+    vec_each(handler, &plan->handlers) {
+        build_handler(&f, handler);
+        handler->in_kernel = belongs_in_kernel(&f, handler);
+    }
+    vec_each(clause, &program->clauses)
+        if (!clause->probe_count)
+            vec_push(program->arena, &plan->handlers,
+                     (struct handler){.function = clause->function, .in_kernel = true});
+    arena_free(&f.scratch);
+}

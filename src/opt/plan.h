@@ -1,0 +1,62 @@
+/*
+ * The plan of a run: which handler runs where, and where each variable lives. Making it takes a
+ * program from what a script means to what the executors need; plan.c has the order of the passes.
+ */
+#pragma once
+
+#include "ir/ir.h"
+#include "probe/catalogue.h"
+
+/*
+ * All the clauses of one attach point, as one function. In the kernel's handlers that function has
+ * no calls, no variables of a firing, no walks or wildcards, and nothing that only the host can do.
+ */
+struct handler {
+    enum probe_hook hook; /* HOOK_NEVER for a service */
+    probe_list probes;
+    struct ir_function *function;
+    bool in_kernel;
+    uint32_t lock; /* the lock that guards its atomic variables, from 1; 0 if it needs none */
+};
+
+/* How kernel handlers use a variable, as flags. */
+enum use {
+    USE_READ = 1 << 0,
+    USE_STORE = 1 << 1,
+    USE_ADD = 1 << 2,
+    USE_SAMPLE = 1 << 3,
+    USE_DELETE = 1 << 4,
+    USE_WRITE = USE_STORE | USE_ADD | USE_SAMPLE | USE_DELETE,
+};
+
+/* Plain shared variables, through which the host hands one of its changes to a service. */
+struct mailbox {
+    struct ir_var *var;
+    struct ir_var **keys;
+    struct ir_var *old, *new;            /* the value that the host saw, and the one that it left */
+    struct ir_var *was_there, *is_there; /* the same for the element itself */
+    struct ir_function *push;            /* for an array: the service that takes one change */
+};
+
+struct plan {
+    struct ir_program *program;
+    struct catalogue *catalogue;
+    VEC(struct handler) handlers;
+    VEC(unsigned) uses; /* enum use, for each variable */
+    uint32_t lock_count;
+
+    /* For the shared variables that the host uses too. Those with no keys travel all at once. */
+    VEC(struct mailbox) mailboxes;
+    struct ir_function *pull_scalars, *push_scalars;
+};
+
+int plan_make(struct plan *plan, struct ir_program *program, struct catalogue *catalogue,
+              struct error *error);
+bool plan_needs_kernel(const struct plan *plan);
+unsigned plan_use_of(const struct plan *plan, const struct ir_var *var);
+
+/* Whether a program on this hook learns which of its probes fired from the attach cookie. */
+static inline bool hook_has_cookie(enum probe_hook hook)
+{
+    return hook == HOOK_KPROBE || hook == HOOK_KRETPROBE;
+}
