@@ -21,3 +21,5 @@ deps = [
 subdir('src')
 
 sonde = executable('sonde', cli_sources, dependencies: core_dep, install: true)
+
+subdir('tests')

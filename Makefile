@@ -1,0 +1,48 @@
+# Meson does the building. This file names the everyday jobs, and installs what each one needs.
+BUILD ?= build
+KERNELS ?= 6.1 6.12
+PYTHON = /usr/bin/python3
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+export BUILD
+
+.PHONY: all everything demo test test-kernels conformance bench lint clean
+.NOTPARALLEL:
+
+all: $(BUILD)/build.ninja
+	@ninja -C $(BUILD) sonde
+
+$(BUILD)/build.ninja:
+	@tools/setup build
+	meson setup $(BUILD) $(MESON_FLAGS)
+
+# With the tests' programs and workloads.
+everything: $(BUILD)/build.ninja
+	@tools/setup test
+	@ninja -C $(BUILD)
+
+demo: everything
+	$(SUDO) $(BUILD)/sonde run -c $(BUILD)/tests/workloads/files examples/syscalls.d
+
+test: everything
+	@tests/run $(TESTS)
+
+test-kernels: everything
+	@tools/setup guests
+	@status=0; for kernel in $(KERNELS); do \
+	    echo "Linux $$kernel"; \
+	    GUEST_TIMEOUT=1200 tools/guest $$kernel tests/run $(or $(TESTS),live) || status=1; \
+	done; exit $$status
+
+conformance: everything
+	@SONDE=$(BUILD)/sonde $(PYTHON) tools/conformance/main.py
+
+bench: all
+	@tools/setup bench
+	@$(PYTHON) bench/main.py $(BENCH)
+
+lint: everything
+	@tools/setup lint
+	@tools/lint $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,10 @@
+"""What tests written in Python import. docs/testing.md shows how they are used."""
+
+from .case import Case, guest_only, needs_shared, x86_64_only
+from .paths import BUILD, EXAMPLES, ROOT, SHARED, SONDE, workload
+from .process import Result, Running, dtrace, sonde, stap
+
+__all__ = [
+    "BUILD", "EXAMPLES", "ROOT", "SHARED", "SONDE", "Case", "Result", "Running",
+    "dtrace", "guest_only", "needs_shared", "sonde", "stap", "workload", "x86_64_only",
+]

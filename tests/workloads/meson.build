@@ -1,0 +1,11 @@
+foreach name : [
+  'calls',
+]
+  # A sanitizer would add system calls of its own to the known counts.
+  executable(
+    name,
+    name + '.c',
+    dependencies: dependency('threads'),
+    override_options: ['b_sanitize=none'],
+  )
+endforeach
