@@ -1,0 +1,13 @@
+/* The standard libraries: the scripts under lib/, which the build puts into the binary. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/span.h"
+
+struct library {
+    const struct source *files; /* named as in "lib/d/types.d" */
+    size_t count;
+};
+
+extern const struct library d_library, stap_library;
