@@ -1,0 +1,1 @@
+sources += files('histogram.c', 'sort.c', 'store.c', 'value.c')

@@ -23,8 +23,10 @@ struct agg_store *agg_store_new(const struct ir_program *program);
 void agg_store_free(struct agg_store *store);
 struct agg_table *agg_table_of(struct agg_store *store, const struct ir_var *var);
 
+const struct ir_var *agg_var(const struct agg_table *table);
 size_t agg_count(const struct agg_table *table);
-/* `keys` has one datum for each key of the variable. */
+/* `keys` has one datum for each key of the variable. Strings go by their `length`, here and below.
+ */
 struct agg_row *agg_find(struct agg_table *table, const struct datum *keys);
 /* Finds the row or adds an empty one. NULL if the variable is at its limit and does not wrap. */
 struct agg_row *agg_insert(struct agg_table *table, const struct datum *keys);
@@ -34,6 +36,12 @@ void agg_remove_all(struct agg_table *table);
 struct agg_row *agg_first(const struct agg_table *table);
 struct agg_row *agg_next(const struct agg_table *table, const struct agg_row *row);
 
+/* Until each hold is released, removed rows keep their keys and are not freed. */
+void agg_hold(struct agg_table *table);
+void agg_release(struct agg_table *table);
+bool agg_is_removed(const struct agg_row *row);
+
+struct datum agg_key(const struct agg_table *table, const struct agg_row *row, uint32_t index);
 /* Fills in one datum for each key. */
 void agg_keys(const struct agg_table *table, const struct agg_row *row, struct datum *keys);
 
@@ -42,6 +50,10 @@ struct datum agg_value(const struct agg_table *table, const struct agg_row *row)
 /* These two remove the row if it becomes zero and the variable says so. */
 void agg_set(struct agg_table *table, struct agg_row *row, struct datum value);
 void agg_increase(struct agg_table *table, struct agg_row *row, int64_t amount);
+/* Whether setting this value would remove a row, so that it needs none. */
+bool agg_erases(const struct agg_table *table, struct datum value);
+/* The value of a variable of bytes, to change in place. */
+char *agg_bytes(struct agg_row *row);
 /* A word for whoever merges stores that arrive out of order. It starts as 0. */
 uint64_t *agg_stamp(const struct agg_table *table, struct agg_row *row);
 
@@ -50,7 +62,7 @@ void agg_sample(struct agg_table *table, struct agg_row *row, int64_t sample, in
 /* Merges samples that all fall in `bucket`, where they weigh `weight` together. */
 void agg_merge(struct agg_table *table, struct agg_row *row, const struct agg_summary *samples,
                uint32_t bucket, int64_t weight);
-/* Forgets the row's samples and keeps the row. */
+/* Forgets the row's samples, or zeroes its value, and keeps the row. */
 void agg_reset(struct agg_table *table, struct agg_row *row);
 struct agg_summary agg_summary(const struct agg_table *table, const struct agg_row *row);
 /* Writes ir_bucket_count weights. */
