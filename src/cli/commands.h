@@ -8,6 +8,8 @@ enum {
     EXIT_USAGE = 2
 };
 
+int cmd_list(int argc, char **argv);
+
 /* Writes the error to stderr, after whatever stdout still holds. Returns EXIT_FAILURE. */
 int cli_fail(const struct error *error);
 /* The same, naming the error's tag if it has one. */

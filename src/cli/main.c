@@ -15,6 +15,7 @@ static int cmd_help(int argc, char **argv);
 static int cmd_version(int argc, char **argv);
 
 static const struct command commands[] = {
+    {"list", cmd_list, "[PATTERN...]", "List probes, with their typed arguments", false},
     {"help", cmd_help, "", "Show this text", false},
     {"version", cmd_version, "", "Show sonde's version", false},
 };

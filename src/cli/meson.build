@@ -1,3 +1,4 @@
 cli_sources = files(
+  'list.c',
   'main.c',
 )

@@ -56,6 +56,8 @@ const struct probe_signature *catalogue_signature(struct catalogue *catalogue,
 
 /* The kernel's types, read when first asked for. */
 const struct btf *catalogue_btf(struct catalogue *catalogue, struct error *error);
+/* Like kernel_type_find, but indexed, and it looks in the modules of the probes matched so far. */
+struct kernel_type catalogue_type(struct catalogue *catalogue, const char *name, uint32_t kind);
 /* The address and, if BTF has it, the type of a kernel symbol. Returns -1 if there is none. */
 int catalogue_symbol(struct catalogue *catalogue, const char *name, uint64_t *address,
                      struct kernel_type *type, struct error *error);

@@ -33,6 +33,8 @@ struct probe_location {
     uint32_t index;
 };
 
+struct btf;
+
 /* A type in the kernel's BTF, or in a module's, which includes the kernel's. */
 struct kernel_type {
     const struct btf *btf;
@@ -45,6 +47,11 @@ struct probe_arg {
     struct probe_location location;
 };
 
+/*
+ * Arguments are raw words: narrow them to their type. A return has the arguments of its entry, but
+ * under HOOK_KRETPROBE, where they are gone, it has none. A kernel function whose prototype cannot
+ * be trusted has its argument registers and its result, with neither names nor types.
+ */
 struct probe_signature {
     const struct probe_arg *args;
     uint32_t arg_count;
@@ -66,4 +73,11 @@ struct probe {
     /* System calls: the number in each ABI, or -1. One probe, with neither, takes unknown calls. */
     int32_t numbers[ABI_COUNT];
     const char *prologue; /* derived probes: a script in D that fires them */
+
+    /* Tracepoints and kernel functions: the name that the kernel knows, as in "f.isra.0". */
+    const char *symbol;
+    const uint64_t *addresses; /* of every function of that name */
+    uint32_t address_count;
+    struct kernel_type target; /* what a program on a tp_btf, fentry or fexit hook is loaded for */
+    bool named;                /* a pattern has asked for it without a wildcard */
 };

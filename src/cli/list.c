@@ -1,0 +1,146 @@
+/* sonde list: the probes that match some patterns, with their typed arguments. */
+#include "cli/list.h"
+
+#include "cli/commands.h"
+#include "probe/kernel_type.h"
+
+enum {
+    NAME_PARTS = 4
+};
+
+static bool is_return(const struct probe_signature *signature)
+{
+    return signature->result.location.place != AT_NOWHERE;
+}
+
+/* An argument of no known type is a word. */
+static void declare(struct strbuf *out, const struct probe_arg *arg, const char *name)
+{
+    if (arg->type.btf)
+        kernel_type_declare(out, arg->type, name);
+    else
+        strbuf_printf(out, "uint64_t%s%s", name[0] ? " " : "", name);
+}
+
+static void write_out(FILE *out, struct strbuf *text)
+{
+    fputs(strbuf_text(text), out);
+    strbuf_free(text);
+}
+
+void list_dtrace_heading(FILE *out)
+{
+    fprintf(out, "%5s %10s %17s %33s %s\n", "ID", "PROVIDER", "MODULE", "FUNCTION", "NAME");
+}
+
+void list_dtrace_row(FILE *out, struct catalogue *catalogue, const struct probe *probe,
+                     bool with_types)
+{
+    fprintf(out, "%5u %10s %17s %33s %s\n", probe->id, probe->provider, probe->module,
+            probe->function, probe->name);
+    if (!with_types)
+        return;
+    const struct probe_signature *signature = catalogue_signature(catalogue, probe);
+    const struct probe_arg *args = signature->args;
+    uint32_t count = signature->arg_count;
+    /* In D a function's return has an offset before its result. */
+    const struct probe_arg results[] = {{0}, signature->result};
+    if (is_return(signature)) {
+        count = probe->hook == HOOK_SYSCALL_RETURN ? 1 : COUNT_OF(results);
+        args = results + COUNT_OF(results) - count;
+    }
+    struct strbuf text = {0};
+    strbuf_puts(&text, count ? "\n\tArgument Types\n" : "\n\tArgument Types\n\t\tNone\n");
+    for (uint32_t i = 0; i < count; i++) {
+        strbuf_printf(&text, "\t\targs[%u]: ", i);
+        declare(&text, &args[i], "");
+        strbuf_putc(&text, '\n');
+    }
+    strbuf_putc(&text, '\n');
+    write_out(out, &text);
+}
+
+static void add_arguments(struct strbuf *out, const struct probe_signature *signature)
+{
+    if (is_return(signature)) {
+        strbuf_puts(out, " -> ");
+        declare(out, &signature->result, "");
+        return;
+    }
+    if (signature->arg_count && !signature->args[0].name && !signature->args[0].type.btf) {
+        strbuf_puts(out, " (...)");
+        return;
+    }
+    for (uint32_t i = 0; i < signature->arg_count; i++) {
+        const struct probe_arg *arg = &signature->args[i];
+        strbuf_puts(out, i ? ", " : " (");
+        declare(out, arg, arg->name ? arg->name : "");
+    }
+    strbuf_puts(out, signature->arg_count ? ")" : "");
+}
+
+static void print_probe(struct catalogue *catalogue, const struct probe *probe)
+{
+    struct strbuf line = {0};
+    const char *function = probe->function[0] && probe->symbol ? probe->symbol : probe->function;
+    strbuf_printf(&line, "%s:%s:%s:%s", probe->provider, probe->module, function, probe->name);
+    add_arguments(&line, catalogue_signature(catalogue, probe));
+    strbuf_putc(&line, '\n');
+    write_out(stdout, &line);
+}
+
+/* As in D, missing parts are those on the left. But a lone word may stand for any one part. */
+static int find_probes(struct arena *arena, struct catalogue *catalogue, const char *text,
+                       probe_list *found, struct error *error)
+{
+    const char *parts[2 * NAME_PARTS] = {0};
+    size_t count = 0;
+    for (char *rest = arena_strdup(arena, text); rest; count++) {
+        if (count == NAME_PARTS)
+            return error_set(error, "'%s' has more parts than provider:module:function:name", text);
+        parts[NAME_PARTS + count] = strsep(&rest, ":");
+    }
+    const char **part = parts + count;
+    struct probe_pattern whole = {part[0], part[1], part[2], part[3]};
+    struct probe_pattern readings[] = {
+        whole, {.function = text}, {.provider = text}, {.module = text}};
+    for (size_t i = 0; i < (count == 1 ? COUNT_OF(readings) : 1); i++) {
+        /* A name and a function are both listed; the wider readings are the last resort. */
+        if (found->count && (i > 1 || !text[strspn(text, "*")]))
+            break;
+        if (catalogue_match(catalogue, readings[i], found, error) < 0)
+            return -1;
+    }
+    if (found->count)
+        return 0;
+    error_set(error, "no probe matches '%s'", text);
+    for (size_t i = 0; i < (count == 1 ? 2 : 1); i++)
+        catalogue_explain(catalogue, readings[i], error);
+    return -1;
+}
+
+int cmd_list(int argc, char **argv)
+{
+    if (argc > 1 && argv[1][0] == '-') {
+        bool asked = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
+        fputs("usage: sonde list [PATTERN...]\n\n"
+              "A pattern is provider:module:function:name, or one word for any of these parts.\n"
+              "Parts may be empty or hold wildcards: 'syscall::open*:entry', 'sched_*', 'fbt'.\n",
+              asked ? stdout : stderr);
+        return asked ? EXIT_SUCCESS : EXIT_USAGE;
+    }
+    struct arena arena = {0};
+    struct catalogue *catalogue = catalogue_new(&arena);
+    int status = EXIT_SUCCESS;
+    for (int i = 1; i < argc || i == 1; i++) {
+        struct error error = {0};
+        probe_list found = {0};
+        if (find_probes(&arena, catalogue, i < argc ? argv[i] : "", &found, &error) < 0)
+            status = cli_fail(&error);
+        vec_each(probe, &found)
+            print_probe(catalogue, *probe);
+    }
+    catalogue_free(catalogue);
+    arena_free(&arena);
+    return status;
+}

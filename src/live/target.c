@@ -1,0 +1,189 @@
+/*
+ * A command is held with ptrace, from which it is detached before it runs its first instruction.
+ * Should sonde die before then, the command dies too: the child waits on a socket until it has been
+ * seized, and is seized with PTRACE_O_EXITKILL.
+ */
+#include "live/target.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/pidfd.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+enum {
+    EXIT_NOT_RUN = 127,
+    STOP_AT_EXEC = SIGTRAP | PTRACE_EVENT_EXEC << 8,
+    STOP_AT_SYSCALL = SIGTRAP | 0x80,
+};
+
+struct target {
+    pid_t pid;
+    int fd;
+    bool is_child; /* and has not been waited for */
+    bool held;
+    int status;
+};
+
+static _Noreturn void run_child(char *const *argv, int channel)
+{
+    char go;
+    if (read(channel, &go, 1) == 1) {
+        execvp(argv[0], argv);
+        int failure = errno;
+        send(channel, &failure, sizeof(failure), MSG_NOSIGNAL);
+    }
+    _exit(EXIT_NOT_RUN);
+}
+
+/* Returns whether the child has stopped. If not, it has ended. */
+static bool await_child(struct target *target)
+{
+    if (TEMP_FAILURE_RETRY(waitpid(target->pid, &target->status, 0)) < 0)
+        target->status = 0;
+    target->is_child = WIFSTOPPED(target->status);
+    return target->is_child;
+}
+
+/* Runs the child to the very end of its execve, so that no probe sees a return without its entry.
+ */
+static bool run_through_exec(struct target *target)
+{
+    enum __ptrace_request resume = PTRACE_CONT;
+    while (await_child(target)) {
+        int stop = target->status >> 8;
+        if (stop == STOP_AT_SYSCALL)
+            return true;
+        if (stop == STOP_AT_EXEC)
+            resume = PTRACE_SYSCALL;
+        ptrace(resume, target->pid, 0, stop < NSIG ? (long)stop : 0L);
+    }
+    return false;
+}
+
+static int hold(struct target *target, const char *name, int channel, struct error *error)
+{
+    long options = PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
+    if (ptrace(PTRACE_SEIZE, target->pid, 0, options) < 0) {
+        error_errno(error, "cannot hold %s with ptrace", name);
+        return error_hint(error, "run sonde outside any debugger, or start the command yourself");
+    }
+    send(channel, "", 1, MSG_NOSIGNAL);
+    if (run_through_exec(target)) {
+        target->held = true;
+        target->fd = pidfd_open(target->pid, 0);
+        return target->fd < 0 ? error_errno(error, "cannot watch %s", name) : 0;
+    }
+    int failure;
+    if (read(channel, &failure, sizeof(failure)) != sizeof(failure))
+        return error_set(error, "%s ended before it had started", name);
+    if (failure == ENOENT && !strchr(name, '/'))
+        return error_set(error, "cannot run %s: command not found", name);
+    errno = failure;
+    return error_errno(error, "cannot run %s", name);
+}
+
+struct target *target_start(char *const *argv, struct error *error)
+{
+    int channel[2];
+    if (!argv[0]) {
+        error_set(error, "the command to run is empty");
+        return NULL;
+    }
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) < 0) {
+        error_errno(error, "cannot run %s", argv[0]);
+        return NULL;
+    }
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(channel[0]);
+        run_child(argv, channel[1]);
+    }
+    struct target *target = xcalloc(1, sizeof(*target));
+    *target = (struct target){.pid = pid, .fd = -1, .is_child = pid > 0};
+    close(channel[1]);
+    int status = pid < 0 ? error_errno(error, "cannot run %s", argv[0])
+                         : hold(target, argv[0], channel[0], error);
+    close(channel[0]);
+    if (status == 0)
+        return target;
+    target_free(target);
+    return NULL;
+}
+
+static struct target *start_in_shell(const char *line, struct error *error)
+{
+    return target_start((char *[]){"/bin/sh", "-c", (char *)line, NULL}, error);
+}
+
+struct target *target_start_line(const char *line, struct error *error)
+{
+    wordexp_t words;
+    int status = wordexp(line, &words, WRDE_NOCMD);
+    if (status == WRDE_BADCHAR || status == WRDE_CMDSUB)
+        return start_in_shell(line, error);
+    if (status != 0) {
+        error_set(error, "the command has unbalanced quotes or brackets: %s", line);
+        return NULL;
+    }
+    const char *first = words.we_wordc ? words.we_wordv[0] : "";
+    bool assigns = first[strcspn(first, "=/")] == '=';
+    struct target *target =
+        assigns ? start_in_shell(line, error) : target_start(words.we_wordv, error);
+    wordfree(&words);
+    return target;
+}
+
+struct target *target_grab(pid_t pid, struct error *error)
+{
+    int fd = pidfd_open(pid, 0);
+    if (fd < 0) {
+        if (errno == EINVAL || errno == ENOENT) /* not a pid at all, or only a thread's */
+            errno = ESRCH;
+        error_errno(error, "cannot trace process %d", pid);
+        return NULL;
+    }
+    struct target *target = xcalloc(1, sizeof(*target));
+    *target = (struct target){.pid = pid, .fd = fd};
+    return target;
+}
+
+pid_t target_pid(const struct target *target)
+{
+    return target->pid;
+}
+
+void target_release(struct target *target)
+{
+    if (target->held)
+        ptrace(PTRACE_DETACH, target->pid, 0, 0);
+    target->held = false;
+}
+
+int target_fd(const struct target *target)
+{
+    return target->fd;
+}
+
+int target_wait(struct target *target)
+{
+    while (target->is_child)
+        await_child(target);
+    return target->status;
+}
+
+void target_free(struct target *target)
+{
+    if (!target)
+        return;
+    if (target->is_child)
+        kill(target->pid, SIGKILL);
+    target_wait(target);
+    if (target->fd >= 0)
+        close(target->fd);
+    free(target);
+}

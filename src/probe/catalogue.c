@@ -1,0 +1,167 @@
+#include "probe/catalogue.h"
+
+#include <bpf/btf.h>
+
+#include "probe/kernel_type.h"
+#include "probe/pattern.h"
+#include "probe/provider.h"
+
+static const struct provider *const providers[] = {
+    &dtrace_provider,
+    &profile_provider,
+    &syscall_provider,
+    &tracepoint_provider,
+};
+
+struct catalogue *catalogue_new(struct arena *arena)
+{
+    struct catalogue *catalogue = arena_new(arena, struct catalogue);
+    catalogue->arena = arena;
+    catalogue->types = type_library_new(arena);
+    /* Their ids are fixed, so they come first. */
+    catalogue_match(catalogue, (struct probe_pattern){.provider = dtrace_provider.name},
+                    &(probe_list){0}, &(struct error){0});
+    return catalogue;
+}
+
+void catalogue_free(struct catalogue *catalogue)
+{
+    if (!catalogue)
+        return;
+    type_library_free(catalogue->types);
+    kallsyms_free(&catalogue->symbols);
+}
+
+static const char *or_else(const char *part, const char *otherwise)
+{
+    return part && part[0] ? part : otherwise;
+}
+
+struct probe_entry *catalogue_intern(struct catalogue *catalogue, const struct provider *provider,
+                                     struct probe model)
+{
+    model.provider = provider->name;
+    model.module = or_else(model.module, "");
+    model.function = or_else(model.function, "");
+
+    struct strbuf key = {0};
+    strbuf_printf(&key, "%s:%s:%s:%s", model.provider, model.module,
+                  or_else(model.symbol, model.function), model.name);
+    void **place = dict_place(catalogue->arena, &catalogue->by_key, key.data, key.length);
+    strbuf_free(&key);
+    if (!*place) {
+        struct probe_entry *entry = arena_new(catalogue->arena, struct probe_entry);
+        *entry = (struct probe_entry){.probe = model, .provider = provider};
+        entry->probe.id = catalogue->entries.count + 1;
+        vec_push(catalogue->arena, &catalogue->entries, entry);
+        *place = entry;
+    }
+    return *place;
+}
+
+static struct probe_pattern fill_blanks(struct probe_pattern pattern)
+{
+    return (struct probe_pattern){or_else(pattern.provider, "*"), or_else(pattern.module, "*"),
+                                  or_else(pattern.function, "*"), or_else(pattern.name, "*")};
+}
+
+int catalogue_match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
+                    struct error *error)
+{
+    pattern = fill_blanks(pattern);
+    for (size_t i = 0; i < COUNT_OF(providers); i++) {
+        size_t before = found->count;
+        if (!pattern_matches(pattern.provider, providers[i]->name))
+            continue;
+        if (providers[i]->match(catalogue, pattern, found, error) < 0)
+            return -1;
+        if (providers[i]->owns_names && found->count > before && pattern_is_literal(pattern.name))
+            break;
+    }
+    return 0;
+}
+
+static void explain_provider(const char *name, struct error *error)
+{
+    struct strbuf names = {0};
+    for (size_t i = 0; i < COUNT_OF(providers); i++)
+        strbuf_printf(&names, "%s%s", i ? ", " : "", providers[i]->name);
+    if (strcmp(name, "sdt") == 0)
+        error_hint(error, "the kernel's tracepoints are in the provider rawtp, with the arguments "
+                          "that 'sonde list rawtp:::' shows");
+    error_hint(error, "there is no provider %s; the providers are %s", name, strbuf_text(&names));
+    strbuf_free(&names);
+}
+
+void catalogue_explain(struct catalogue *catalogue, struct probe_pattern pattern,
+                       struct error *error)
+{
+    bool known = false;
+    pattern = fill_blanks(pattern);
+    for (size_t i = 0; i < COUNT_OF(providers) && !error->hint[0]; i++) {
+        if (!pattern_matches(pattern.provider, providers[i]->name))
+            continue;
+        known = true;
+        if (providers[i]->explain)
+            providers[i]->explain(catalogue, pattern, error);
+    }
+    if (!known)
+        explain_provider(pattern.provider, error);
+}
+
+const struct probe *catalogue_probe(const struct catalogue *catalogue, uint32_t id)
+{
+    return id && id <= catalogue->entries.count ? &catalogue->entries.items[id - 1]->probe : NULL;
+}
+
+uint32_t catalogue_count(const struct catalogue *catalogue)
+{
+    return catalogue->entries.count;
+}
+
+const struct probe_signature *catalogue_signature(struct catalogue *catalogue,
+                                                  const struct probe *probe)
+{
+    struct probe_entry *entry = catalogue->entries.items[probe->id - 1];
+    if (!entry->signature) {
+        entry->signature = arena_new(catalogue->arena, struct probe_signature);
+        if (entry->provider->describe)
+            entry->provider->describe(catalogue, entry, entry->signature);
+    }
+    return entry->signature;
+}
+
+const struct btf *catalogue_btf(struct catalogue *catalogue, struct error *error)
+{
+    return type_library_open(catalogue->types, "vmlinux", error);
+}
+
+struct kernel_type catalogue_type(struct catalogue *catalogue, const char *name, uint32_t kind)
+{
+    return type_library_search(catalogue->types, name, kind);
+}
+
+int catalogue_symbol(struct catalogue *catalogue, const char *name, uint64_t *address,
+                     struct kernel_type *type, struct error *error)
+{
+    if (kallsyms_read(&catalogue->symbols, catalogue->arena, error) < 0)
+        return -1;
+    const struct kernel_symbol *symbol = kallsyms_find(&catalogue->symbols, name);
+    if (!symbol) {
+        error_set(error, "this kernel has no symbol %s", name);
+        if (!kallsyms_find(&catalogue->symbols, "init_task"))
+            error_hint(error, "it names its variables only if built with CONFIG_KALLSYMS_ALL=y");
+        return -1;
+    }
+    /* A per-CPU variable may really be at 0, but code never is. */
+    if (!symbol->address && !vec_last(&catalogue->symbols.all).address) {
+        error_set(error, "the kernel hides the address of %s", name);
+        return error_hint(error, "run sonde as root, with kernel.kptr_restrict below 2");
+    }
+    *address = symbol->address;
+    *type = type_library_find(catalogue->types, symbol->module, name,
+                              symbol->is_code ? BTF_KIND_FUNC : BTF_KIND_VAR);
+    if (type->id)
+        *type = kernel_type_at(type->btf, btf__type_by_id(type->btf, type->id)->type);
+    return 0;
+}

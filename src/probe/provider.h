@@ -1,0 +1,47 @@
+/* What a provider does for the catalogue, and what it may use of it. Private to this folder. */
+#pragma once
+
+#include "base/dict.h"
+#include "probe/catalogue.h"
+#include "probe/kallsyms.h"
+#include "probe/type_library.h"
+
+struct probe_entry {
+    struct probe probe;
+    const struct provider *provider;
+    const void *detail; /* the provider's own */
+    struct probe_signature *signature;
+};
+
+struct catalogue {
+    struct arena *arena;
+    VEC(struct probe_entry *) entries; /* by id - 1 */
+    struct dict by_key;
+    struct type_library *types;
+    struct kallsyms symbols;
+    struct tracepoint_state *tracepoints;
+    struct function_state *functions;
+};
+
+struct provider {
+    const char *name;
+    /* No other provider has probes of the same names, so none need be asked after an exact hit. */
+    bool owns_names;
+    /* No part of the pattern is NULL or empty, and its provider part matches. */
+    int (*match)(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
+                 struct error *error);
+    /* These two are optional. `explain` may leave the hint empty. */
+    void (*describe)(struct catalogue *catalogue, const struct probe_entry *entry,
+                     struct probe_signature *signature);
+    void (*explain)(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error);
+};
+
+extern const struct provider dtrace_provider, profile_provider, syscall_provider,
+    tracepoint_provider, function_provider;
+
+/*
+ * The probe of the model's name and symbol, which is made from the model if it is new. The strings
+ * are not copied. A part of the name that is NULL becomes "".
+ */
+struct probe_entry *catalogue_intern(struct catalogue *catalogue, const struct provider *provider,
+                                     struct probe model);

@@ -1,0 +1,125 @@
+/*
+ * System calls. They all share two tracepoints, and a handler tells them apart by number and ABI:
+ * the kernel's tracepoint for each call would miss 32-bit callers.
+ */
+#include "probe/pattern.h"
+#include "probe/provider.h"
+#include "probe/syscall_table.h"
+
+enum {
+    MAX_ARGS = 6,
+    RESULT_WORD = 1, /* sys_exit(regs, result) */
+};
+
+static const struct syscall_row unknown_row = {
+    "unknown", -1, -1, -1, "long arg0, long arg1, long arg2, long arg3, long arg4, long arg5"};
+
+/* The kernel's inner names, under which Oracle's DTrace lists these calls. */
+static const char *const aliases[][2] = {
+    {"newstat", "stat"},   {"newlstat", "lstat"}, {"newfstat", "fstat"},
+    {"newuname", "uname"}, {"umount", "umount2"}, {"sendfile64", "sendfile"},
+};
+
+static const struct probe directions[] = {
+    {.module = "vmlinux", .name = "entry", .hook = HOOK_SYSCALL_ENTRY},
+    {.module = "vmlinux", .name = "return", .hook = HOOK_SYSCALL_RETURN},
+};
+
+static void number(struct probe *probe, const struct syscall_row *row)
+{
+#ifdef __x86_64__
+    probe->numbers[ABI_NATIVE] = row->x86_64;
+    probe->numbers[ABI_COMPAT] = row->i386;
+#else
+    probe->numbers[ABI_NATIVE] = row->generic;
+    probe->numbers[ABI_COMPAT] = -1;
+#endif
+}
+
+static void add_call(struct catalogue *catalogue, const struct syscall_row *row, const char *name,
+                     probe_list *found)
+{
+    for (size_t i = 0; i < COUNT_OF(directions); i++) {
+        struct probe model = directions[i];
+        model.function = row->name;
+        number(&model, row);
+        bool exists = model.numbers[ABI_NATIVE] >= 0 || model.numbers[ABI_COMPAT] >= 0;
+        if ((!exists && row != &unknown_row) || !pattern_matches(name, model.name))
+            continue;
+        struct probe_entry *entry = catalogue_intern(catalogue, &syscall_provider, model);
+        entry->detail = row;
+        vec_push(catalogue->arena, found, &entry->probe);
+    }
+}
+
+static int match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
+                 struct error *error)
+{
+    (void)error;
+    if (!pattern_matches(pattern.module, "vmlinux"))
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (strcmp(pattern.function, aliases[i][0]) == 0)
+            pattern.function = aliases[i][1];
+    for (size_t i = 0; i <= syscall_row_count; i++) {
+        const struct syscall_row *row = i < syscall_row_count ? &syscall_rows[i] : &unknown_row;
+        if (pattern_matches(pattern.function, row->name))
+            add_call(catalogue, row, pattern.name, found);
+    }
+    return 0;
+}
+
+/* `text` is a declaration such as "const char *filename". */
+static struct probe_arg parse_parameter(struct catalogue *catalogue, const char *text,
+                                        size_t length)
+{
+    size_t name = length;
+    while (!strchr("* ", text[name - 1]))
+        name--;
+    return (struct probe_arg){
+        .name = arena_strndup(catalogue->arena, text + name, length - name),
+        .type = type_library_parse(catalogue->types, text, name),
+    };
+}
+
+static void describe(struct catalogue *catalogue, const struct probe_entry *entry,
+                     struct probe_signature *signature)
+{
+    const struct syscall_row *row = entry->detail;
+    struct probe_arg *args = arena_array(catalogue->arena, struct probe_arg, MAX_ARGS);
+    uint32_t count = 0;
+    for (const char *text = row->parameters; *text; count++) {
+        size_t length = strcspn(text, ",");
+        args[count] = parse_parameter(catalogue, text, length);
+        args[count].location = (struct probe_location){AT_SYSCALL, count};
+        text += length + strspn(text + length, ", ");
+    }
+    *signature = (struct probe_signature){.args = args, .arg_count = count};
+    if (entry->probe.hook == HOOK_SYSCALL_RETURN)
+        signature->result = (struct probe_arg){
+            .type = type_library_parse(catalogue->types, "long", strlen("long")),
+            .location = {AT_WORD, RESULT_WORD},
+        };
+}
+
+static void explain(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error)
+{
+    (void)catalogue;
+    if (strcmp(pattern.provider, syscall_provider.name) != 0)
+        return;
+    if (!pattern_matches(pattern.name, "entry") && !pattern_matches(pattern.name, "return"))
+        error_hint(error, "a system call has the probes entry and return: syscall::read:entry");
+    if (!pattern_matches(pattern.module, "vmlinux"))
+        error_hint(error, "the call's name is the third part: syscall::read:entry");
+    struct near_names near = {.wanted = pattern.function};
+    for (size_t i = 0; i < syscall_row_count; i++)
+        near_names_offer(&near, syscall_rows[i].name);
+    near_names_hint(&near, error);
+}
+
+const struct provider syscall_provider = {
+    .name = "syscall",
+    .match = match,
+    .describe = describe,
+    .explain = explain,
+};

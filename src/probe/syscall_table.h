@@ -1,0 +1,14 @@
+/* Every system call of Linux 7.2, by the name that <asm/unistd.h> gives it. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct syscall_row {
+    const char *name;
+    int16_t x86_64, i386, generic; /* its numbers, or -1; arm64 has the generic ones */
+    const char *parameters;        /* as the kernel's SYSCALL_DEFINE declares them */
+};
+
+extern const struct syscall_row syscall_rows[];
+extern const size_t syscall_row_count;

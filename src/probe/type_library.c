@@ -1,0 +1,212 @@
+#include "probe/type_library.h"
+
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <dirent.h>
+#include <errno.h>
+
+#include "base/dict.h"
+#include "probe/kernel_type.h"
+
+#define BTF_FOLDER "/sys/kernel/btf"
+
+/* The ids of the types of one kind, open-addressed by name. The names stay in the BTF. */
+struct name_index {
+    uint32_t *ids;
+    size_t mask;
+};
+
+struct shelf {
+    const char *module;
+    struct btf *btf;
+    int failure; /* an errno, if there is no BTF */
+    struct name_index by_kind[NR_BTF_KINDS];
+};
+
+struct type_library {
+    struct arena *arena;
+    VEC(struct shelf *) shelves; /* the kernel's is the first */
+    name_list modules;
+    struct btf *made;   /* on top of the kernel's: the types that type_library_parse builds */
+    struct dict parsed; /* spelling to struct kernel_type */
+};
+
+struct type_library *type_library_new(struct arena *arena)
+{
+    struct type_library *library = arena_new(arena, struct type_library);
+    library->arena = arena;
+    /* Left alone, libbpf writes its own view of each failure to stderr. */
+    libbpf_set_print(NULL);
+    return library;
+}
+
+void type_library_free(struct type_library *library)
+{
+    btf__free(library->made);
+    for (size_t i = library->shelves.count; i--;)
+        btf__free(library->shelves.items[i]->btf);
+}
+
+static struct shelf *shelf_of(struct type_library *library, const char *module)
+{
+    vec_each(shelf, &library->shelves) {
+        if (strcmp((*shelf)->module, module) == 0)
+            return *shelf;
+    }
+    struct shelf *kernel = strcmp(module, "vmlinux") ? shelf_of(library, "vmlinux") : NULL;
+    if (kernel && !kernel->btf)
+        return kernel;
+    struct shelf *shelf = arena_new(library->arena, struct shelf);
+    shelf->module = arena_strdup(library->arena, module);
+    shelf->btf = btf__parse_raw_split(arena_printf(library->arena, BTF_FOLDER "/%s", module),
+                                      kernel ? kernel->btf : NULL);
+    shelf->failure = errno;
+    vec_push(library->arena, &library->shelves, shelf);
+    return shelf;
+}
+
+const struct btf *type_library_open(struct type_library *library, const char *module,
+                                    struct error *error)
+{
+    const struct shelf *shelf = shelf_of(library, module);
+    if (!shelf->btf) {
+        errno = shelf->failure;
+        error_errno(error, "cannot read the kernel's types (BTF) from " BTF_FOLDER "/%s",
+                    shelf->module);
+        error_hint(error, "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y, and mount /sys");
+    }
+    return shelf->btf;
+}
+
+const name_list *type_library_modules(struct type_library *library)
+{
+    if (library->modules.count)
+        return &library->modules;
+    vec_push(library->arena, &library->modules, "vmlinux");
+    struct dirent **files = NULL;
+    int count = scandir(BTF_FOLDER, &files, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        const char *name = files[i]->d_name;
+        if (name[0] != '.' && strcmp(name, "vmlinux") != 0)
+            vec_push(library->arena, &library->modules, arena_strdup(library->arena, name));
+        free(files[i]);
+    }
+    free(files);
+    return &library->modules;
+}
+
+static const char *name_of(const struct btf *btf, uint32_t id)
+{
+    return btf__name_by_offset(btf, btf__type_by_id(btf, id)->name_off);
+}
+
+/* The slot that holds the name, or the free one where it belongs. */
+static uint32_t *locate(const struct name_index *index, const struct btf *btf, const char *name)
+{
+    for (size_t i = hash_bytes(name, strlen(name));; i++) {
+        uint32_t *slot = &index->ids[i & index->mask];
+        if (!*slot || strcmp(name_of(btf, *slot), name) == 0)
+            return slot;
+    }
+}
+
+static struct name_index build_index(struct arena *arena, const struct btf *btf, uint32_t kind)
+{
+    VEC(uint32_t) named = {0};
+    uint32_t end = btf__type_cnt(btf);
+    for (uint32_t id = btf__base_btf(btf) ? btf__type_cnt(btf__base_btf(btf)) : 1; id < end; id++) {
+        const struct btf_type *record = btf__type_by_id(btf, id);
+        if (btf_kind(record) == kind && record->name_off)
+            vec_push(NULL, &named, id);
+    }
+    size_t size = 2;
+    while (size < named.count * 2)
+        size *= 2;
+    struct name_index index = {arena_array(arena, uint32_t, size), size - 1};
+    /* Backwards, so that the first type of a name is the one that stays. */
+    for (size_t i = named.count; i--;)
+        *locate(&index, btf, name_of(btf, named.items[i])) = named.items[i];
+    vec_free(&named);
+    return index;
+}
+
+struct kernel_type type_library_find(struct type_library *library, const char *module,
+                                     const char *name, uint32_t kind)
+{
+    struct shelf *shelf = shelf_of(library, module);
+    if (!shelf->btf || kind >= NR_BTF_KINDS)
+        return (struct kernel_type){0};
+    struct name_index *index = &shelf->by_kind[kind];
+    if (!index->ids)
+        *index = build_index(library->arena, shelf->btf, kind);
+    return kernel_type_at(shelf->btf, *locate(index, shelf->btf, name));
+}
+
+struct kernel_type type_library_search(struct type_library *library, const char *name,
+                                       uint32_t kind)
+{
+    struct kernel_type type = type_library_find(library, "vmlinux", name, kind);
+    for (size_t i = 1; !type.id && i < library->shelves.count; i++)
+        type = type_library_find(library, library->shelves.items[i]->module, name, kind);
+    return type;
+}
+
+static uint32_t find_named(struct type_library *library, const char *name)
+{
+    static const struct {
+        const char *prefix;
+        uint32_t kind;
+        const char *gcc_name; /* what gcc calls it, where clang has the prefix */
+    } kinds[] = {
+        {"struct ", BTF_KIND_STRUCT, NULL}, {"union ", BTF_KIND_UNION, NULL},
+        {"enum ", BTF_KIND_ENUM, NULL},     {"unsigned long", BTF_KIND_INT, "long unsigned int"},
+        {"long", BTF_KIND_INT, "long int"}, {"unsigned ", BTF_KIND_INT, NULL},
+        {"int", BTF_KIND_INT, NULL},        {"char", BTF_KIND_INT, NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        size_t length = strlen(kinds[i].prefix);
+        if (strncmp(name, kinds[i].prefix, length) != 0)
+            continue;
+        const char *own = kinds[i].kind == BTF_KIND_INT ? name : name + length;
+        uint32_t id = type_library_find(library, "vmlinux", own, kinds[i].kind).id;
+        if (!id && kinds[i].gcc_name)
+            id = type_library_find(library, "vmlinux", kinds[i].gcc_name, BTF_KIND_INT).id;
+        return id;
+    }
+    return type_library_find(library, "vmlinux", name, BTF_KIND_TYPEDEF).id;
+}
+
+static int build_type(struct type_library *library, const char *spelling, size_t length)
+{
+    size_t pointers = 0;
+    for (; length && strchr("* ", spelling[length - 1]); length--)
+        pointers += spelling[length - 1] == '*';
+    size_t qualifier = strncmp(spelling, "const ", strlen("const ")) ? 0 : strlen("const ");
+    int id = (int)find_named(
+        library, arena_strndup(library->arena, spelling + qualifier, length - qualifier));
+    if (!pointers)
+        return id ? id : (int)find_named(library, "long");
+    if (qualifier)
+        id = btf__add_const(library->made, id);
+    while (pointers--)
+        id = btf__add_ptr(library->made, id);
+    return id;
+}
+
+struct kernel_type type_library_parse(struct type_library *library, const char *spelling,
+                                      size_t length)
+{
+    struct btf *kernel = shelf_of(library, "vmlinux")->btf;
+    if (kernel && !library->made)
+        library->made = btf__new_empty_split(kernel);
+    if (!library->made)
+        return (struct kernel_type){0};
+    struct kernel_type *type = dict_find(&library->parsed, spelling, length);
+    if (!type) {
+        int id = build_type(library, spelling, length);
+        type = arena_new(library->arena, struct kernel_type);
+        *type = kernel_type_at(library->made, id > 0 ? id : 0);
+        *dict_place(library->arena, &library->parsed, spelling, length) = type;
+    }
+    return *type;
+}
