@@ -38,7 +38,8 @@ struct host {
     uint64_t *losses; /* for each of the program's kinds */
     uint64_t *drops;  /* for each variable: elements that it had no room for */
 
-    bool ending; /* the handlers of the end are running: a STOP replaces the status */
+    bool ending;    /* the handlers of the end are running: a STOP replaces the status */
+    bool signalled; /* a signal ended the run */
     bool stopped;
     int64_t status;
     /* While it is not 0, the evaluator gives up at its next backward jump or call. */

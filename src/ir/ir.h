@@ -88,6 +88,8 @@ struct ir_action {
                struct datum *result);
     const char *name; /* for messages and listings */
     ir_var_list vars; /* the globals that it reads or changes in the host's store */
+    /* For ASK, if the IR can do the same: called where a kernel handler needs the result itself. */
+    struct ir_function *in_kernel;
     /* In an action that opt/ has made: what to evaluate on the arguments, in place of `run`. */
     struct ir_function *function;
 };

@@ -1,1 +1,2 @@
 sources += files('build.c', 'ir.c', 'ops.c', 'stats.c')
+sources += files('cell.c')

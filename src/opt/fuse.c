@@ -1,4 +1,4 @@
-#include "opt/fuse.h"
+#include "opt/passes.h"
 
 #include "ir/build.h"
 #include "opt/reach.h"
@@ -252,6 +252,8 @@ void fuse_clauses(struct plan *plan)
     vec_each(clause, &program->clauses)
         if (!clause->probe_count)
             vec_push(program->arena, &plan->handlers,
-                     (struct handler){.function = clause->function, .in_kernel = true});
+                     (struct handler){.function = clause->function,
+                                      .service = clause->function,
+                                      .in_kernel = true});
     arena_free(&f.scratch);
 }

@@ -1,1 +1,19 @@
-sources += files('fuse.c', 'plan.c', 'reach.c', 'rewrite.c')
+sources += files(
+  'defer.c',
+  'fit.c',
+  'flatten.c',
+  'fuse.c',
+  'gather.c',
+  'homes.c',
+  'liveness.c',
+  'localise.c',
+  'pick.c',
+  'plan.c',
+  'promote.c',
+  'propagate.c',
+  'prune.c',
+  'reach.c',
+  'rewrite.c',
+  'roster.c',
+  'services.c',
+)

@@ -1,7 +1,66 @@
 #include "opt/plan.h"
 
 #include "ir/verify.h"
-#include "opt/fuse.h"
+#include "opt/passes.h"
+#include "opt/reach.h"
+#include "opt/rewrite.h"
+
+/* A program with one probe need not ask which fired. */
+static void settle_probe(struct handler *handler)
+{
+    vec_each(insn, &handler->function->insns)
+        if (insn->op == IR_CONTEXT && insn->context == IR_CTX_PROBE && handler->probes.count == 1)
+            insn_to_move(insn, ir_const(handler->probes.items[0]->id));
+}
+
+static int prepare_for_kernel(struct plan *plan, struct error *error)
+{
+    for (bool has_calls = true; has_calls && !error->set;) {
+        has_calls = false;
+        if (flatten_handlers(plan, error) < 0)
+            return -1;
+        plan_each_in_kernel(handler, plan) {
+            settle_probe(handler);
+            localise_variables(plan->program, handler->function);
+            simplify(handler->function);
+            initialise_locals(plan->program, handler->function);
+            simplify(handler->function);
+            has_calls |= defer_host_work(plan, handler->function, error) > 0;
+        }
+    }
+    return error->set ? -1 : 0;
+}
+
+/* For each variable, how the host's handlers and the actions of the kernel's touch it. */
+static uint8_t *find_host_touches(const struct plan *plan)
+{
+    uint8_t *touches = xcalloc(plan->program->vars.count, 1);
+    vec_each(handler, &plan->handlers) {
+        if (!handler->in_kernel) {
+            reach_touch_function(plan->program, handler->function, touches);
+            continue;
+        }
+        vec_each(insn, &handler->function->insns)
+            if (insn->op == IR_EMIT)
+                reach_touch_action(plan->program, insn->action, touches);
+    }
+    return touches;
+}
+
+static int place_variables(struct plan *plan, struct error *error)
+{
+    size_t count = plan->program->vars.count;
+    uint8_t *host_touches = find_host_touches(plan);
+    promote_thread_arrays(plan, host_touches);
+    int status = choose_homes(plan, error);
+    if (status == 0) {
+        add_services(plan, host_touches, count);
+        roster_arrays(plan);
+        assign_locks(plan);
+    }
+    free(host_touches);
+    return status;
+}
 
 int plan_make(struct plan *plan, struct ir_program *program, struct catalogue *catalogue,
               struct error *error)
@@ -10,6 +69,16 @@ int plan_make(struct plan *plan, struct ir_program *program, struct catalogue *c
     if (ir_verify(program, error) < 0)
         return -1;
     fuse_clauses(plan);
+    if (!plan_needs_kernel(plan))
+        return 0;
+    if (prepare_for_kernel(plan, error) < 0 || place_variables(plan, error) < 0)
+        return -1;
+    plan_each_in_kernel(handler, plan) {
+        prune_jumps(handler->function);
+        fit_strings(program, handler->function);
+        pick_on_host(program, handler->function);
+        gather_deltas(handler->function);
+    }
     return 0;
 }
 

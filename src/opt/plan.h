@@ -15,6 +15,7 @@ struct handler {
     enum probe_hook hook; /* HOOK_NEVER for a service */
     probe_list probes;
     struct ir_function *function;
+    const struct ir_function *service; /* for a service: the function that it was made from */
     bool in_kernel;
     uint32_t lock; /* the lock that guards its atomic variables, from 1; 0 if it needs none */
 };
@@ -27,15 +28,23 @@ enum use {
     USE_SAMPLE = 1 << 3,
     USE_DELETE = 1 << 4,
     USE_WRITE = USE_STORE | USE_ADD | USE_SAMPLE | USE_DELETE,
+    USE_MUST_FIT = 1 << 5, /* finding it full is an error, not a drop */
+    USE_ROSTER = 1 << 6,   /* it has a roster, or is a part of one */
+};
+
+enum change {
+    CHANGE_NONE,
+    CHANGE_SET,
+    CHANGE_DELETE
 };
 
 /* Plain shared variables, through which the host hands one of its changes to a service. */
 struct mailbox {
     struct ir_var *var;
     struct ir_var **keys;
-    struct ir_var *old, *new;            /* the value that the host saw, and the one that it left */
-    struct ir_var *was_there, *is_there; /* the same for the element itself */
-    struct ir_function *push;            /* for an array: the service that takes one change */
+    struct ir_var *old, *new; /* the value that the host saw, and the one that it left */
+    struct ir_var *change;    /* enum change */
+    struct ir_function *push; /* for an array: the service that takes one change */
 };
 
 struct plan {
@@ -54,6 +63,15 @@ int plan_make(struct plan *plan, struct ir_program *program, struct catalogue *c
               struct error *error);
 bool plan_needs_kernel(const struct plan *plan);
 unsigned plan_use_of(const struct plan *plan, const struct ir_var *var);
+/* Whether a kernel handler must hold its lock to touch the variable. */
+bool plan_guards(const struct plan *plan, const struct ir_var *var);
+
+/* Whether two instructions are deltas that one lookup can serve. */
+bool deltas_share_keys(const struct ir_insn *a, const struct ir_insn *b);
+
+#define plan_each_in_kernel(handler, plan) \
+    vec_each(handler, &(plan)->handlers)   \
+        if ((handler)->in_kernel)
 
 /* Whether a program on this hook learns which of its probes fired from the attach cookie. */
 static inline bool hook_has_cookie(enum probe_hook hook)

@@ -49,6 +49,43 @@ void rewrite_function(struct ir_program *program, struct ir_function *function,
     free(old);
 }
 
+static void copy_bytes(struct ir_builder *b, struct ir_value to, struct ir_value to_offset,
+                       struct ir_value from, struct ir_value from_offset, struct ir_value length)
+{
+    struct ir_value args[] = {to_offset, length};
+    ir_add(b, (struct ir_insn){IR_COPY, .dst = to, .a = from, .b = from_offset, .args = args,
+                               .arg_count = 2});
+}
+
+void pack_value(struct ir_builder *b, struct ir_value bytes, struct ir_value offset,
+                struct ir_value value)
+{
+    struct ir_type type = ir_type_of(b->function, value);
+    if (type.kind == IR_INT)
+        ir_store(b, IR_I64, bytes, offset, value);
+    else if (type.kind == IR_BYTES)
+        copy_bytes(b, bytes, offset, value, ir_const(0), ir_const(type.size));
+    else
+        copy_bytes(b, bytes, offset, value, ir_const(0),
+                   ir_op(b, ir_length(b, value), IR_ADD, ir_const(1)));
+}
+
+void unpack_value(struct ir_builder *b, struct ir_value value, struct ir_value bytes,
+                  struct ir_value offset)
+{
+    struct ir_type type = ir_type_of(b->function, value);
+    struct ir_value size = ir_const(type.size);
+    if (type.kind == IR_INT) {
+        ir_move(b, value, ir_load(b, IR_I64, bytes, offset));
+    } else if (type.kind == IR_BYTES) {
+        ir_move(b, value, ir_const(0)); /* or it would seem to need its old contents */
+        copy_bytes(b, value, ir_const(0), bytes, offset, size);
+    } else {
+        ir_add(b, (struct ir_insn){IR_SLICE, .dst = value, .a = bytes, .b = offset, .args = &size,
+                                   .arg_count = 1});
+    }
+}
+
 void insn_to_move(struct ir_insn *insn, struct ir_value value)
 {
     *insn = (struct ir_insn){.op = IR_MOVE, .dst = insn->dst, .a = value, .span = insn->span};
@@ -74,4 +111,26 @@ bool has_wildcard(const struct ir_insn *insn)
         if (insn->args[i].form == IR_NONE)
             return true;
     return insn->arg_count < insn->var->key_count;
+}
+
+const struct ir_insn **sole_definitions(const struct ir_function *function)
+{
+    const struct ir_insn **definitions = xcalloc(function->locals.count, sizeof(void *));
+    bool *written = xcalloc(function->locals.count, sizeof(bool));
+    vec_each(insn, &function->insns) {
+        if (insn->dst.form == IR_LOCAL) {
+            definitions[insn->dst.local] = written[insn->dst.local] ? NULL : insn;
+            written[insn->dst.local] = true;
+        }
+    }
+    free(written);
+    return definitions;
+}
+
+const struct ir_insn *origin_of(const struct ir_insn **definitions, struct ir_value value)
+{
+    const struct ir_insn *insn = value.form == IR_LOCAL ? definitions[value.local] : NULL;
+    while (insn && insn->op == IR_MOVE && insn->a.form == IR_LOCAL)
+        insn = definitions[insn->a.local];
+    return insn;
 }

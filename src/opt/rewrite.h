@@ -23,6 +23,12 @@ void rewrite_function(struct ir_program *program, struct ir_function *function,
                       bool (*replace)(struct ir_builder *b, struct ir_insn *insn, void *data),
                       void *data);
 
+/* Puts a value of any kind at an offset in bytes, and takes it out again. */
+void pack_value(struct ir_builder *b, struct ir_value bytes, struct ir_value offset,
+                struct ir_value value);
+void unpack_value(struct ir_builder *b, struct ir_value value, struct ir_value bytes,
+                  struct ir_value offset);
+
 void insn_to_move(struct ir_insn *insn, struct ir_value value);
 /* What a local of this type starts as. */
 struct ir_value zero_of(struct ir_type type);
@@ -30,3 +36,11 @@ struct ir_value zero_of(struct ir_type type);
 struct ir_var *hidden_var(struct ir_program *program, const struct ir_var *owner, const char *role,
                           struct ir_var model);
 bool has_wildcard(const struct ir_insn *insn);
+
+/*
+ * For each local, the only instruction that writes it, or NULL; on the heap. After
+ * initialise_locals, that instruction has run wherever the local is read.
+ */
+const struct ir_insn **sole_definitions(const struct ir_function *function);
+/* What computed a value, past any copies; NULL if it may be more than one instruction. */
+const struct ir_insn *origin_of(const struct ir_insn **definitions, struct ir_value value);
