@@ -1,0 +1,79 @@
+/* Where everything is: in the shared memory (see shared.h), in task storage, and in maps. */
+#pragma once
+
+#include "ebpf/site.h"
+#include "opt/plan.h"
+
+/* MAP_MEMORY comes first, and the arrays' maps last. */
+enum {
+    MAP_BELL = 1,
+    MAP_THREADS,
+    MAP_FIRST_ARRAY
+};
+
+enum {
+    /* A thread's array with one number for a key keeps this many elements, from 0, in the thread.
+     */
+    INLINE_ELEMENTS = 32,
+    /* In a map, a thread's key starts with its task's address and start time. */
+    THREAD_KEY_SIZE = 16,
+    /* A value in a map starts with a number that gives the order of insertion. */
+    SERIAL_SIZE = 8,
+};
+
+struct storage {
+    uint32_t size;   /* of one value */
+    uint32_t offset; /* of a scalar, or of inline elements: in memory, or in the thread's storage */
+    bool has_inline_elements;
+    uint32_t map, key_size, limit; /* for an array */
+    uint32_t serial;               /* in memory: how many elements have been inserted */
+};
+
+struct layout {
+    uint32_t cpu_count;
+    struct sites sites;
+    struct storage *storage; /* for each variable */
+    ir_var_list arrays;      /* from MAP_FIRST_ARRAY on */
+    uint32_t thread_size;
+
+    /* Offsets in memory. */
+    uint32_t losses, drops; /* a word for each kind, and for each variable */
+    uint32_t locks;         /* a line for each */
+    uint32_t frames, frame_size;
+    uint32_t constants;
+
+    /* Offsets in a frame. */
+    uint32_t key, value, buffers, dense;
+
+    /* A CPU's first frame has these, in bytes; the others, which are seldom used, have less. */
+    uint32_t ring_size, log_size;
+    uint32_t reach; /* the most that any access goes beyond an offset that has been checked */
+
+    struct strbuf constant_bytes;
+    struct dict known_constants;
+    uint32_t zeros; /* `reach` of them */
+};
+
+/* `buffers_size` is the most that a handler's locals take. `ring_size` is 0 for the default. */
+int layout_place(struct layout *layout, const struct plan *plan, uint32_t buffers_size,
+                 size_t ring_size, struct error *error);
+/* The offset of these bytes among the constants, followed by zeros up to a whole word. */
+uint32_t layout_constant(struct arena *arena, struct layout *layout, const void *bytes,
+                         size_t size);
+/* Once there are no more constants. */
+uint32_t layout_size(const struct layout *layout);
+/* Fills in fresh, zeroed memory. */
+void layout_initialise(const struct layout *layout, char *memory);
+
+/* The room that a key or value takes in a variable. */
+uint32_t stored_size(struct ir_type type);
+
+static inline uint32_t layout_frame_count(const struct layout *layout)
+{
+    return layout->cpu_count * FRAMES_PER_CPU;
+}
+
+static inline struct frame *layout_frame(const struct layout *layout, char *memory, uint32_t index)
+{
+    return (struct frame *)(memory + layout->frames + (size_t)index * layout->frame_size);
+}

@@ -1,0 +1,435 @@
+#include "ebpf/runtime.h"
+
+enum {
+    MAX_PROBES = 12,
+    /* Some milliseconds: a virtual CPU can be away that long while it holds a lock. */
+    MAX_LOCK_ATTEMPTS = 1 << 22,
+};
+
+struct routine {
+    struct lir *l;
+    const struct layout *layout;
+    const struct kernel_facts *facts;
+    struct runtime_limits limits;
+    struct operand params[LIR_MAX_PARAMS];
+    lir_label fail; /* returns 0 */
+};
+
+#define TABLE_FIELD(table, field) beyond(table, offsetof(struct delta_table, field))
+
+static struct address checked(struct routine *r, struct operand offset)
+{
+    int64_t limit = layout_size(r->layout) - r->layout->reach;
+    return lir_indexed(r->l, in_memory(0), lir_bound(r->l, offset, limit, r->fail));
+}
+
+struct operand runtime_hash_word(struct lir *l, struct operand hash, struct operand word)
+{
+    static const int64_t GOLDEN_RATIO = -0x61c8864680b583eb;
+    hash = lir_alu(l, lir_alu(l, hash, BPF_XOR, word), BPF_MUL, imm(GOLDEN_RATIO));
+    return lir_alu(l, hash, BPF_XOR, lir_alu(l, hash, BPF_RSH, imm(32)));
+}
+
+struct operand runtime_read(struct lir *l, struct operand address, int64_t offset, uint32_t size)
+{
+    struct operand from = lir_add(l, address, offset);
+    lir_helper(l, probe_read_kernel, lir_pointer(l, on_stack(STACK_WORD)), imm(size), from);
+    return lir_load_sized(l, on_stack(STACK_WORD), size);
+}
+
+void runtime_ring_bell(struct lir *l)
+{
+    lir_helper(l, ringbuf_output, lir_map(l, MAP_BELL), lir_pointer(l, in_memory(0)), imm(8),
+               imm(BPF_RB_FORCE_WAKEUP));
+}
+
+void runtime_count_loss(struct lir *l, const struct layout *layout, uint32_t kind)
+{
+    lir_atomic_add(l, in_memory(layout->losses + 8 * kind), imm(1));
+}
+
+static void wake_host(struct routine *r, struct operand frame)
+{
+    lir_label awake = lir_if(r->l, lir_load(r->l, FRAME_FIELD(frame, rang)), IR_EQ, imm(0));
+    lir_store(r->l, FRAME_FIELD(frame, rang), imm(1));
+    runtime_ring_bell(r->l);
+    lir_place(r->l, awake);
+}
+
+static void build_claim(struct routine *r)
+{
+    struct lir *l = r->l;
+    int64_t size = r->layout->frame_size;
+    struct operand cpu = lir_helper(l, get_smp_processor_id, NO_OPERAND);
+    cpu = lir_bound(l, cpu, r->layout->cpu_count - 1, r->fail);
+    struct operand offset = lir_alu(l, cpu, BPF_MUL, imm(size * FRAMES_PER_CPU));
+    struct operand frame = lir_indexed(l, in_memory(r->layout->frames), offset).base;
+    for (int level = 0; level < FRAMES_PER_CPU; level++) {
+        /* Being atomic, this is seen before the epoch is read. */
+        struct operand holder =
+            lir_compare_exchange(l, FRAME_FIELD(frame, holder), imm(0), imm(FRAME_CLAIMING));
+        lir_label taken = lir_if(l, holder, IR_EQ, imm(0));
+        struct operand epoch = lir_load(l, CONTROL_FIELD(epoch));
+        lir_store(l, FRAME_FIELD(frame, holder), epoch);
+        lir_store(l, FRAME_FIELD(frame, last_epoch), epoch);
+        lir_return(l, lir_add(l, offset, r->layout->frames + level * size));
+        lir_place(l, taken);
+        lir_update(l, frame, BPF_ADD, imm(size));
+    }
+}
+
+static void build_lock(struct routine *r)
+{
+    struct lir *l = r->l;
+    struct address lock = checked(r, r->params[0]);
+    struct operand mark = lir_add(l, lir_helper(l, get_smp_processor_id, NO_OPERAND), 1);
+    struct operand holder = lir_compare_exchange(l, lock, imm(0), mark);
+    lir_return_if(l, holder, IR_EQ, imm(0), imm(1));
+    /* A holder on this CPU cannot go on until this handler is done. */
+    lir_branch(l, holder, IR_EQ, mark, r->fail);
+    lir_store(l, on_stack(STACK_HANDOVER), lock.base);
+    lir_store(l, on_stack(STACK_HANDOVER + 8), mark);
+    struct operand attempts =
+        lir_helper(l, loop, imm(MAX_LOCK_ATTEMPTS), lir_callback(l, RUNTIME_LOCK_ATTEMPT),
+                   lir_pointer(l, on_stack(STACK_HANDOVER)), imm(0));
+    lir_return_if(l, attempts, IR_ULT, imm(MAX_LOCK_ATTEMPTS), imm(1));
+}
+
+/* The last attempt does not try, so that the count of attempts tells success from failure. */
+static void build_lock_attempt(struct routine *r)
+{
+    struct lir *l = r->l;
+    lir_params(l, r->params, 2);
+    struct address lock = at(lir_load(l, at(r->params[1], 0)), 0);
+    lir_branch(l, lir_load(l, lock), IR_NE, imm(0), r->fail);
+    lir_branch(l, lir_extend(l, r->params[0], 4, false), IR_EQ, imm(MAX_LOCK_ATTEMPTS - 1),
+               r->fail);
+    struct operand mark = lir_load(l, at(r->params[1], 8));
+    lir_return_if(l, lir_compare_exchange(l, lock, imm(0), mark), IR_EQ, imm(0), imm(1));
+}
+
+/* Writes the time of an entry of up to `size` bytes, and gives the offset at which it goes. */
+static struct operand ring_room(struct routine *r, struct operand frame, struct operand size,
+                                struct operand stamp, lir_label full)
+{
+    struct lir *l = r->l;
+    struct operand head = lir_load(l, FRAME_FIELD(frame, head));
+    struct operand ring_size = lir_load(l, FRAME_FIELD(frame, ring_size));
+    struct operand used = lir_alu(l, head, BPF_SUB, lir_load(l, FRAME_FIELD(frame, tail)));
+    used = lir_alu(l, used, BPF_ADD, size);
+    lir_branch(l, used, IR_UGE, ring_size, full);
+    struct operand place = lir_alu(l, head, BPF_AND, lir_add(l, ring_size, -1));
+    place = lir_alu(l, place, BPF_ADD, lir_load(l, FRAME_FIELD(frame, ring)));
+    lir_store(l, checked(r, place), stamp);
+    lir_label roomy = lir_if(l, lir_alu(l, used, BPF_LSH, imm(3)), IR_UGT, ring_size);
+    wake_host(r, frame);
+    lir_place(l, roomy);
+    return lir_add(l, place, 8);
+}
+
+static void build_reserve(struct routine *r)
+{
+    struct lir *l = r->l;
+    struct operand frame = checked(r, r->params[0]).base;
+    struct operand stamp = lir_load(l, FRAME_FIELD(frame, stamp));
+    lir_label full = lir_label_new(l);
+    lir_label stamped = lir_if(l, stamp, IR_EQ, imm(0));
+    lir_move(l, stamp, r->params[2]);
+    lir_label timed = lir_if(l, stamp, IR_EQ, imm(0));
+    lir_move(l, stamp, lir_helper(l, ktime_get_ns, NO_OPERAND));
+    lir_place(l, timed);
+    lir_store(l, FRAME_FIELD(frame, stamp), stamp);
+    lir_place(l, stamped);
+    lir_branch(l, stamp, IR_EQ, imm((int64_t)STAMP_DROPPING), full);
+    lir_return(l, ring_room(r, frame, r->params[1], stamp, full));
+
+    lir_place(l, full);
+    lir_store(l, FRAME_FIELD(frame, stamp), imm((int64_t)STAMP_DROPPING));
+    runtime_count_loss(l, r->layout, IR_LOSS_RECORD);
+    wake_host(r, frame);
+}
+
+static void copy_bytes(struct routine *r, struct operand to, struct operand size,
+                       struct address from)
+{
+    struct lir *l = r->l;
+    lir_helper(l, probe_read_kernel, lir_pointer(l, checked(r, to)),
+               lir_bound(l, size, r->layout->sites.max_entry_size, r->fail), lir_pointer(l, from));
+}
+
+/* Returns from the routine if the key is there; else gives its slot, or jumps to `crowded`. */
+static struct address probe_table(struct routine *r, struct address table, struct operand key_size,
+                                  lir_label crowded)
+{
+    struct lir *l = r->l;
+    struct operand tag = lir_alu(l, r->params[1], BPF_RSH, imm(32));
+    struct operand probes = lir_copy(l, imm(0));
+    lir_label next = lir_label_new(l);
+    lir_label vacant = lir_label_new(l);
+    lir_place(l, next);
+    struct operand index = lir_alu(l, r->params[1], BPF_ADD, probes);
+    index = lir_alu(l, index, BPF_AND, lir_load(l, TABLE_FIELD(table, index_mask)));
+    index = lir_alu(l, index, BPF_LSH, imm(3));
+    struct address slot =
+        checked(r, lir_alu(l, index, BPF_ADD, lir_load(l, TABLE_FIELD(table, index))));
+    struct operand entry = lir_load_sized(l, slot, 4);
+    lir_branch(l, entry, IR_EQ, imm(0), vacant);
+    lir_label other = lir_if(l, lir_load_sized(l, beyond(slot, 4), 4), IR_EQ, tag);
+    struct operand same =
+        lir_call(l, RUNTIME_EQUAL, entry, lir_add(l, r->params[0], r->layout->key), key_size);
+    lir_return_if(l, same, IR_NE, imm(0), lir_alu(l, entry, BPF_ADD, key_size));
+    lir_place(l, other);
+    lir_update(l, probes, BPF_ADD, imm(1));
+    lir_branch(l, probes, IR_ULT, imm(MAX_PROBES), next);
+    lir_jump(l, crowded);
+    lir_place(l, vacant);
+    return slot;
+}
+
+static void build_find(struct routine *r)
+{
+    struct lir *l = r->l;
+    struct operand frame = checked(r, r->params[0]).base;
+    struct address key = at(frame, r->layout->key);
+    struct operand key_size = lir_load_sized(l, beyond(key, offsetof(struct entry, size)), 4);
+    struct operand half = lir_alu(l, lir_load(l, FRAME_FIELD(frame, holder)), BPF_AND, imm(1));
+    struct address table = lir_indexed(l, FRAME_FIELD(frame, tables),
+                                       lir_alu(l, half, BPF_MUL, imm(sizeof(struct delta_table))));
+    lir_label overflow = lir_label_new(l);
+    lir_label fill = lir_label_new(l);
+    lir_label lost = lir_label_new(l);
+    struct address slot = probe_table(r, table, key_size, overflow);
+
+    struct operand entry = lir_load(l, TABLE_FIELD(table, next));
+    struct operand end = lir_alu(l, lir_alu(l, entry, BPF_ADD, key_size), BPF_ADD, r->params[2]);
+    lir_branch(l, end, IR_UGT, lir_load(l, TABLE_FIELD(table, limit)), overflow);
+    lir_store(l, TABLE_FIELD(table, next), end);
+    lir_store_sized(l, slot, 4, entry);
+    lir_store_sized(l, beyond(slot, 4), 4, lir_alu(l, r->params[1], BPF_RSH, imm(32)));
+    lir_branch(l, end, IR_ULE, lir_load(l, TABLE_FIELD(table, alarm)), fill);
+    wake_host(r, frame);
+    lir_jump(l, fill);
+
+    lir_place(l, overflow);
+    struct operand size = lir_alu(l, key_size, BPF_ADD, r->params[2]);
+    lir_move(l, entry, ring_room(r, frame, size, imm(0), lost));
+    lir_increase(l, FRAME_FIELD(frame, head), lir_add(l, size, 8));
+    copy_bytes(r, entry, size, in_memory(r->layout->zeros));
+
+    lir_place(l, fill);
+    copy_bytes(r, entry, key_size, key);
+    lir_return(l, lir_alu(l, entry, BPF_ADD, key_size));
+    lir_place(l, lost);
+    runtime_count_loss(l, r->layout, IR_LOSS_DELTA);
+    wake_host(r, frame);
+}
+
+/* A loop that the verifier can count. Its exits are returns, so few paths are pending at once. */
+struct words {
+    struct operand offset;
+    lir_label next;
+};
+
+static struct words each_word(struct routine *r)
+{
+    struct words loop = {lir_copy(r->l, imm(0)), lir_label_new(r->l)};
+    lir_place(r->l, loop.next);
+    return loop;
+}
+
+static void next_word(struct routine *r, struct words loop, uint32_t max_size)
+{
+    lir_update(r->l, loop.offset, BPF_ADD, imm(8));
+    lir_branch(r->l, loop.offset, IR_ULT, imm(max_size), loop.next);
+}
+
+static struct operand word_of(struct routine *r, struct address start, struct words loop)
+{
+    return lir_load(r->l, lir_indexed(r->l, start, loop.offset));
+}
+
+static struct operand top_byte(struct routine *r, struct operand word)
+{
+    return lir_alu(r->l, word, BPF_RSH, imm(56));
+}
+
+static void build_hash(struct routine *r)
+{
+    struct lir *l = r->l;
+    struct address start = checked(r, r->params[0]);
+    struct operand hash = lir_copy(l, imm(0));
+    struct words loop = each_word(r);
+    lir_return_if(l, loop.offset, IR_UGE, r->params[1], hash);
+    lir_move(l, hash, runtime_hash_word(l, hash, word_of(r, start, loop)));
+    next_word(r, loop, r->layout->sites.max_key_size);
+    lir_return(l, hash);
+}
+
+static void build_equal(struct routine *r)
+{
+    struct lir *l = r->l;
+    struct address a = checked(r, r->params[0]);
+    struct address b = checked(r, r->params[1]);
+    struct words loop = each_word(r);
+    lir_return_if(l, loop.offset, IR_UGE, r->params[2], imm(1));
+    struct operand word = word_of(r, a, loop);
+    lir_return_if(l, word, IR_NE, word_of(r, b, loop), imm(0));
+    next_word(r, loop, r->limits.compared_size);
+    lir_return(l, imm(1));
+}
+
+static void build_copy(struct routine *r)
+{
+    struct lir *l = r->l;
+    struct address to = checked(r, r->params[0]);
+    struct address from = checked(r, r->params[1]);
+    struct words loop = each_word(r);
+    struct operand word = word_of(r, from, loop);
+    lir_store(l, lir_indexed(l, to, loop.offset), word);
+    lir_label more = lir_if(l, top_byte(r, word), IR_EQ, imm(0));
+    lir_return(l, lir_add(l, loop.offset, 8));
+    lir_place(l, more);
+    next_word(r, loop, r->limits.string_size);
+}
+
+static void build_length(struct routine *r)
+{
+    static const int64_t ONES = 0x0101010101010101;
+    struct lir *l = r->l;
+    struct address string = checked(r, r->params[0]);
+    struct words loop = each_word(r);
+    struct operand word = word_of(r, string, loop);
+    lir_label more = lir_if(l, top_byte(r, word), IR_EQ, imm(0));
+    /* Sets the top bit of each byte that is not 0, and adds those bits up. */
+    struct operand bits = lir_add(l, lir_alu(l, word, BPF_AND, imm(0x7f * ONES)), 0x7f * ONES);
+    bits = lir_alu(l, lir_alu(l, bits, BPF_OR, word), BPF_RSH, imm(7));
+    bits = lir_alu(l, lir_alu(l, bits, BPF_AND, imm(ONES)), BPF_MUL, imm(ONES));
+    lir_return(l, lir_alu(l, top_byte(r, bits), BPF_ADD, loop.offset));
+    lir_place(l, more);
+    next_word(r, loop, r->limits.string_size);
+}
+
+static void build_compare(struct routine *r)
+{
+    struct lir *l = r->l;
+    struct address a = checked(r, r->params[0]);
+    struct address b = checked(r, r->params[1]);
+    struct words loop = each_word(r);
+    struct operand x = word_of(r, a, loop);
+    struct operand y = word_of(r, b, loop);
+    lir_label same = lir_if(l, x, IR_NE, y);
+    struct operand x_in_order = lir_big_endian(l, x);
+    lir_return_if(l, x_in_order, IR_ULT, lir_big_endian(l, y), imm(0));
+    lir_return(l, imm(2));
+    lir_place(l, same);
+    lir_return_if(l, top_byte(r, x), IR_EQ, imm(0), imm(1));
+    next_word(r, loop, r->limits.string_size);
+}
+
+static void build_power_bucket(struct routine *r)
+{
+    struct lir *l = r->l;
+    struct operand sign = lir_alu(l, r->params[0], BPF_ARSH, imm(63));
+    struct operand rest = lir_alu(l, lir_alu(l, r->params[0], BPF_XOR, sign), BPF_SUB, sign);
+    lir_branch(l, rest, IR_LT, imm(0), r->fail); /* INT64_MIN, whose bucket is 0 */
+    struct operand bits = lir_copy(l, imm(0));
+    for (int shift = 32; shift >= 4; shift /= 2) {
+        lir_label small = lir_if(l, lir_alu(l, rest, BPF_RSH, imm(shift)), IR_NE, imm(0));
+        lir_update(l, rest, BPF_RSH, imm(shift));
+        lir_update(l, bits, BPF_ADD, imm(shift));
+        lir_place(l, small);
+    }
+    /* The last four bits vary the most, so they are looked up and not branched on. */
+    static const int64_t BITS_IN = 0x4444444433332210;
+    struct operand place = lir_alu(l, lir_alu(l, rest, BPF_AND, imm(15)), BPF_LSH, imm(2));
+    lir_update(l, bits, BPF_ADD,
+               lir_alu(l, lir_alu(l, imm(BITS_IN), BPF_RSH, place), BPF_AND, imm(15)));
+    bits = lir_alu(l, lir_alu(l, bits, BPF_XOR, sign), BPF_SUB, sign);
+    lir_return(l, lir_add(l, bits, IR_POWER_ZERO_BUCKET));
+}
+
+/* A binary search with no branch on the data, which would double the verifier's paths each round.
+ */
+static void build_bounded_bucket(struct routine *r)
+{
+    struct lir *l = r->l;
+    struct operand count = r->params[1];
+    struct operand sample = r->params[2];
+    struct operand low = lir_copy(l, imm(0));
+    struct words loop = each_word(r);
+    lir_return_if(l, count, IR_EQ, imm(0), low);
+    struct operand half = lir_alu(l, count, BPF_RSH, imm(1));
+    struct operand middle = lir_alu(l, lir_alu(l, low, BPF_ADD, half), BPF_LSH, imm(3));
+    struct operand bound = lir_load(l, checked(r, lir_alu(l, middle, BPF_ADD, r->params[0])));
+    struct operand difference = lir_alu(l, sample, BPF_SUB, bound);
+    struct operand overflowed = lir_alu(l, sample, BPF_XOR, bound);
+    lir_update(l, overflowed, BPF_AND, lir_alu(l, difference, BPF_XOR, sample));
+    struct operand below =
+        lir_alu(l, lir_alu(l, difference, BPF_XOR, overflowed), BPF_RSH, imm(63));
+    struct operand passed = lir_alu(l, count, BPF_SUB, half);
+    lir_update(l, low, BPF_ADD, lir_alu(l, passed, BPF_MUL, lir_alu(l, below, BPF_XOR, imm(1))));
+    lir_move(l, count, half);
+    next_word(r, loop, 8 * 33);
+}
+
+/* struct pid has a struct upid { int nr; struct pid_namespace *ns; } for each level of namespace.
+ */
+static void build_task_id(struct routine *r)
+{
+    enum {
+        MAX_LEVEL = 32,
+        UPID_SIZE = 16,
+        UPID_NAMESPACE = 8
+    };
+    struct lir *l = r->l;
+    const struct kernel_facts *facts = r->facts;
+    struct operand upid = runtime_read(l, r->params[0], facts->task_thread_pid, 8);
+    struct operand deepest =
+        lir_alu(l, runtime_read(l, upid, facts->pid_level, 4), BPF_LSH, imm(3));
+    struct words loop = each_word(r);
+    lir_return_if(l, loop.offset, IR_UGE, deepest, imm(0));
+    lir_update(l, upid, BPF_ADD, imm(UPID_SIZE));
+    struct operand namespace = runtime_read(l, upid, facts->pid_numbers + UPID_NAMESPACE, 8);
+    struct operand inode = runtime_read(l, namespace, facts->namespace_inode, 4);
+    lir_label other = lir_if(l, inode, IR_EQ, imm(facts->pid_namespace));
+    lir_return(l, runtime_read(l, upid, facts->pid_numbers, 4));
+    lir_place(l, other);
+    next_word(r, loop, 8 * MAX_LEVEL);
+}
+
+static const struct {
+    void (*build)(struct routine *r);
+    int param_count;
+} ROUTINES[FUNCTION_COUNT] = {
+    [FUNCTION_MAIN] = {NULL, -1},
+    [FUNCTION_LOOP] = {NULL, -1},
+    [RUNTIME_CLAIM] = {build_claim, 0},
+    [RUNTIME_LOCK] = {build_lock, 1},
+    [RUNTIME_LOCK_ATTEMPT] = {build_lock_attempt, -1},
+    [RUNTIME_RESERVE] = {build_reserve, 3},
+    [RUNTIME_FIND] = {build_find, 3},
+    [RUNTIME_HASH] = {build_hash, 2},
+    [RUNTIME_EQUAL] = {build_equal, 3},
+    [RUNTIME_COPY] = {build_copy, 2},
+    [RUNTIME_LENGTH] = {build_length, 1},
+    [RUNTIME_COMPARE] = {build_compare, 2},
+    [RUNTIME_POWER_BUCKET] = {build_power_bucket, 1},
+    [RUNTIME_BOUNDED_BUCKET] = {build_bounded_bucket, 3},
+    [RUNTIME_TASK_ID] = {build_task_id, 1},
+};
+
+int runtime_param_count(enum function function)
+{
+    return ROUTINES[function].param_count;
+}
+
+void runtime_build(struct lir *l, enum function function, const struct layout *layout,
+                   const struct kernel_facts *facts, struct runtime_limits limits)
+{
+    struct routine r = {l, layout, facts, limits, .fail = lir_label_new(l)};
+    if (ROUTINES[function].param_count > 0)
+        lir_params(l, r.params, ROUTINES[function].param_count);
+    ROUTINES[function].build(&r);
+    lir_place(l, r.fail);
+    lir_return(l, imm(0));
+}

@@ -1,0 +1,54 @@
+/*
+ * The routines that handlers call. Each is a global function of eBPF, which the verifier checks
+ * once for a program, however often it is called. They take offsets into the shared memory, not
+ * pointers, and check them again.
+ *
+ * A string in that memory is followed by zeros to the end of its last word, so it can be copied,
+ * compared and hashed by words: the last is the first whose top byte is 0.
+ */
+#pragma once
+
+#include "ebpf/kernel_facts.h"
+#include "ebpf/layout.h"
+#include "ebpf/lir.h"
+
+/* The functions of a program. */
+enum function {
+    FUNCTION_MAIN,
+    FUNCTION_LOOP, /* the callback that holds a handler's loops */
+
+    RUNTIME_CLAIM,          /* (): a frame, or 0 */
+    RUNTIME_LOCK,           /* (lock): whether it was taken */
+    RUNTIME_LOCK_ATTEMPT,   /* its callback */
+    RUNTIME_RESERVE,        /* (frame, size, time or 0): room for a record, or 0 */
+    RUNTIME_FIND,           /* (frame, hash, size of cells): the cells for the frame's key, or 0 */
+    RUNTIME_HASH,           /* (words, size) */
+    RUNTIME_EQUAL,          /* (words, words, size) */
+    RUNTIME_COPY,           /* (to, string): the bytes written */
+    RUNTIME_LENGTH,         /* (string) */
+    RUNTIME_COMPARE,        /* (string, string): 0, 1 or 2 for less, equal or greater */
+    RUNTIME_POWER_BUCKET,   /* (sample) */
+    RUNTIME_BOUNDED_BUCKET, /* (bounds, their count, sample) */
+    RUNTIME_TASK_ID,        /* (task): its id in sonde's pid namespace, or 0 */
+    FUNCTION_COUNT,
+};
+
+/* The verifier goes round each loop of a routine as often as it may run, so these keep it short. */
+struct runtime_limits {
+    uint32_t string_size, compared_size;
+};
+
+void runtime_build(struct lir *l, enum function function, const struct layout *layout,
+                   const struct kernel_facts *facts, struct runtime_limits limits);
+/* How many parameters a routine has; -1 for a function that is not global. */
+int runtime_param_count(enum function function);
+
+/* Pieces that handlers use inline too. */
+struct operand runtime_hash_word(struct lir *l, struct operand hash, struct operand word);
+/* 0 if the kernel's memory cannot be read there. */
+struct operand runtime_read(struct lir *l, struct operand address, int64_t offset, uint32_t size);
+void runtime_ring_bell(struct lir *l);
+void runtime_count_loss(struct lir *l, const struct layout *layout, uint32_t kind);
+
+#define FRAME_FIELD(pointer, field) at(pointer, offsetof(struct frame, field))
+#define CONTROL_FIELD(field) in_memory(offsetof(struct control, field))

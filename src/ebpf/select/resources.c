@@ -1,0 +1,110 @@
+/* Taking and giving back a frame, the thread's storage and the handler's lock. */
+#include "ebpf/select/selector.h"
+
+static bool is_in_frame(const struct selector *s, struct ir_value value)
+{
+    return value.form == IR_LOCAL && s->slots->offset[value.local] >= 0;
+}
+
+unsigned resources_of(const struct selector *s, const struct ir_insn *insn)
+{
+    const struct ir_var *var = insn->var;
+    /* A STOP holds a frame so that the host waits for the rest of its clause. */
+    bool frame = insn->op == IR_EMIT || insn->op == IR_STOP || is_in_frame(s, insn->dst) ||
+                 (var && (var->home == IR_HOME_DELTAS || var->key_count));
+    const struct ir_value *operand;
+    ir_each_use(operand, insn)
+        frame |= is_in_frame(s, *operand);
+    const struct storage *storage = var ? &s->layout->storage[var->id] : NULL;
+    bool thread =
+        var && var->scope == IR_THREAD && (!var->key_count || storage->has_inline_elements);
+    bool lock = var && plan_guards(s->target->plan, var);
+    return (frame ? HOLDS_FRAME : 0) | (thread ? HOLDS_THREAD : 0) | (lock ? HOLDS_LOCK : 0);
+}
+
+struct operand current_task(struct selector *s)
+{
+    return lir_helper(s->l, get_current_task_btf, NO_OPERAND);
+}
+
+static void skip_if_zero(struct selector *s, struct operand value, enum ir_loss_kind loss)
+{
+    lir_label fine = lir_if(s->l, value, IR_EQ, imm(0));
+    if (s->handler->hook != HOOK_NEVER)
+        runtime_count_loss(s->l, s->layout, loss);
+    lir_jump(s->l, s->skipped);
+    lir_place(s->l, fine);
+}
+
+static void take_frame(struct selector *s)
+{
+    struct operand offset = lir_call(s->l, RUNTIME_CLAIM, NO_OPERAND);
+    skip_if_zero(s, offset, IR_LOSS_NESTED);
+    offset = lir_bound(s->l, offset, s->layout->zeros, s->skipped);
+    lir_move(s->l, s->frame, lir_indexed(s->l, in_memory(0), offset).base);
+}
+
+/* Always with leave to create it, so that NULL means a failure and is never read as zeros. */
+static void take_thread(struct selector *s)
+{
+    struct lir *l = s->l;
+    struct operand task = current_task(s);
+    struct operand storage = lir_helper(l, task_storage_get, lir_map(l, MAP_THREADS), task, imm(0),
+                                        imm(BPF_LOCAL_STORAGE_GET_F_CREATE));
+    skip_if_zero(s, storage, IR_LOSS_THREAD);
+    lir_move(l, s->thread, storage);
+}
+
+static int64_t lock_offset(const struct selector *s)
+{
+    return s->layout->locks + (int64_t)CACHE_LINE * (s->handler->lock - 1);
+}
+
+static void take_lock(struct selector *s)
+{
+    skip_if_zero(s, lir_call(s->l, RUNTIME_LOCK, imm(lock_offset(s))), IR_LOSS_LOCK);
+    lir_move(s->l, s->locked, imm(1));
+}
+
+static void take_once(struct selector *s, enum resource resource, struct operand sign,
+                      void (*take)(struct selector *s))
+{
+    if (s->held.surely & resource)
+        return;
+    lir_label held = s->held.maybe & resource ? lir_if(s->l, sign, IR_EQ, imm(0)) : 0;
+    take(s);
+    if (held)
+        lir_place(s->l, held);
+    s->held.surely |= resource;
+    s->held.maybe |= resource;
+}
+
+void acquire(struct selector *s, unsigned resources)
+{
+    if (resources & HOLDS_THREAD)
+        take_once(s, HOLDS_THREAD, s->thread, take_thread);
+    if (resources & HOLDS_FRAME)
+        take_once(s, HOLDS_FRAME, s->frame, take_frame);
+    if (resources & HOLDS_LOCK)
+        take_once(s, HOLDS_LOCK, s->locked, take_lock);
+}
+
+void release(struct selector *s, unsigned resources)
+{
+    struct lir *l = s->l;
+    if (resources & HOLDS_LOCK) {
+        lir_label unlocked = lir_if(l, s->locked, IR_NE, imm(0));
+        lir_publish(l, in_memory(lock_offset(s)), imm(0));
+        lir_place(l, unlocked);
+    }
+    if (resources & HOLDS_FRAME) {
+        lir_label unclaimed = lir_if(l, s->frame, IR_NE, imm(0));
+        if (s->layout->ring_size) {
+            lir_store(l, FRAME_FIELD(s->frame, stamp), imm(0));
+            lir_publish(l, FRAME_FIELD(s->frame, published),
+                        lir_load(l, FRAME_FIELD(s->frame, head)));
+        }
+        lir_publish(l, FRAME_FIELD(s->frame, holder), imm(0));
+        lir_place(l, unclaimed);
+    }
+}
