@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "eval/eval.h"
+#include "ebpf/generate.h"
+#include "ebpf/listing.h"
 #include "ir/listing.h"
+#include "live/kernel.h"
 #include "live/ledger.h"
 #include "live/signals.h"
 #include "live/timers.h"
@@ -21,8 +23,9 @@ struct session {
     const struct session_options *options;
     struct plan plan;
     struct eval *eval;
+    struct kernel *kernel; /* NULL if no handler runs there */
     timer_list timers;
-    VEC(struct pollfd) waits; /* a descriptor for each target that has not ended */
+    VEC(struct pollfd) waits; /* for each target, until it ends; then for the kernel */
     bool reader_gone;
 };
 
@@ -53,7 +56,10 @@ static bool goes_on(const struct session *s)
 static void run_handler(struct session *s, const struct handler *handler)
 {
     s->host.event = (struct host_event){handler->probes.items[0]->id, sched_getcpu()};
-    eval_run(s->eval, handler->function, NULL);
+    if (s->kernel)
+        kernel_run_on_host(s->kernel, handler->function);
+    else
+        eval_run(s->eval, handler->function, NULL);
     flush_output(&s->host);
 }
 
@@ -83,28 +89,44 @@ static uint64_t earlier(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+static void report_losses(struct session *s)
+{
+    if (s->kernel)
+        kernel_count_losses(s->kernel);
+    ledger_report(&s->host);
+}
+
+static void release(struct session *s)
+{
+    if (s->kernel)
+        kernel_arm(s->kernel);
+    for (size_t i = 0; i < s->options->target_count; i++) {
+        target_release(s->options->targets[i]);
+        vec_push(NULL, &s->waits, (struct pollfd){target_fd(s->options->targets[i]), POLLIN, 0});
+    }
+    if (s->kernel)
+        vec_push(NULL, &s->waits, (struct pollfd){kernel_fd(s->kernel), POLLIN, 0});
+}
+
 static void trace(struct session *s)
 {
-    const struct session_options *options = s->options;
-    for (size_t i = 0; i < options->target_count; i++) {
-        target_release(options->targets[i]);
-        vec_push(NULL, &s->waits, (struct pollfd){target_fd(options->targets[i]), POLLIN, 0});
-    }
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-    uint64_t end_ns = options->time_limit_ns ? now_ns + options->time_limit_ns : UINT64_MAX;
+    uint64_t end_ns = s->options->time_limit_ns ? now_ns + s->options->time_limit_ns : UINT64_MAX;
     uint64_t ledger_ns = now_ns + LEDGER_INTERVAL_NS;
     timers_start(&s->timers, &s->plan, now_ns);
-
     for (bool alive = true; alive && goes_on(s) && now_ns < end_ns;) {
         struct timer *timer = timers_next(&s->timers);
         alive = wait_until(s, earlier(earlier(end_ns, ledger_ns), timer ? timer->due_ns : end_ns));
         now_ns = clock_ns(CLOCK_MONOTONIC);
-        if (timer && timer->due_ns <= now_ns && goes_on(s)) {
+        bool due = timer && timer->due_ns <= now_ns;
+        if (s->kernel && !kernel_collect(s->kernel, due))
+            return;
+        if (due && goes_on(s)) {
             s->host.losses[IR_LOSS_TICK] += timer_advance(timer, now_ns);
             run_handler(s, timer->handler);
         }
         if (ledger_ns <= now_ns) {
-            ledger_report(&s->host);
+            report_losses(s);
             ledger_ns = now_ns + LEDGER_INTERVAL_NS;
         }
     }
@@ -113,16 +135,42 @@ static void trace(struct session *s)
 static void run(struct session *s, struct session_result *result)
 {
     run_hook(s, HOOK_BEGIN);
-    if (goes_on(s))
+    if (goes_on(s)) {
+        release(s);
         trace(s);
-    result->interrupted = signals_came();
+    }
+    result->interrupted = s->host.signalled = signals_came();
     signals_forgive();
+    if (s->kernel)
+        kernel_finish(s->kernel);
     s->host.ending = true;
     run_hook(s, HOOK_END);
     flush_output(&s->host);
-    ledger_report(&s->host);
+    report_losses(s);
     result->stopped = s->host.stopped;
     result->status = s->host.status;
+}
+
+/* Generates the code for its errors and its listing. */
+static int compile(const struct plan *plan, const struct session_options *options,
+                   struct error *error)
+{
+    struct strbuf listing = {0};
+    struct ebpf_image image = {0};
+    if (plan_needs_kernel(plan))
+        ebpf_generate(&image, plan, (struct ebpf_options){options->buffer_bytes, false}, error);
+    if (options->list_code) {
+        ir_list_program(&listing, plan->program);
+        vec_each(program, &image.programs) {
+            strbuf_puts(&listing, "\nin the kernel: ");
+            ir_list_function(&listing, program->handler->function);
+            ebpf_list(&listing, &program->code);
+        }
+        fputs(strbuf_text(&listing), stderr);
+    }
+    ebpf_image_free(&image);
+    strbuf_free(&listing);
+    return error->set ? -1 : 0;
 }
 
 int session_run(struct ir_program *program, struct catalogue *catalogue,
@@ -133,16 +181,10 @@ int session_run(struct ir_program *program, struct catalogue *catalogue,
     *result = (struct session_result){0};
     if (plan_make(&s.plan, program, catalogue, error) < 0)
         return -1;
-    if (options->list_code) {
-        struct strbuf listing = {0};
-        ir_list_program(&listing, program);
-        fputs(strbuf_text(&listing), stderr);
-        strbuf_free(&listing);
-    }
+    if ((options->list_code || options->compile_only) && compile(&s.plan, options, error) < 0)
+        return -1;
     if (options->compile_only)
         return 0;
-    if (plan_needs_kernel(&s.plan))
-        return error_set(error, "probes in the kernel cannot run yet");
 
     s.host = (struct host){
         .program = program,
@@ -156,7 +198,12 @@ int session_run(struct ir_program *program, struct catalogue *catalogue,
     };
     s.eval = eval_new(&s.host);
     signals_catch();
-    run(&s, result);
+    if (plan_needs_kernel(&s.plan))
+        s.kernel = kernel_open(&s.plan, &s.host, s.eval, options);
+    if (!s.host.error.set)
+        run(&s, result);
+    if (s.kernel)
+        kernel_close(s.kernel);
     signals_release();
 
     eval_free(s.eval);

@@ -6,19 +6,29 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "live/peek.h"
 
 struct world {
     struct host_world operations;
     struct catalogue *catalogue;
     struct error *error;
     char comm[IR_COMM_SIZE];
+    struct peek *peek; /* NULL until it is needed, as it takes privilege */
 };
+
+static bool can_peek(struct world *world)
+{
+    if (!world->peek && !world->error->set)
+        world->peek = peek_open(world->catalogue, world->error);
+    return world->peek;
+}
 
 static int64_t number_of(struct world *world, enum ir_context context)
 {
     uint32_t random_bits = 0;
-    (void)world;
     switch (context) {
+    case IR_CTX_TASK:
+        return can_peek(world) ? (int64_t)peek_task(world->peek, world->error) : 0;
     case IR_CTX_PID:
         return getpid();
     case IR_CTX_TID:
@@ -58,9 +68,12 @@ static void answer(struct host_world *operations, enum ir_context context, uint3
 static int read_memory(struct host_world *operations, enum ir_space space, uint64_t address,
                        void *bytes, size_t length)
 {
-    (void)operations;
+    struct world *world = (struct world *)operations;
+    /* The kernel has the upper half of the address space. */
     if (space == IR_KERNEL)
-        return -1;
+        return (int64_t)address < 0 && can_peek(world)
+                   ? peek_read(world->peek, address, bytes, length, world->error)
+                   : -1;
     struct iovec to = {bytes, length};
     struct iovec from = {(void *)address, length}; // NOLINT(performance-no-int-to-ptr)
     return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)length ? 0 : -1;
@@ -69,12 +82,15 @@ static int read_memory(struct host_world *operations, enum ir_space space, uint6
 struct host_world *world_new(struct catalogue *catalogue, struct error *error)
 {
     struct world *world = xcalloc(1, sizeof(*world));
-    *world = (struct world){{answer, read_memory}, catalogue, error, ""};
+    *world = (struct world){{answer, read_memory}, catalogue, error, .comm = ""};
     prctl(PR_GET_NAME, world->comm);
     return &world->operations;
 }
 
-void world_free(struct host_world *world)
+void world_free(struct host_world *operations)
 {
+    struct world *world = (struct world *)operations;
+    if (world->peek)
+        peek_close(world->peek);
     free(world);
 }

@@ -6,4 +6,4 @@
 
 /* A question that needs a privilege that sonde lacks sets `error`. */
 struct host_world *world_new(struct catalogue *catalogue, struct error *error);
-void world_free(struct host_world *world);
+void world_free(struct host_world *operations);

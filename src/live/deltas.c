@@ -1,0 +1,58 @@
+#include "live/deltas.h"
+
+#include "live/cells.h"
+
+static void no_room(struct host *host, const struct plan *plan, const struct ir_var *var,
+                    uint64_t count)
+{
+    if (!(plan_use_of(plan, var) & USE_MUST_FIT)) {
+        host->drops[var->id] += count;
+        return;
+    }
+    error_at(&host->error, var->span, NULL, "array overflow: %s has room for %u elements",
+             var->name, var->limit);
+    if (var->remedy)
+        error_hint(&host->error, "%s", var->remedy);
+}
+
+static void merge_update(struct host *host, const struct plan *plan, const struct update *update,
+                         const struct datum *fields, const char *cell)
+{
+    const struct ir_var *var = update->var;
+    const int64_t *words = (const int64_t *)cell;
+    struct agg_table *table = agg_table_of(host->store, var);
+    struct agg_row *row = agg_insert(table, fields);
+    if (!row) {
+        no_room(host, plan, var, words[0]);
+        return;
+    }
+    int64_t times = update->op == IR_SET ? 1 : words[0];
+    int64_t amount =
+        update->amount ? words[update->amount / 8] : ir_arithmetic(IR_MUL, update->constant, times);
+    if (update->op == IR_INCREASE) {
+        agg_increase(table, row, amount);
+    } else if (update->op == IR_SAMPLE) {
+        struct agg_summary summary = cell_summary(&var->stats, cell);
+        uint32_t bucket = var->stats.scale == IR_SCALE_NONE ? 0 : fields[var->key_count].number;
+        agg_merge(table, row, &summary, bucket, amount);
+    } else if ((uint64_t)words[CELL_STAMP / 8] >= *agg_stamp(table, row)) {
+        *agg_stamp(table, row) = words[CELL_STAMP / 8];
+        agg_set(table, row,
+                var->type.kind == IR_INT ? (struct datum){.number = amount}
+                                         : fields[var->key_count]);
+    }
+}
+
+void deltas_merge(struct host *host, const struct plan *plan, const struct sites *sites,
+                  const struct strbuf *deltas, struct datum *fields)
+{
+    for (size_t at = 0; at < deltas->length;) {
+        const struct entry *entry = (const struct entry *)(deltas->data + at);
+        const struct site *site = sites->list.items[entry->site];
+        const char *cells = (const char *)entry + entry->size;
+        site_unpack(site, entry, fields);
+        for (uint32_t i = 0; i < site->update_count; i++)
+            merge_update(host, plan, &site->updates[i], fields, cells + site->updates[i].cell);
+        at += entry->size + site->cells_size;
+    }
+}

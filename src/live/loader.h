@@ -1,0 +1,33 @@
+/* A plan's programs in the kernel: generated, loaded and attached, but not armed. */
+#pragma once
+
+#include "ebpf/generate.h"
+#include "live/attach.h"
+#include "live/maps.h"
+
+struct load_options {
+    size_t ring_size; /* 0 for the default */
+    bool show_verifier_log;
+};
+
+struct loaded {
+    struct ebpf_image image;
+    struct maps maps;
+    struct attachments *attachments;
+    int *service_fds; /* for each program of the image */
+};
+
+/* Call loader_close even if it fails. */
+int loader_open(struct loaded *loaded, const struct plan *plan, struct load_options options,
+                struct error *error);
+void loader_close(struct loaded *loaded);
+
+int loader_run_service(struct loaded *loaded, const struct ir_function *service,
+                       struct error *error);
+/* Where a shared variable with no keys is. */
+void *loader_scalar(const struct loaded *loaded, const struct ir_var *var);
+
+static inline struct control *loader_control(const struct loaded *loaded)
+{
+    return (struct control *)loaded->maps.memory;
+}

@@ -1,0 +1,90 @@
+#include "live/maps.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "ebpf/generate.h"
+
+/*
+ * A map that allocates as it goes refuses inserts that come in a burst. So it is allocated in full,
+ * unless that would take more than this.
+ */
+#define MAX_PREALLOCATED (UINT64_C(128) << 20)
+
+static int open_memory(struct maps *maps, const struct layout *layout, struct error *error)
+{
+    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+    size_t size = layout_size(layout);
+    int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "sonde_memory", 4, size, 1, &options);
+    maps->fds[MAP_MEMORY] = fd;
+    void *memory =
+        fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED)
+        return error_errno(error, "cannot get %zu KiB of the kernel's memory", size >> 10);
+    maps->memory = memory;
+    maps->memory_size = size;
+    layout_initialise(layout, memory);
+    return 0;
+}
+
+static int open_threads(struct maps *maps, const struct layout *layout, struct error *error)
+{
+    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_NO_PREALLOC,
+                .btf_fd = maps->btf_fd, .btf_key_type_id = EBPF_TYPE_INT,
+                .btf_value_type_id = EBPF_TYPE_THREAD);
+    maps->fds[MAP_THREADS] = bpf_map_create(BPF_MAP_TYPE_TASK_STORAGE, "sonde_threads", 4,
+                                            layout->thread_size, 0, &options);
+    return maps->fds[MAP_THREADS] < 0 ? error_errno(error, "cannot make storage for threads") : 0;
+}
+
+static int open_array(struct maps *maps, const struct ir_var *var, const struct storage *storage,
+                      struct error *error)
+{
+    uint32_t value_size = SERIAL_SIZE + storage->size;
+    bool large = (uint64_t)storage->limit * (storage->key_size + value_size) > MAX_PREALLOCATED;
+    LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = large ? BPF_F_NO_PREALLOC : 0);
+    maps->fds[storage->map] = bpf_map_create(BPF_MAP_TYPE_HASH, "sonde_array", storage->key_size,
+                                             value_size, storage->limit, &options);
+    if (maps->fds[storage->map] >= 0)
+        return 0;
+    error_errno(error, "the kernel has no room for %u elements of %s", storage->limit, var->name);
+    error->span = var->span;
+    return -1;
+}
+
+int maps_open(struct maps *maps, const struct layout *layout, struct error *error)
+{
+    *maps = (struct maps){.count = MAP_FIRST_ARRAY + layout->arrays.count};
+    maps->fds = xcalloc(maps->count, sizeof(int));
+    memset(maps->fds, 0xff, maps->count * sizeof(int));
+    maps->types = ebpf_types(layout);
+    if (btf__load_into_kernel(maps->types) < 0)
+        return error_errno(error, "cannot load types into the kernel");
+    maps->btf_fd = btf__fd(maps->types);
+
+    maps->fds[MAP_BELL] =
+        bpf_map_create(BPF_MAP_TYPE_RINGBUF, "sonde_bell", 0, 0, getpagesize(), NULL);
+    if (maps->fds[MAP_BELL] < 0)
+        return error_errno(error, "cannot make a ring buffer");
+    if (open_memory(maps, layout, error) < 0 ||
+        (layout->thread_size && open_threads(maps, layout, error) < 0))
+        return -1;
+    vec_each(var, &layout->arrays)
+        if (open_array(maps, *var, &layout->storage[(*var)->id], error) < 0)
+            return -1;
+    return 0;
+}
+
+void maps_close(struct maps *maps)
+{
+    if (maps->memory)
+        munmap(maps->memory, maps->memory_size);
+    for (size_t i = 0; i < maps->count; i++)
+        if (maps->fds[i] >= 0)
+            close(maps->fds[i]);
+    free(maps->fds);
+    btf__free(maps->types);
+    *maps = (struct maps){0};
+}

@@ -1,0 +1,13 @@
+/* The records of a batch, from all CPUs, in order of time. */
+#pragma once
+
+#include "live/pump.h"
+
+struct merge {
+    struct merge_cursor *heap; /* the earliest first */
+    size_t count;
+};
+
+void merge_begin(struct merge *merge, const struct batch *batch);
+/* NULL at the end, when it has freed its memory. The records of one firing come together. */
+const struct entry *merge_next(struct merge *merge, uint32_t *cpu);

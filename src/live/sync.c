@@ -1,0 +1,186 @@
+#include "live/sync.h"
+
+#include "live/cells.h"
+#include "opt/reach.h"
+
+/* An element as the host was given it, in the kernel's format. */
+struct element {
+    char *key, *value;
+    bool kept;
+};
+
+struct copy {
+    VEC(struct element *) elements;
+    struct dict by_key;
+};
+
+/* One variable, in the course of a pull or push. */
+struct transfer {
+    struct sync *sync;
+    const struct mailbox *box;
+    const struct ir_var *var;
+    const struct storage *storage;
+    struct agg_table *table;
+    struct copy *copy;
+    struct datum *keys;
+};
+
+static struct transfer transfer_of(struct sync *sync, size_t index)
+{
+    const struct mailbox *box = &sync->plan->mailboxes.items[index];
+    return (struct transfer){sync,
+                             box,
+                             box->var,
+                             &sync->arrays->loaded->image.layout.storage[box->var->id],
+                             agg_table_of(sync->host->store, box->var),
+                             &sync->copies[index],
+                             arena_array(&sync->arena, struct datum, box->var->key_count)};
+}
+
+static void *scalar(const struct transfer *t, const struct ir_var *var)
+{
+    return loader_scalar(t->sync->arrays->loaded, var);
+}
+
+static void run_service(struct sync *sync, const struct ir_function *service)
+{
+    if (!sync->host->error.set)
+        loader_run_service(sync->arrays->loaded, service, &sync->host->error);
+}
+
+static struct element element_of(const struct transfer *t, const struct agg_row *row)
+{
+    struct element element = {arena_alloc(&t->sync->arena, t->storage->key_size),
+                              arena_alloc(&t->sync->arena, t->storage->size), false};
+    char *key = element.key;
+    agg_keys(t->table, row, t->keys);
+    for (uint32_t i = 0; i < t->var->key_count; key += stored_size(t->var->keys[i++]))
+        store_datum(t->var->keys[i], t->keys[i], key);
+    row_to_stored(t->table, t->var, row, element.value);
+    return element;
+}
+
+static void add_row(const struct transfer *t, char *key, char *value)
+{
+    for (uint32_t i = 0; i < t->var->key_count; key += stored_size(t->var->keys[i++]))
+        t->keys[i] = stored_datum(t->var->keys[i], key);
+    /* An element that moved while the map was being read may come twice. */
+    struct agg_row *row = agg_find(t->table, t->keys) ? NULL : agg_insert(t->table, t->keys);
+    if (row)
+        row_from_stored(t->table, t->var, row, value);
+}
+
+static int by_serial(const void *a, const void *b, void *key_size)
+{
+    uint64_t first = *(const uint64_t *)((const char *)a + *(const uint32_t *)key_size);
+    uint64_t second = *(const uint64_t *)((const char *)b + *(const uint32_t *)key_size);
+    return (first > second) - (first < second);
+}
+
+static void pull_array(const struct transfer *t)
+{
+    uint32_t key_size = t->storage->key_size;
+    size_t size = key_size + SERIAL_SIZE + t->storage->size;
+    struct strbuf dump = {0};
+    if (arrays_dump(t->sync->arrays, t->var, &dump, &t->sync->host->error) == 0)
+        qsort_r(dump.data, dump.length / size, size, by_serial, &key_size);
+    for (size_t at = 0; at + size <= dump.length; at += size)
+        add_row(t, dump.data + at, dump.data + at + key_size + SERIAL_SIZE);
+    strbuf_free(&dump);
+}
+
+static void pull_scalar(const struct transfer *t)
+{
+    char *value = scalar(t, t->box->old);
+    if (t->var->type.kind != IR_STATS || *(const uint64_t *)value)
+        add_row(t, NULL, value);
+}
+
+static void remember(const struct transfer *t)
+{
+    struct arena *arena = &t->sync->arena;
+    for (struct agg_row *row = agg_first(t->table); row; row = agg_next(t->table, row)) {
+        struct element *element = arena_new(arena, struct element);
+        *element = element_of(t, row);
+        vec_push(arena, &t->copy->elements, element);
+        *dict_place(arena, &t->copy->by_key, element->key, t->storage->key_size) = element;
+    }
+}
+
+void sync_pull(struct sync *sync, const uint8_t *touches)
+{
+    const struct plan *plan = sync->plan;
+    bool have_scalars = false;
+    sync->copies = arena_array(&sync->arena, struct copy, plan->mailboxes.count);
+    for (size_t i = 0; i < plan->mailboxes.count; i++) {
+        struct transfer t = transfer_of(sync, i);
+        if (touches[t.var->id] && plan_use_of(plan, t.var) & USE_WRITE) {
+            if (!t.var->key_count && !have_scalars)
+                run_service(sync, plan->pull_scalars);
+            have_scalars |= !t.var->key_count;
+            agg_remove_all(t.table);
+            (t.var->key_count ? pull_array : pull_scalar)(&t);
+        }
+        if (touches[t.var->id] & TOUCH_WRITE)
+            remember(&t);
+    }
+}
+
+static void put_value(const struct transfer *t, const struct ir_var *slot,
+                      const struct element *element)
+{
+    if (element)
+        memcpy(scalar(t, slot), element->value, t->storage->size);
+    else
+        memset(scalar(t, slot), 0, t->storage->size);
+}
+
+/* Either may be NULL, where the element is absent. A scalar's change waits for the others. */
+static void post(const struct transfer *t, const struct element *old, const struct element *new)
+{
+    const char *key = new ? new->key : old->key;
+    for (uint32_t i = 0; i < t->var->key_count; key += stored_size(t->var->keys[i++]))
+        memcpy(scalar(t, t->box->keys[i]), key, stored_size(t->var->keys[i]));
+    put_value(t, t->box->old, old);
+    put_value(t, t->box->new, new);
+    *(uint64_t *)scalar(t, t->box->change) = new ? CHANGE_SET : CHANGE_DELETE;
+    if (t->var->key_count)
+        run_service(t->sync, t->box->push);
+}
+
+/* Deletions go first, to make room. Returns whether there were any changes. */
+static bool post_changes(const struct transfer *t)
+{
+    VEC(struct element) changed = {0};
+    for (struct agg_row *row = agg_first(t->table); row; row = agg_next(t->table, row)) {
+        struct element new = element_of(t, row);
+        struct element *old = dict_find(&t->copy->by_key, new.key, t->storage->key_size);
+        if (old)
+            old->kept = true;
+        if (!old || memcmp(old->value, new.value, t->storage->size) != 0)
+            vec_push(&t->sync->arena, &changed, new);
+    }
+    bool any = changed.count;
+    vec_each(old, &t->copy->elements) {
+        if (!(*old)->kept)
+            post(t, *old, NULL);
+        any |= !(*old)->kept;
+    }
+    vec_each(new, &changed)
+        post(t, dict_find(&t->copy->by_key, new->key, t->storage->key_size), new);
+    return any;
+}
+
+void sync_push(struct sync *sync, const uint8_t *touches)
+{
+    bool have_scalars = false;
+    for (size_t i = 0; i < sync->plan->mailboxes.count; i++) {
+        struct transfer t = transfer_of(sync, i);
+        *(uint64_t *)scalar(&t, t.box->change) = CHANGE_NONE;
+        if (touches[t.var->id] & TOUCH_WRITE && post_changes(&t))
+            have_scalars |= !t.var->key_count;
+    }
+    if (have_scalars)
+        run_service(sync, sync->plan->push_scalars);
+    arena_free(&sync->arena);
+}
