@@ -2,9 +2,9 @@
 
 from .case import Case, guest_only, needs_shared, x86_64_only
 from .paths import BUILD, EXAMPLES, ROOT, SHARED, SONDE, workload
-from .process import Result, Running, dtrace, sonde, stap
+from .process import LATE_TICKS, Result, Running, dtrace, sonde, stap
 
 __all__ = [
-    "BUILD", "EXAMPLES", "ROOT", "SHARED", "SONDE", "Case", "Result", "Running",
+    "BUILD", "EXAMPLES", "LATE_TICKS", "ROOT", "SHARED", "SONDE", "Case", "Result", "Running",
     "dtrace", "guest_only", "needs_shared", "sonde", "stap", "workload", "x86_64_only",
 ]

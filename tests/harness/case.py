@@ -3,6 +3,7 @@
 import functools
 import os
 import platform
+import re
 import tempfile
 import unittest
 from pathlib import Path
@@ -43,9 +44,10 @@ class Case(unittest.TestCase):
         if result.status != status:
             self.fail(f"expected status {status}, got {result}")
 
-    def assertClean(self, result):
-        """Status 0 and nothing on stderr: no error, and nothing lost."""
-        if result.status != 0 or result.err:
+    def assertClean(self, result, but=None):
+        """Status 0, and no line on stderr but those that match `but`: no error, and no loss."""
+        others = [line for line in result.err.splitlines() if not (but and re.search(but, line))]
+        if result.status != 0 or others:
             self.fail(f"expected a clean run, got {result}")
 
     def assertPrints(self, result, expected):

@@ -17,6 +17,9 @@ TIMEOUT = 300 if "SONDE_GUEST" in os.environ else 120
 # Keeps the user, so that the tree stays readable wherever it lies.
 DROP_PRIVILEGE = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
 
+# A busy machine may delay sonde past a tick. That loses no event.
+LATE_TICKS = "timer ticks merged"
+
 LOSS = re.compile(r"^sonde: (\d+) (.*)$", re.MULTILINE)
 
 

@@ -1,5 +1,15 @@
 foreach name : [
   'calls',
+  'churn',
+  'files',
+  'flock',
+  'int80',
+  'paced',
+  'pairs',
+  'paths',
+  'rtnl',
+  'spin',
+  'token',
 ]
   # A sanitizer would add system calls of its own to the known counts.
   executable(

@@ -1,0 +1,30 @@
+"""A legal script loads, however much it does in one clause."""
+
+from harness import Case, dtrace, workload
+
+
+class LargeScripts(Case):
+    def run_once(self, statements):
+        """Runs the statements in one clause, once, with an arg0 of 1."""
+        body = "".join(f"{statement};\n" for statement in statements)
+        result = dtrace(f"syscall::getppid:entry /pid == $target/ {{ {body} }}",
+                        command=workload("pairs", 1, 0))
+        self.assertClean(result)
+        return result.rows
+
+    def filled_buckets(self, statements):
+        rows = [row for row in self.run_once(statements) if len(row) == 3 and "|@" in row[1]]
+        return [(int(value), int(count)) for value, _, count in rows]
+
+    def test_a_hundred_updates_of_one_histogram(self):
+        for update in "@ = quantize(1)", "@ = quantize(arg0)", "@[execname] = quantize(arg0)":
+            with self.subTest(update):
+                self.assertEqual(self.filled_buckets([update] * 100), [(1, 100)])
+
+    def test_a_hundred_histograms(self):
+        updates = [f"@h{i}[arg1 + {i}] = quantize(arg0)" for i in range(100)]
+        self.assertEqual(self.filled_buckets(updates), [(1, 1)] * 100)
+
+    def test_a_hundred_strings(self):
+        lines = [f'printf("%s\\n", strjoin(execname, lltostr(arg0 + {i})))' for i in range(100)]
+        self.assertEqual(self.run_once(lines), [[f"pairs{i + 1}"] for i in range(100)])
