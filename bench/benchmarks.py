@@ -1,0 +1,134 @@
+"""The measurements. Each takes some rounds with one tracer, and returns the figures of each."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Iterator
+
+from tracers import Failure, Loop, Tracer, Usage, attach, detach, loop, trace_command
+
+CALLS = 200_000  # in one round
+ROUNDS_PER_TURN = 3
+MILLION = 1_000_000
+MEGABYTE = 1e6
+
+Figures = Iterator[tuple[str, float]]  # a column's name and one sample for it
+
+
+@dataclass
+class Goal:
+    """`column` of `tracer` is at most `limit`, or at most `limit` times that of `beside`."""
+
+    tracer: str
+    column: str
+    limit: float
+    beside: str = ""
+
+
+@dataclass
+class Benchmark:
+    name: str
+    title: str
+    turn: Callable[[Tracer, str, Path], Figures]
+    turns: int
+    goals: list[Goal]
+
+
+def counted(output: str) -> int:
+    """The sum of the counts in a table or a histogram of any of the tracers."""
+    found = re.findall(r"[])] +(\d+) \||(\d+) *$", output, re.MULTILINE)
+    return sum(int(in_bpftrace_bucket or at_end) for in_bpftrace_bucket, at_end in found)
+
+
+def check_count(output: str, expected: int) -> None:
+    if counted(output) != expected:
+        raise Failure(f"it counted {counted(output)} of {expected} events")
+
+
+def time_calls(column: str, traced: Loop, bystander: Loop) -> Figures:
+    for _ in range(ROUNDS_PER_TURN):
+        yield f"{column}ns", traced.order(f"getppid {CALLS}") / CALLS
+        yield f"{column}bystander ns", bystander.order(f"getuid {CALLS}") / CALLS
+
+
+def cost_per_event(tracer: Tracer, script: str, stage: Path) -> Figures:
+    with loop(stage) as traced, loop(stage) as bystander:
+        yield from time_calls("untraced ", traced, bystander)
+        with attach(tracer, script, traced, stage) as run:
+            yield from time_calls("", traced, bystander)
+            output = detach(run, traced).output
+    check_count(output, 0 if tracer.language == "empty" else ROUNDS_PER_TURN * CALLS)
+
+
+def start_to_exit(tracer: Tracer, script: str, stage: Path) -> Figures:
+    usage = trace_command(tracer, script, "getppid 1000", stage)
+    rows = re.findall(r".*getppid.*", usage.output)
+    check_count(rows[0] if rows else usage.output, 1000)
+    yield "ms", usage.seconds * 1000
+    yield "resident MB", usage.resident_bytes / MEGABYTE
+
+
+def start_and_size(tracer: Tracer, script: str, stage: Path) -> Figures:
+    yield from start_to_exit(tracer, script, stage)
+    with loop(stage) as traced, attach(tracer, script, traced, stage) as run:
+        traced.order("getppid 1000")
+        yield "maps MB", run.map_bytes() / MEGABYTE
+        check_count(detach(run, traced).output, 1000)
+
+
+def trace_a_million(tracer: Tracer, script: str, threads: int, stage: Path) -> tuple[Usage, float]:
+    """Also returns how many seconds the workload took."""
+    with loop(stage) as traced, attach(tracer, script, traced, stage) as run:
+        workload_ns = traced.order(f"lseek {MILLION // threads} {threads}")
+        return detach(run, traced), workload_ns / 1e9
+
+
+def effort(usage: Usage, workload_seconds: float) -> Figures:
+    yield "CPU s", usage.cpu_seconds
+    yield "workload s", workload_seconds
+    yield "resident MB", usage.resident_bytes / MEGABYTE
+
+
+def many_keys(tracer: Tracer, script: str, stage: Path) -> Figures:
+    usage, workload_seconds = trace_a_million(tracer, script, 1, stage)
+    keys = set(re.findall(r"(\d+)\]?:? +1$", usage.output, re.MULTILINE))
+    yield "lost", MILLION - len(keys)
+    yield from effort(usage, workload_seconds)
+
+
+def many_lines(tracer: Tracer, script: str, stage: Path) -> Figures:
+    threads = 4
+    usage, workload_seconds = trace_a_million(tracer, script, threads, stage)
+    numbers = [int(line) for line in usage.output.splitlines() if line.isdigit()]
+    latest, late = [-1] * threads, 0
+    for number in numbers:
+        thread = number // (MILLION // threads)
+        late += number <= latest[thread]
+        latest[thread] = max(latest[thread], number)
+    yield "lost", MILLION - len(set(numbers))
+    yield "out of order", late
+    yield from effort(usage, workload_seconds)
+
+
+def like_d(column: str) -> Goal:
+    return Goal("sonde-stap", column, 1.15, "sonde")
+
+
+BENCHMARKS = {benchmark.name: benchmark for benchmark in [
+    Benchmark("count", "Added to a call: @ = count()", cost_per_event, 3, [
+        Goal("sonde", "ns", 1.15, "hand-tuned"), like_d("ns")]),
+    Benchmark("execname", "Added to a call: @[execname] = count()", cost_per_event, 3, [
+        Goal("sonde", "ns", 0.65, "bpftrace"), like_d("ns")]),
+    Benchmark("latency", "Added to a call: its time, into quantize", cost_per_event, 3, [
+        Goal("sonde", "ns", 0.5, "bpftrace"), like_d("ns")]),
+    Benchmark("start", "Start to exit, one system call", start_and_size, 9, [
+        Goal("sonde", "ms", 1 / 5, "bpftrace"), like_d("ms"),
+        Goal("sonde", "resident MB", 20), Goal("sonde", "maps MB", 20)]),
+    Benchmark("every", "Start to exit, every system call", start_to_exit, 9, [
+        Goal("sonde", "ms", 1 / 50, "bpftrace"), Goal("sonde", "ms", 1 / 50, "dtrace")]),
+    Benchmark("keys", "1,000,000 distinct keys, default settings", many_keys, 3, [
+        Goal("sonde", "lost", 0), Goal("sonde-stap", "lost", 0)]),
+    Benchmark("printf", "1,000,000 lines from 4 busy threads", many_lines, 3, [
+        Goal("sonde", "lost", 0), Goal("sonde", "out of order", 0),
+        Goal("sonde", "CPU s", 0.5, "dtrace"), Goal("sonde-stap", "lost", 0)]),
+]}

@@ -1,0 +1,63 @@
+/*
+ * The benchmarks' workload. It obeys the order in its arguments, or else one order for each line
+ * of its input, and answers each of the latter with the nanoseconds that it took.
+ *   getppid CALLS, getuid CALLS   on the last CPU that it may use
+ *   lseek CALLS THREADS           on any CPU; the offsets count from 0, each thread having a range
+ */
+#include <sched.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "workload.h"
+
+static long calls;
+
+static void bind_to_last_cpu(void)
+{
+    cpu_set_t set;
+    sched_getaffinity(0, sizeof set, &set);
+    for (int cpu = 0; CPU_COUNT(&set) > 1; cpu++)
+        CPU_CLR(cpu, &set);
+    sched_setaffinity(0, sizeof set, &set);
+}
+
+static void *seek(void *argument)
+{
+    long first = *(long *)argument * calls;
+    for (long offset = first; offset < first + calls; offset++)
+        syscall(SYS_lseek, -1L, offset, SEEK_SET);
+    return NULL;
+}
+
+static uint64_t obey(const char *order)
+{
+    char name[16] = "";
+    long threads = 1;
+    if (sscanf(order, "%15s %ld %ld", name, &calls, &threads) < 2)
+        errx(2, "not an order: %s", order);
+    uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+    if (strcmp(name, "lseek") == 0) {
+        run_threads(threads, seek);
+    } else {
+        long number = strcmp(name, "getppid") == 0 ? SYS_getppid : SYS_getuid;
+        bind_to_last_cpu();
+        start_ns = clock_ns(CLOCK_MONOTONIC);
+        for (long i = calls; i > 0; i--)
+            syscall(number);
+    }
+    return clock_ns(CLOCK_MONOTONIC) - start_ns;
+}
+
+int main(int argc, char **argv)
+{
+    char order[64];
+    if (argc == 3) {
+        snprintf(order, sizeof order, "%s %s", argv[1], argv[2]);
+        obey(order);
+        return 0;
+    }
+    setlinebuf(stdout);
+    while (fgets(order, sizeof order, stdin))
+        printf("%llu\n", (unsigned long long)obey(order));
+    return 0;
+}
