@@ -14,6 +14,8 @@ add_project_arguments(
 
 deps = [
   dependency('libbpf'),
+  dependency('libelf'),
+  meson.get_compiler('c').find_library('iberty'),
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
   dependency('threads'),
 ]

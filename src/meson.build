@@ -3,6 +3,7 @@ foreach folder : [
   'base',
   'ir',
   'opt',
+  'sym',
   'probe',
   'lang',
   'lang/d',

@@ -1,0 +1,6 @@
+sources += files(
+  'demangle.c',
+  'elf.c',
+  'elf_symbols.c',
+  'maps.c',
+)
