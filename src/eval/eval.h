@@ -3,6 +3,11 @@
 
 #include "eval/host.h"
 
+/* Calls nested deeper than this end the run with an error. */
+enum {
+    EVAL_MAX_DEPTH = 10000
+};
+
 struct eval;
 
 struct eval *eval_new(struct host *host);

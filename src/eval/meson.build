@@ -1,0 +1,1 @@
+sources += files('eval.c', 'memory.c', 'plan.c', 'variables.c')
