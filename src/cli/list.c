@@ -10,7 +10,7 @@ enum {
 
 static bool is_return(const struct probe_signature *signature)
 {
-    return signature->result.location.place != AT_NOWHERE;
+    return signature->result.location.place != AT_NOWHERE || signature->result.type.btf;
 }
 
 /* An argument of no known type is a word. */

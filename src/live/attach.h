@@ -1,18 +1,7 @@
 /* Loading programs into the kernel and hooking them to their probes. */
 #pragma once
 
-#include <linux/bpf.h>
-
-#include "probe/catalogue.h"
-
-/* A program for the kernel. Its BTF and function table describe its subprograms. */
-struct program_image {
-    const struct bpf_insn *insns;
-    uint32_t insn_count;
-    int btf_fd;
-    const struct bpf_func_info *functions;
-    uint32_t function_count;
-};
+#include "probe/hook.h"
 
 /* Owns every descriptor that keeps a program loaded or attached. */
 struct attachments;
@@ -20,11 +9,15 @@ struct attachments;
 /* Returns -1, with the remedy in one line, if this process may not trace. */
 int attach_check_privilege(struct error *error);
 
+/* What to do about an errno from attaching to this hook. NULL if one probe alone is at fault. */
+const char *attach_remedy(enum probe_hook hook, int failure);
+
 struct attachments *attachments_new(struct catalogue *catalogue);
 
 /*
  * Loads the program, and attaches it to probes that share one hook. If the verifier refuses it,
- * `log` gets what the verifier said, and is otherwise left empty.
+ * `log` gets what the verifier said, and is otherwise left empty. A probe that only a wildcard
+ * asked for, and that the kernel will not have, is left out with a warning on stderr.
  */
 int attachments_add(struct attachments *attachments, const struct program_image *image,
                     const struct probe *const *probes, size_t probe_count, struct strbuf *log,

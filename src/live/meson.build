@@ -1,4 +1,6 @@
 sources += files(
+  'attach.c',
+  'attach_missed.c',
   'arrays.c',
   'cells.c',
   'deltas.c',

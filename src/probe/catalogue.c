@@ -7,10 +7,8 @@
 #include "probe/provider.h"
 
 static const struct provider *const providers[] = {
-    &dtrace_provider,
-    &profile_provider,
-    &syscall_provider,
-    &tracepoint_provider,
+    &dtrace_provider,     &profile_provider,  &syscall_provider,
+    &tracepoint_provider, &function_provider,
 };
 
 struct catalogue *catalogue_new(struct arena *arena)

@@ -1,10 +1,13 @@
 sources += files(
   'catalogue.c',
   'dtrace.c',
+  'function.c',
+  'hook.c',
   'kallsyms.c',
   'kernel_type.c',
   'pattern.c',
   'profile.c',
+  'prototype.c',
   'retarget.c',
   'syscall.c',
   'syscall_table.c',

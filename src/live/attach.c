@@ -1,0 +1,277 @@
+#include "live/attach.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/dict.h"
+#include "live/attach_missed.h"
+#include "live/signals.h"
+
+enum {
+    MIN_BATCH = 8, /* sites; the return probes of a smaller batch would share too small a pool */
+    MAX_CLOSERS = 32,
+};
+
+typedef VEC(int) fd_list;
+typedef VEC(struct hook_site) site_list;
+
+struct attachments {
+    struct catalogue *catalogue;
+    fd_list programs;
+    fd_list links, kprobe_links, batch_links;
+};
+
+int attach_check_privilege(struct error *error)
+{
+    if (hook_try(NULL, &(struct probe){.hook = HOOK_TRACEPOINT}, false))
+        return 0;
+    if (errno != EPERM && errno != EACCES) {
+        error_errno(error, "this kernel cannot run tracing programs");
+        return error_hint(error,
+                          "boot one built with CONFIG_BPF_SYSCALL=y and CONFIG_BPF_EVENTS=y");
+    }
+    error_set(error, "tracing the kernel needs privilege");
+    return error_hint(error, geteuid() ? "run sonde as root (sudo), or with CAP_BPF and CAP_PERFMON"
+                                       : "this root lacks CAP_BPF and CAP_PERFMON; in a container, "
+                                         "start it with --privileged");
+}
+
+struct attachments *attachments_new(struct catalogue *catalogue)
+{
+    /* Each probe holds a descriptor or two, and a wildcard may match thousands. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    struct attachments *attachments = xcalloc(1, sizeof(*attachments));
+    attachments->catalogue = catalogue;
+    return attachments;
+}
+
+const char *attach_remedy(enum probe_hook hook, int failure)
+{
+    if (failure == EMFILE)
+        return "raise the limit on open files (ulimit -Hn), or name fewer probes";
+    if (failure == EPERM || failure == EACCES)
+        return "run sonde as root, on a kernel that is not in lockdown";
+    if (failure != ENOSYS)
+        return NULL;
+    if (hook_is_kprobe(hook))
+        return "boot a kernel built with CONFIG_KPROBE_EVENTS=y, or use tracepoints (rawtp)";
+    return "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y and CONFIG_FTRACE_SYSCALLS=y";
+}
+
+/* Goes by errno. A wildcard's probe that is itself at fault is left out, with a warning. */
+static int refuse(const struct probe *probe, struct error *error)
+{
+    int failure = errno;
+    const char *remedy = attach_remedy(probe->hook, failure);
+    const char *reason = strerror(failure);
+    if (failure == ENOSYS && hook_is_kprobe(probe->hook))
+        reason = "this kernel has no kprobes, and fentry cannot be used instead";
+    else if (!remedy && probe->addresses && (failure == EINVAL || failure == ENOENT))
+        reason = "the kernel allows no probe on this function";
+
+    bool fatal = remedy || probe->named || !probe->symbol;
+    struct error warning = {0};
+    error_set(fatal ? error : &warning, "cannot attach to %s:%s:%s:%s: %s", probe->provider,
+              probe->module, probe->addresses ? probe->symbol : probe->function, probe->name,
+              reason);
+    if (fatal)
+        return remedy ? error_hint(error, "%s", remedy) : -1;
+    fprintf(stderr, "sonde: warning: %s\n", warning.message);
+    return 0;
+}
+
+static int link_singly(struct attachments *attachments, int program, const site_list *sites,
+                       struct error *error)
+{
+    enum probe_hook hook = sites->items[0].probe->hook;
+    bool is_timer = hook == HOOK_TICK || hook == HOOK_PROFILE;
+    fd_list *links = hook_is_kprobe(hook) ? &attachments->kprobe_links : &attachments->links;
+    const struct probe *ticking = NULL;
+    vec_each(site, sites) {
+        if (signals_came())
+            return error_set(error, "interrupted while attaching");
+        if (site->probe == ticking)
+            continue;
+        int link = hook_link(program, *site);
+        if (link >= 0) {
+            vec_push(NULL, links, link);
+            ticking = hook == HOOK_TICK ? site->probe : NULL;
+        } else if (!(is_timer && errno == ENODEV) && refuse(site->probe, error) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+/* The kernel does not say which site spoils a batch, so the halves are tried in turn. */
+static int link_batch(struct attachments *attachments, int program, const struct hook_site *sites,
+                      size_t count, struct error *error)
+{
+    int link = hook_link_batch(program, sites, count);
+    if (link >= 0) {
+        vec_push(NULL, &attachments->batch_links, link);
+        return 0;
+    }
+    if (count == 1)
+        return refuse(sites->probe, error);
+    if (link_batch(attachments, program, sites, count / 2, error) < 0)
+        return -1;
+    return link_batch(attachments, program, sites + count / 2, count - count / 2, error);
+}
+
+/* A batch knows a probe by its address, so the other names of a function go into further ones. */
+static int link_batches(struct attachments *attachments, int program, site_list *sites,
+                        struct error *error)
+{
+    int status = 0;
+    while (sites->count && status == 0) {
+        struct arena scratch = {0};
+        struct dict taken = {0};
+        site_list batch = {0};
+        size_t left = 0;
+        vec_each(site, sites) {
+            void **place = dict_place(&scratch, &taken, &site->probe->addresses[site->index],
+                                      sizeof(uint64_t));
+            if (*place)
+                sites->items[left++] = *site;
+            else
+                vec_push(&scratch, &batch, *site);
+            *place = site;
+        }
+        sites->count = left;
+        status = link_batch(attachments, program, batch.items, batch.count, error);
+        arena_free(&scratch);
+    }
+    return status;
+}
+
+static site_list sites_of(const struct probe *const *probes, size_t probe_count)
+{
+    /* One link serves all system calls. */
+    if (probes[0]->hook == HOOK_SYSCALL_ENTRY || probes[0]->hook == HOOK_SYSCALL_RETURN)
+        probe_count = 1;
+    site_list sites = {0};
+    for (size_t i = 0; i < probe_count; i++)
+        for (uint32_t index = 0, count = hook_site_count(probes[i]); index < count; index++)
+            vec_push(NULL, &sites, (struct hook_site){probes[i], index});
+    return sites;
+}
+
+static int load(struct attachments *attachments, const struct probe *probe, bool batched,
+                const struct program_image *image, struct strbuf *log)
+{
+    int program = hook_load(attachments->catalogue, probe, batched, image, log);
+    if (program >= 0)
+        vec_push(NULL, &attachments->programs, program);
+    return program;
+}
+
+/* If even an empty program fails to load, the fault is the probe's and not the program's. */
+static int refuse_load(struct attachments *attachments, const struct probe *probe,
+                       struct strbuf *log, struct error *error)
+{
+    int failure = errno;
+    if (hook_try(attachments->catalogue, probe, false)) {
+        errno = failure;
+        return error_errno(error, "the kernel refused the program");
+    }
+    log->length = 0;
+    failure = errno;
+    if (attach_check_privilege(error) < 0 || !catalogue_btf(attachments->catalogue, error))
+        return -1;
+    errno = failure;
+    return refuse(probe, error);
+}
+
+int attachments_add(struct attachments *attachments, const struct program_image *image,
+                    const struct probe *const *probes, size_t probe_count, struct strbuf *log,
+                    struct error *error)
+{
+    if (!probe_count)
+        return 0;
+    site_list sites = sites_of(probes, probe_count);
+    bool batched = hook_is_kprobe(probes[0]->hook) && sites.count >= MIN_BATCH &&
+                   probes[0]->addresses[0] && hook_has_batch(attachments->catalogue);
+    int program = load(attachments, probes[0], batched, image, log);
+    int status;
+    if (program < 0)
+        status = refuse_load(attachments, probes[0], log, error);
+    else if (batched)
+        status = link_batches(attachments, program, &sites, error);
+    else
+        status = link_singly(attachments, program, &sites, error);
+    vec_free(&sites);
+    return status;
+}
+
+int attachments_add_service(struct attachments *attachments, const struct program_image *image,
+                            struct strbuf *log, struct error *error)
+{
+    static const struct probe on_request = {
+        .provider = "rawtp", .module = "", .function = "", .name = "", .hook = HOOK_TRACEPOINT};
+    int program = load(attachments, &on_request, false, image, log);
+    return program < 0 ? refuse_load(attachments, &on_request, log, error) : program;
+}
+
+uint64_t attachments_missed(struct attachments *attachments)
+{
+    const fd_list *singles = &attachments->kprobe_links;
+    const fd_list *batches = &attachments->batch_links;
+    uint64_t total =
+        missed_by_kprobes(attachments->catalogue, singles->items, singles->count, false) +
+        missed_by_kprobes(attachments->catalogue, batches->items, batches->count, true);
+    vec_each(program, &attachments->programs)
+        total += missed_by_program(*program);
+    return total;
+}
+
+struct closing {
+    const fd_list *fds;
+    atomic_size_t next;
+};
+
+static void *close_some(void *argument)
+{
+    struct closing *closing = argument;
+    for (size_t i; (i = closing->next++) < closing->fds->count;)
+        close(closing->fds->items[i]);
+    return NULL;
+}
+
+/* Closing a link waits for grace periods, which many can wait out together. */
+static void close_side_by_side(const fd_list *fds)
+{
+    struct closing closing = {.fds = fds};
+    pthread_t threads[MAX_CLOSERS];
+    size_t count = 0;
+    while (count < MAX_CLOSERS && count + 1 < fds->count &&
+           pthread_create(&threads[count], NULL, close_some, &closing) == 0)
+        count++;
+    close_some(&closing);
+    while (count)
+        pthread_join(threads[--count], NULL);
+}
+
+void attachments_free(struct attachments *attachments)
+{
+    if (!attachments)
+        return;
+    vec_each(link, &attachments->kprobe_links)
+        vec_push(NULL, &attachments->links, *link);
+    vec_each(link, &attachments->batch_links)
+        vec_push(NULL, &attachments->links, *link);
+    close_side_by_side(&attachments->links);
+    vec_each(program, &attachments->programs)
+        close(*program);
+    vec_free(&attachments->programs);
+    vec_free(&attachments->links);
+    vec_free(&attachments->kprobe_links);
+    vec_free(&attachments->batch_links);
+    free(attachments);
+}

@@ -1,0 +1,47 @@
+/*
+ * The system calls that load a program for a hook and link it to a probe, and trials of them. A
+ * link lives only as long as its descriptor, so nothing outlives sonde. Failures return -1 with
+ * errno set; ENOSYS means that the kernel has no such hook.
+ */
+#pragma once
+
+#include <linux/bpf.h>
+
+#include "probe/catalogue.h"
+
+/* A program for the kernel. Its BTF and function table describe its subprograms. */
+struct program_image {
+    const struct bpf_insn *insns;
+    uint32_t insn_count;
+    int btf_fd;
+    const struct bpf_func_info *functions;
+    uint32_t function_count;
+};
+
+/* One of the places where a probe is linked: a CPU of a timer, or an address of a function. */
+struct hook_site {
+    const struct probe *probe;
+    uint32_t index;
+};
+
+static inline bool hook_is_kprobe(enum probe_hook hook)
+{
+    return hook == HOOK_KPROBE || hook == HOOK_KRETPROBE;
+}
+
+/* `batched` is for hook_link_batch. If it fails and there is a `log`, adds the verifier's words. */
+int hook_load(struct catalogue *catalogue, const struct probe *probe, bool batched,
+              const struct program_image *image, struct strbuf *log);
+uint32_t hook_site_count(const struct probe *probe);
+/* ENODEV means that the site is a CPU that is offline. */
+int hook_link(int program, struct hook_site site);
+/* Kprobes of one hook, at distinct addresses: all of them, or none. */
+int hook_link_batch(int program, const struct hook_site *sites, size_t count);
+
+/* Whether an empty program loads for the probe, and, with `link`, whether it can be linked too. */
+bool hook_try(struct catalogue *catalogue, const struct probe *probe, bool link);
+
+/* These are found by trying. SONDE_WITHOUT=fentry,batch in the environment rules either out. */
+bool hook_has_fentry(struct catalogue *catalogue);
+bool hook_has_batch(struct catalogue *catalogue);
+bool hook_has_kprobes(void);
