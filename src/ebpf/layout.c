@@ -13,6 +13,7 @@ enum {
     /* The verifier allows no offset of 2^29. */
     MAX_MEMORY = 448 * MIB,
     MAX_THREAD_SIZE = 60 * KIB,
+    STRAY_THREADS_SIZE = MIB,
     MAX_KEY_SIZE = 128 * KIB,
 };
 
@@ -46,6 +47,14 @@ struct ends {
     uint32_t key, value; /* the largest */
 };
 
+static void add_array(struct layout *layout, const struct ir_program *program, struct ir_var *var,
+                      struct ends *ends)
+{
+    layout->storage[var->id].serial = take(&ends->memory, 8, 8);
+    layout->storage[var->id].map = MAP_FIRST_ARRAY + layout->arrays.count;
+    vec_push(program->arena, &layout->arrays, var);
+}
+
 static void place_variable(struct layout *layout, const struct ir_program *program,
                            struct ir_var *var, struct ends *ends)
 {
@@ -67,9 +76,7 @@ static void place_variable(struct layout *layout, const struct ir_program *progr
         storage->key_size += stored_size(var->keys[i]);
     ends->key = at_least(ends->key, storage->key_size);
     storage->limit = var->limit ? var->limit : program->default_limit;
-    storage->serial = take(&ends->memory, 8, 8);
-    storage->map = MAP_FIRST_ARRAY + layout->arrays.count;
-    vec_push(program->arena, &layout->arrays, var);
+    add_array(layout, program, var, ends);
 }
 
 static int place_variables(struct layout *layout, const struct plan *plan, struct ends *ends,
@@ -88,6 +95,13 @@ static int place_variables(struct layout *layout, const struct plan *plan, struc
                             var->name, MAX_THREAD_SIZE / KIB);
     }
     layout->thread_size = ends->thread;
+    if (layout->thread_size) {
+        layout->storage[plan->stray_threads->id] = (struct storage){
+            layout->thread_size, .key_size = THREAD_KEY_SIZE,
+            .limit = at_least(STRAY_THREADS_SIZE / (layout->thread_size + 256), 16)};
+        ends->value = at_least(ends->value, SERIAL_SIZE + layout->thread_size);
+        add_array(layout, program, plan->stray_threads, ends);
+    }
     return 0;
 }
 

@@ -87,6 +87,8 @@ static int check_deferred_writes(const struct ir_function *function, struct erro
 int choose_homes(struct plan *plan, struct error *error)
 {
     struct ir_program *program = plan->program;
+    plan->stray_threads =
+        ir_var_new(program, (struct ir_var){.name = "threads", .scope = IR_THREAD});
     while (plan->uses.count < program->vars.count)
         vec_push(program->arena, &plan->uses, 0);
     plan_each_in_kernel(handler, plan)

@@ -53,6 +53,8 @@ struct plan {
     VEC(struct handler) handlers;
     VEC(unsigned) uses; /* enum use, for each variable */
     uint32_t lock_count;
+    /* Holds all the variables of a thread that the kernel would not give storage to. */
+    struct ir_var *stray_threads;
 
     /* For the shared variables that the host uses too. Those with no keys travel all at once. */
     VEC(struct mailbox) mailboxes;

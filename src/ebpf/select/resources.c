@@ -44,15 +44,82 @@ static void take_frame(struct selector *s)
     lir_move(s->l, s->frame, lir_indexed(s->l, in_memory(0), offset).base);
 }
 
-/* Always with leave to create it, so that NULL means a failure and is never read as zeros. */
-static void take_thread(struct selector *s)
+void store_thread_key(struct selector *s, struct address key)
+{
+    struct operand task = current_task(s);
+    lir_store(s->l, key, lir_as_number(s->l, task));
+    lir_store(s->l, beyond(key, 8), lir_load(s->l, at(task, s->facts->task_start_time)));
+}
+
+static const struct storage *strays(const struct selector *s)
+{
+    return &s->layout->storage[s->target->plan->stray_threads->id];
+}
+
+static void use_stray_if_there(struct selector *s, lir_label found)
 {
     struct lir *l = s->l;
+    store_thread_key(s, on_stack(STACK_HANDOVER));
+    struct operand element = lir_helper(l, map_lookup_elem, lir_map(l, strays(s)->map),
+                                        lir_pointer(l, on_stack(STACK_HANDOVER)));
+    lir_label absent = lir_if(l, element, IR_NE, imm(0));
+    lir_move(l, s->thread, lir_pointer(l, at(element, SERIAL_SIZE)));
+    lir_jump(l, found);
+    lir_place(l, absent);
+}
+
+static struct operand any_storage(struct selector *s, struct operand task)
+{
+    return lir_as_number(s->l, lir_load(s->l, at(task, s->facts->task_storage)));
+}
+
+/*
+ * The kernel refuses task storage to a handler that has interrupted another's use of it. A thread
+ * that has none yet is then a stray, and keeps its variables in a map from then on. A refusal is
+ * never read as zeros. With `absent`, a thread that has no variables goes there and is given none.
+ */
+static void find_thread(struct selector *s, lir_label absent)
+{
+    struct lir *l = s->l;
+    lir_label found = lir_label_new(l);
+    lir_label no_strays = lir_if(l, lir_load(l, in_memory(strays(s)->serial)), IR_NE, imm(0));
+    use_stray_if_there(s, found);
+    lir_place(l, no_strays);
     struct operand task = current_task(s);
-    struct operand storage = lir_helper(l, task_storage_get, lir_map(l, MAP_THREADS), task, imm(0),
-                                        imm(BPF_LOCAL_STORAGE_GET_F_CREATE));
-    skip_if_zero(s, storage, IR_LOSS_THREAD);
-    lir_move(l, s->thread, storage);
+    if (absent)
+        lir_branch(l, any_storage(s, task), IR_EQ, imm(0), absent);
+    lir_move(l, s->thread,
+             lir_helper(l, task_storage_get, lir_map(l, MAP_THREADS), task, imm(0),
+                        imm(BPF_LOCAL_STORAGE_GET_F_CREATE)));
+    lir_branch(l, s->thread, IR_NE, imm(0), found);
+    if (!absent) {
+        lir_label may_have_some = lir_if(l, any_storage(s, current_task(s)), IR_EQ, imm(0));
+        lir_atomic_add(l, in_memory(strays(s)->serial), imm(1));
+        store_thread_key(s, on_stack(STACK_HANDOVER));
+        lir_helper(l, map_update_elem, lir_map(l, strays(s)->map),
+                   lir_pointer(l, on_stack(STACK_HANDOVER)),
+                   lir_pointer(l, in_memory(s->layout->zeros)), imm(BPF_NOEXIST));
+        use_stray_if_there(s, found);
+        lir_place(l, may_have_some);
+    }
+    skip_if_zero(s, imm(0), IR_LOSS_THREAD);
+    lir_place(l, found);
+}
+
+static void take_thread(struct selector *s)
+{
+    find_thread(s, 0);
+}
+
+void acquire_thread_to_read(struct selector *s, lir_label absent)
+{
+    if (s->held.surely & HOLDS_THREAD)
+        return;
+    lir_label held = s->held.maybe & HOLDS_THREAD ? lir_if(s->l, s->thread, IR_EQ, imm(0)) : 0;
+    find_thread(s, absent);
+    if (held)
+        lir_place(s->l, held);
+    s->held.maybe |= HOLDS_THREAD;
 }
 
 static int64_t lock_offset(const struct selector *s)

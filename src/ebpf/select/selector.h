@@ -37,6 +37,9 @@ struct selector {
 /* resources.c */
 unsigned resources_of(const struct selector *s, const struct ir_insn *insn);
 void acquire(struct selector *s, unsigned resources);
+/* Jumps if the thread has no variables yet. */
+void acquire_thread_to_read(struct selector *s, lir_label absent);
+void store_thread_key(struct selector *s, struct address key);
 void release(struct selector *s, unsigned resources);
 struct operand current_task(struct selector *s);
 

@@ -78,20 +78,10 @@ static void use_place(struct selector *s, const struct access *a, struct address
     lir_jump(s->l, a->done);
 }
 
-/* A thread that has no storage at all reads as zeros, and is not given any for that. */
+/* Anything but a read has the thread's storage already. */
 static struct address in_thread(struct selector *s, const struct access *a)
 {
-    struct lir *l = s->l;
-    if (!(s->held.surely & HOLDS_THREAD)) {
-        lir_label held = s->held.maybe & HOLDS_THREAD ? lir_if(l, s->thread, IR_EQ, imm(0)) : 0;
-        struct operand any = lir_load(l, at(current_task(s), s->facts->task_storage));
-        lir_branch(l, lir_as_number(l, any), IR_EQ, imm(0), a->absent);
-        s->held.maybe &= ~HOLDS_THREAD;
-        acquire(s, HOLDS_THREAD);
-        s->held.surely &= ~HOLDS_THREAD;
-        if (held)
-            lir_place(l, held);
-    }
+    acquire_thread_to_read(s, a->absent);
     return at(s->thread, a->storage->offset);
 }
 
@@ -100,9 +90,7 @@ static void build_key(struct selector *s, const struct access *a)
     struct lir *l = s->l;
     struct address key = at(s->frame, s->layout->key);
     if (a->var->scope == IR_THREAD) {
-        struct operand task = current_task(s);
-        lir_store(l, key, task);
-        lir_store(l, beyond(key, 8), lir_load(l, at(task, s->facts->task_start_time)));
+        store_thread_key(s, key);
         key = beyond(key, THREAD_KEY_SIZE);
     }
     for (uint32_t i = 0; i < a->var->key_count; i++) {
