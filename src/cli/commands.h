@@ -8,9 +8,12 @@ enum {
     EXIT_USAGE = 2
 };
 
+int cmd_doctor(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 
 /* Writes the error to stderr, after whatever stdout still holds. Returns EXIT_FAILURE. */
 int cli_fail(const struct error *error);
 /* The same, naming the error's tag if it has one. */
 int cli_fail_tagged(const struct error *error, bool with_tag);
+/* Answers an argument that a command does not take, which may be --help. Returns the status. */
+int cli_usage(const char *argument, const char *usage);

@@ -4,6 +4,11 @@
 #include "cli/commands.h"
 #include "probe/kernel_type.h"
 
+static const char USAGE[] =
+    "usage: sonde list [PATTERN...]\n\n"
+    "A pattern is provider:module:function:name, or one word for any of these parts.\n"
+    "Parts may be empty or hold wildcards: 'syscall::open*:entry', 'sched_*', 'fbt'.\n";
+
 enum {
     NAME_PARTS = 4
 };
@@ -121,14 +126,8 @@ static int find_probes(struct arena *arena, struct catalogue *catalogue, const c
 
 int cmd_list(int argc, char **argv)
 {
-    if (argc > 1 && argv[1][0] == '-') {
-        bool asked = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
-        fputs("usage: sonde list [PATTERN...]\n\n"
-              "A pattern is provider:module:function:name, or one word for any of these parts.\n"
-              "Parts may be empty or hold wildcards: 'syscall::open*:entry', 'sched_*', 'fbt'.\n",
-              asked ? stdout : stderr);
-        return asked ? EXIT_SUCCESS : EXIT_USAGE;
-    }
+    if (argc > 1 && argv[1][0] == '-')
+        return cli_usage(argv[1], USAGE);
     struct arena arena = {0};
     struct catalogue *catalogue = catalogue_new(&arena);
     int status = EXIT_SUCCESS;

@@ -16,6 +16,7 @@ static int cmd_version(int argc, char **argv);
 
 static const struct command commands[] = {
     {"list", cmd_list, "[PATTERN...]", "List probes, with their typed arguments", false},
+    {"doctor", cmd_doctor, "", "Show what this kernel and these privileges allow", false},
     {"help", cmd_help, "", "Show this text", false},
     {"version", cmd_version, "", "Show sonde's version", false},
 };
@@ -33,6 +34,13 @@ int cli_fail_tagged(const struct error *error, bool with_tag)
 int cli_fail(const struct error *error)
 {
     return cli_fail_tagged(error, false);
+}
+
+int cli_usage(const char *argument, const char *usage)
+{
+    bool asked = strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
+    fputs(usage, asked ? stdout : stderr);
+    return asked ? EXIT_SUCCESS : EXIT_USAGE;
 }
 
 static void print_usage(FILE *out)

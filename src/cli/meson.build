@@ -1,4 +1,5 @@
 cli_sources = files(
+  'doctor.c',
   'list.c',
   'main.c',
 )

@@ -64,24 +64,34 @@ const char *attach_remedy(enum probe_hook hook, int failure)
     return "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y and CONFIG_FTRACE_SYSCALLS=y";
 }
 
-/* Goes by errno. A wildcard's probe that is itself at fault is left out, with a warning. */
-static int refuse(const struct probe *probe, struct error *error)
+/* Goes by errno. */
+static int explain_failure(const struct probe *probe, struct error *error)
 {
     int failure = errno;
     const char *remedy = attach_remedy(probe->hook, failure);
     const char *reason = strerror(failure);
     if (failure == ENOSYS && hook_is_kprobe(probe->hook))
         reason = "this kernel has no kprobes, and fentry cannot be used instead";
-    else if (!remedy && probe->addresses && (failure == EINVAL || failure == ENOENT))
+    else if (probe->addresses && (failure == EINVAL || failure == ENOENT))
         reason = "the kernel allows no probe on this function";
+    error_set(error, "cannot attach to %s:%s:%s:%s: %s", probe->provider, probe->module,
+              probe->addresses ? probe->symbol : probe->function, probe->name, reason);
+    return remedy ? error_hint(error, "%s", remedy) : -1;
+}
 
-    bool fatal = remedy || probe->named || !probe->symbol;
+int attach_try(struct catalogue *catalogue, const struct probe *probe, struct error *error)
+{
+    return hook_try(catalogue, probe, true) ? 0 : explain_failure(probe, error);
+}
+
+/* Goes by errno. A wildcard's probe that is itself at fault is left out, with a warning. */
+static int refuse(const struct probe *probe, struct error *error)
+{
+    bool general = errno != ENOSYS && attach_remedy(probe->hook, errno);
+    if (general || probe->named || !probe->symbol)
+        return explain_failure(probe, error);
     struct error warning = {0};
-    error_set(fatal ? error : &warning, "cannot attach to %s:%s:%s:%s: %s", probe->provider,
-              probe->module, probe->addresses ? probe->symbol : probe->function, probe->name,
-              reason);
-    if (fatal)
-        return remedy ? error_hint(error, "%s", remedy) : -1;
+    explain_failure(probe, &warning);
     fprintf(stderr, "sonde: warning: %s\n", warning.message);
     return 0;
 }
@@ -195,6 +205,11 @@ int attachments_add(struct attachments *attachments, const struct program_image 
 {
     if (!probe_count)
         return 0;
+    if (hook_is_kprobe(probes[0]->hook) && !hook_has_kprobes() &&
+        !hook_has_fentry(attachments->catalogue)) {
+        errno = ENOSYS;
+        return explain_failure(probes[0], error);
+    }
     site_list sites = sites_of(probes, probe_count);
     bool batched = hook_is_kprobe(probes[0]->hook) && sites.count >= MIN_BATCH &&
                    probes[0]->addresses[0] && hook_has_batch(attachments->catalogue);

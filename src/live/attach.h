@@ -12,6 +12,9 @@ int attach_check_privilege(struct error *error);
 /* What to do about an errno from attaching to this hook. NULL if one probe alone is at fault. */
 const char *attach_remedy(enum probe_hook hook, int failure);
 
+/* Attaches an empty program to the probe, and detaches it again. */
+int attach_try(struct catalogue *catalogue, const struct probe *probe, struct error *error);
+
 struct attachments *attachments_new(struct catalogue *catalogue);
 
 /*

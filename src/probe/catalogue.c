@@ -148,7 +148,7 @@ int catalogue_symbol(struct catalogue *catalogue, const char *name, uint64_t *ad
     if (!symbol) {
         error_set(error, "this kernel has no symbol %s", name);
         if (!kallsyms_find(&catalogue->symbols, "init_task"))
-            error_hint(error, "it names its variables only if built with CONFIG_KALLSYMS_ALL=y");
+            error_hint(error, "for variables, boot a kernel built with CONFIG_KALLSYMS_ALL=y");
         return -1;
     }
     /* A per-CPU variable may really be at 0, but code never is. */

@@ -228,10 +228,9 @@ bool hook_has_fentry(struct catalogue *catalogue)
 {
     if (is_ruled_out("fentry"))
         return false;
-    /* The kernel has this function for its own tests, and nothing else calls it. */
     struct probe probe = {
         .hook = HOOK_FENTRY,
-        .target = catalogue_type(catalogue, "bpf_fentry_test1", BTF_KIND_FUNC),
+        .target = catalogue_type(catalogue, HOOK_TRIAL_FUNCTION, BTF_KIND_FUNC),
     };
     return hook_try(catalogue, &probe, true);
 }

@@ -9,6 +9,9 @@
 
 #include "probe/catalogue.h"
 
+/* The kernel has this function for its own tests, and nothing else calls it. */
+#define HOOK_TRIAL_FUNCTION "bpf_fentry_test1"
+
 /* A program for the kernel. Its BTF and function table describe its subprograms. */
 struct program_image {
     const struct bpf_insn *insns;

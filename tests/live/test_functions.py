@@ -1,0 +1,114 @@
+"""Kernel functions give the same answers through fentry, kprobes and batches of kprobes."""
+
+import os
+
+from harness import Case, dtrace, guest_only, sonde, stap, workload
+
+CALLS = workload("kernel_calls", 100)
+needs_kprobes = guest_only("it needs kprobes and fentry")
+
+
+class OnEveryHook:
+    without = ""
+
+    def trace(self, script, command=CALLS):
+        return dtrace(script, command=command, env={"SONDE_WITHOUT": self.without})
+
+    def assertRows(self, script, *rows):
+        result = self.trace(script)
+        self.assertClean(result, but="missed")  # other processes' calls may be
+        self.assertEqual(result.rows, [row.split() for row in rows])
+
+    def test_arguments_and_result(self):
+        self.assertRows("""
+            fbt::vfs_read:entry /pid == $target && args[2] == 5/ {
+                self->on = 1;
+                @[stringof(args[0]->f_path.dentry->d_name.name), *args[3]] = count();
+            }
+            fbt::vfs_read:return /self->on/ { @["result", args[1]] = count(); self->on = 0; }""",
+                        "kernel_calls 1 100", "result 5 100")
+
+    def test_an_argument_on_the_stack(self):
+        self.assertRows("fbt::do_futex:entry /pid == $target/ { @[args[2], args[6]] = count(); }",
+                        f"1 {0x5eed} 100")
+
+    def test_a_negative_int_result(self):
+        self.assertRows("fbt::do_mkdirat:return /pid == $target/ { @[args[1]] = count(); }",
+                        "-17 100")
+
+    def test_a_function_of_a_module(self):
+        self.assertRows("""
+            fbt:9p:v9fs_file_read_iter:entry /pid == $target && args[1]->count == 5/
+            { @[probemod, args[0]->ki_pos] = count(); }""", "9p 1 100")
+
+    def test_a_wildcard_tells_its_functions_apart(self):
+        self.assertRows("""
+            fbt::vfs_[l-w]*:entry /pid == $target && probefunc == "vfs_read" && arg2 == 5/
+            { self->on = 1; @[probefunc, probename] = count(); }
+            fbt::vfs_re*:return /self->on/ { self->on = 0; @[probefunc, probename] = count(); }""",
+                        "vfs_read entry 100", "vfs_read return 100")
+
+    def count_sleepers(self, probes):
+        result = self.trace(f"""{probes} /pid == $target && tid != pid && probefunc == "pipe_read"/
+                                {{ @[probename] = count(); }}""", workload("readers", 200))
+        self.assertStatus(result, 0)
+        counts = {name: int(count) for name, count in result.rows}
+        return counts.get("entry"), counts.get("return", 0), result.lost("missed")
+
+    def test_returns_of_many_sleepers_arrive_or_are_counted(self):
+        for probes in "fbt::pipe_read:", "fbt::pipe_*:":
+            entries, returns, missed = self.count_sleepers(probes)
+            self.assertEqual(entries, 200)
+            self.assertGreaterEqual(returns + missed, 200)
+
+
+@needs_kprobes
+class ByDefault(OnEveryHook, Case):
+    def test_no_return_of_many_sleepers_is_lost(self):
+        self.assertEqual(self.count_sleepers("fbt::pipe_read:"), (200, 200, 0))
+
+    def test_a_clone_fires_under_its_plain_name(self):
+        result = self.trace("fbt::finish_task_switch:entry { @[probefunc] = count(); }",
+                            workload("readers", 10))
+        self.assertStatus(result, 0)
+        self.assertEqual(result.rows[0][0], "finish_task_switch")
+        self.assertGreaterEqual(int(result.rows[0][1]), 10)
+
+    def test_a_clone_has_no_typed_arguments(self):
+        self.assertPrints(sonde("list", "fbt::finish_task_switch:entry"),
+                          "fbt:vmlinux:finish_task_switch.isra.0:entry (...)\n")
+        self.assertRefused(self.trace("fbt::finish_task_switch:entry { trace(args[0]->pid); }"),
+                           "args")
+
+    def test_a_function_that_cannot_be_probed_is_named(self):
+        self.assertRefused(self.trace("fbt::do_int3:entry { @ = count(); }"),
+                           "do_int3:entry: the kernel allows no probe")
+
+    def test_wildcards_leave_out_the_locks_that_handlers_take(self):
+        self.assertRefused(sonde("list", "fbt::_raw_spin_*:entry"), "unsafe")
+        self.assertClean(sonde("list", "fbt::_raw_spin_lock:entry"))
+
+    def test_tables_updated_inside_the_kernels_locks_stall_nothing(self):
+        result = self.trace("""
+            fbt::_raw_spin_lock:entry, fbt::_raw_spin_lock_irqsave:entry, rawtp:::contention_begin
+            { held[arg0] = 1; self->locks++; @locks[arg0] = count(); held[arg0] = 0; }
+            syscall::getppid:entry /pid == $target/ { @calls = count(); }
+            END { trunc(@locks); }""", workload("calls", 8, 2000))
+        self.assertStatus(result, 0)
+        self.assertEqual(result.rows, [["16000"]])
+
+    def test_reads_are_counted_with_no_compiler_or_headers(self):
+        result = stap("""global n
+                         probe vfs.read { if (pid() == target() && $count == 5) n++ }
+                         probe end { println(n) }""", command=CALLS, env={"PATH": os.devnull})
+        self.assertPrints(result, "100\n")
+
+
+@needs_kprobes
+class ByKprobes(OnEveryHook, Case):
+    without = "fentry"
+
+
+@needs_kprobes
+class BySingleKprobes(OnEveryHook, Case):
+    without = "fentry,batch"

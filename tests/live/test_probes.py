@@ -1,0 +1,102 @@
+"""System calls and tracepoints deliver their arguments, and nothing stays attached."""
+
+import ctypes
+import os
+import platform
+import re
+import signal
+import time
+from pathlib import Path
+
+from harness import SONDE, Case, Running, dtrace, guest_only, sonde, workload
+
+CALLS = workload("kernel_calls", 100)
+
+
+def is_loaded(program_id):
+    bpf, get_fd_by_id = {"x86_64": 321, "aarch64": 280}[platform.machine()], 13
+    fd = ctypes.CDLL(None).syscall(bpf, get_fd_by_id, ctypes.byref(ctypes.c_uint32(program_id)), 4)
+    if fd >= 0:
+        os.close(fd)
+    return fd >= 0
+
+
+class Probes(Case):
+    def assertRows(self, script, *rows):
+        result = dtrace(script, command=CALLS)
+        self.assertClean(result)
+        self.assertEqual(result.rows, [row.split() for row in rows])
+
+    def test_a_system_call_has_all_six_arguments(self):
+        self.assertRows("syscall::futex:entry /pid == $target/ { @[arg2, args[5]] = count(); }",
+                        f"1 {0x5eed} 100")
+
+    def test_a_number_in_no_table_is_unknown(self):
+        self.assertRows("""syscall::unknown:entry /pid == $target/ { @[arg0] = count(); }
+                           syscall::unknown:return /pid == $target/ { @[errno] = count(); }""",
+                        "38 100", "77 100")
+
+    def test_the_command_starts_with_no_stray_return(self):
+        self.assertRows("syscall::execve:, syscall::exit_group: /pid == $target/"
+                        "{ @[probefunc, probename] = count(); }", "exit_group entry 1")
+
+    def test_a_tracepoint_has_typed_arguments(self):
+        self.assertRows("""rawtp:signal::signal_generate /pid == $target && args[0] == 23/
+                           { @[probemod, args[2]->tgid == $target] = count(); }""", "signal 1 100")
+
+    def test_a_wildcard_takes_several_tracepoints(self):
+        self.assertRows("""rawtp:sched::sched_process_ex* /pid == $target/
+                           { @[probename] = count(); }""", "sched_process_exit 1")
+
+    @guest_only("it needs a kernel module")
+    def test_a_tracepoint_of_a_module(self):
+        files = [f"README.md.{i}" for i in range(5)]
+        walk = 110
+        result = dtrace(f"""rawtp:9p::9p_client_req /pid == $target && args[1] == {walk}/
+                            {{ @[args[0]->msize > 0] = count(); }}""",
+                        command=f"rm -f {' '.join(files)}")
+        self.assertClean(result)
+        self.assertEqual(result.rows[0][0], "1")
+        self.assertGreaterEqual(int(result.rows[0][1]), len(files))
+
+    def test_nothing_stays_attached_after_sigkill(self):
+        script = """BEGIN { printf("ready\\n"); } profile-97, syscall::getppid:, rawtp:::task_rename
+                    { @ = count(); }"""
+        with Running("dtrace", "-qn", script) as running:
+            running.wait_for("ready")
+            held = "".join(f.read_text() for f in Path(f"/proc/{running.pid}/fdinfo").iterdir())
+            programs = set(map(int, re.findall(r"prog_id:\s+(\d+)", held)))
+            self.assertGreaterEqual(sum(map(is_loaded, programs)), 4)
+            running.interrupt(signal.SIGKILL)
+        deadline = time.monotonic() + 60
+        while any(map(is_loaded, programs)):
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.05)
+
+    def test_doctor_finds_the_essentials(self):
+        result = sonde("doctor")
+        self.assertClean(result)
+        for subject in "privilege", "timers", "system calls", "tracepoints":
+            self.assertRegex(result.out, rf"\n{subject} +yes\n")
+
+
+class WithoutBtf(Case):
+    def run_without_btf(self, *arguments):
+        hide = 'mount -t tmpfs none /sys/kernel/btf && exec "$@"'
+        with Running("-m", "sh", "-c", hide, "sh", SONDE, *arguments, program="unshare") as running:
+            return running.finish()
+
+    def test_kernel_probes_name_the_remedy(self):
+        for probe in "syscall::read:entry", "rawtp:::sched_switch", "fbt::vfs_read:entry":
+            result = self.run_without_btf("dtrace", "-qn", probe + " { @[pid] = count(); }")
+            self.assertRefused(result, "CONFIG_DEBUG_INFO_BTF=y")
+
+    def test_begin_still_runs(self):
+        result = self.run_without_btf("dtrace", "-qn", "BEGIN { trace(1); exit(0); }")
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["1"]])
+
+    def test_doctor_says_so(self):
+        result = self.run_without_btf("doctor")
+        self.assertStatus(result, 1)
+        self.assertRegex(result.out, r"\(BTF\) +no: .*\n +remedy: .*CONFIG_DEBUG_INFO_BTF=y")
