@@ -1,6 +1,7 @@
 /* sonde list: the probes that match some patterns, with their typed arguments. */
 #include "cli/list.h"
 
+#include "base/dict.h"
 #include "cli/commands.h"
 #include "probe/kernel_type.h"
 
@@ -111,7 +112,7 @@ static int find_probes(struct arena *arena, struct catalogue *catalogue, const c
         whole, {.function = text}, {.provider = text}, {.module = text}};
     for (size_t i = 0; i < (count == 1 ? COUNT_OF(readings) : 1); i++) {
         /* A name and a function are both listed; the wider readings are the last resort. */
-        if (found->count && (i > 1 || !text[strspn(text, "*")]))
+        if (found->count && i > 1)
             break;
         if (catalogue_match(catalogue, readings[i], found, error) < 0)
             return -1;
@@ -130,14 +131,19 @@ int cmd_list(int argc, char **argv)
         return cli_usage(argv[1], USAGE);
     struct arena arena = {0};
     struct catalogue *catalogue = catalogue_new(&arena);
+    struct dict listed = {0};
     int status = EXIT_SUCCESS;
     for (int i = 1; i < argc || i == 1; i++) {
         struct error error = {0};
         probe_list found = {0};
         if (find_probes(&arena, catalogue, i < argc ? argv[i] : "", &found, &error) < 0)
             status = cli_fail(&error);
-        vec_each(probe, &found)
-            print_probe(catalogue, *probe);
+        vec_each(probe, &found) {
+            void **place = dict_place(&arena, &listed, &(*probe)->id, sizeof((*probe)->id));
+            if (!*place)
+                print_probe(catalogue, *probe);
+            *place = probe;
+        }
     }
     catalogue_free(catalogue);
     arena_free(&arena);
