@@ -151,15 +151,22 @@ int ebpf_generate(struct ebpf_image *image, const struct plan *plan, struct ebpf
 }
 
 struct ebpf_program ebpf_iterator(const struct ebpf_image *image, const struct ir_var *var,
-                                  enum ebpf_iterator kind)
+                                  uint32_t dump_size)
 {
+    const struct storage *storage = &image->layout.storage[var->id];
     struct ebpf_program program = {0};
-    struct lir lir = {0};
-    if (kind == EBPF_DUMP)
-        iterator_dump(&lir, &image->layout.storage[var->id]);
+    bpf_code functions[FUNCTION_COUNT] = {0};
+    struct lir main = {0};
+    struct lir visit = {0};
+    iterator_main(&main, storage);
+    if (dump_size)
+        iterator_dump(&visit, storage, dump_size);
     else
-        iterator_sweep(&lir, &image->layout.storage[var->id], &image->target.facts);
-    encode_and_free(&program.code, &lir);
+        iterator_sweep(&visit, storage, &image->target.facts);
+    encode_and_free(&program.code, &main);
+    encode_and_free(&functions[FUNCTION_LOOP], &visit);
+    link_program(&program, image, functions);
+    vec_free(&functions[FUNCTION_LOOP]);
     return program;
 }
 

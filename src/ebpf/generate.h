@@ -26,12 +26,9 @@ int ebpf_generate(struct ebpf_image *image, const struct plan *plan, struct ebpf
                   struct error *error);
 void ebpf_image_free(struct ebpf_image *image);
 
-enum ebpf_iterator {
-    EBPF_DUMP,
-    EBPF_SWEEP
-};
+/* See iterators.h. With a `dump_size` of 0 it sweeps. */
 struct ebpf_program ebpf_iterator(const struct ebpf_image *image, const struct ir_var *var,
-                                  enum ebpf_iterator kind);
+                                  uint32_t dump_size);
 void ebpf_program_free(struct ebpf_program *program);
 /* Replaces the numbers of maps with their descriptors. */
 void ebpf_bind(struct ebpf_program *program, const int *map_fds);

@@ -1,38 +1,43 @@
 #include "ebpf/iterators.h"
 
-/* struct bpf_iter__bpf_map_elem; the first member of its `meta` is the output. */
 enum {
-    CONTEXT_META = 0,
-    CONTEXT_KEY = 16,
-    CONTEXT_VALUE = 24
+    PARAM_MAP,
+    PARAM_KEY,
+    PARAM_VALUE,
+    PARAM_COUNT
 };
 
-/* It is NULL in the call after the last element. */
-static struct operand part_of_element(struct lir *l, struct operand context, int offset)
+void iterator_main(struct lir *l, const struct storage *storage)
 {
-    struct operand pointer = lir_load(l, at(context, offset));
-    lir_return_if(l, pointer, IR_EQ, imm(0), imm(0));
-    return pointer;
+    struct operand map = lir_map(l, storage->map);
+    lir_helper(l, for_each_map_elem, map, lir_callback(l, FUNCTION_LOOP), imm(0), imm(0));
+    lir_return(l, imm(0));
 }
 
-void iterator_dump(struct lir *l, const struct storage *storage)
+void iterator_dump(struct lir *l, const struct storage *storage, uint32_t size)
 {
-    struct operand context;
-    lir_params(l, &context, 1);
-    struct operand key = part_of_element(l, context, CONTEXT_KEY);
-    struct operand value = part_of_element(l, context, CONTEXT_VALUE);
-    struct operand output = lir_load(l, at(lir_load(l, at(context, CONTEXT_META)), 0));
-    lir_helper(l, seq_write, output, key, imm(storage->key_size));
-    lir_helper(l, seq_write, output, value, imm(SERIAL_SIZE + storage->size));
+    struct operand params[PARAM_COUNT];
+    lir_params(l, params, PARAM_COUNT);
+    int64_t value_size = SERIAL_SIZE + storage->size;
+    int64_t element_size = storage->key_size + value_size;
+    lir_label full = lir_label_new(l);
+    struct operand used = lir_load(l, in_memory(0));
+    lir_store(l, in_memory(0), lir_add(l, used, element_size));
+    struct address to =
+        lir_indexed(l, in_memory(8), lir_bound(l, used, size - 8 - element_size, full));
+    lir_helper(l, probe_read_kernel, lir_pointer(l, to), imm(storage->key_size), params[PARAM_KEY]);
+    lir_helper(l, probe_read_kernel, lir_pointer(l, beyond(to, storage->key_size)), imm(value_size),
+               params[PARAM_VALUE]);
+    lir_place(l, full);
     lir_return(l, imm(0));
 }
 
 /* The task may have been freed. It then still shows that it exited, or has another's start time. */
 void iterator_sweep(struct lir *l, const struct storage *storage, const struct kernel_facts *facts)
 {
-    struct operand context;
-    lir_params(l, &context, 1);
-    struct operand key = part_of_element(l, context, CONTEXT_KEY);
+    struct operand params[PARAM_COUNT];
+    lir_params(l, params, PARAM_COUNT);
+    struct operand key = params[PARAM_KEY];
     struct operand task = lir_load(l, at(key, 0));
     struct operand start_time = runtime_read(l, task, facts->task_start_time, 8);
     lir_label gone = lir_if(l, start_time, IR_EQ, lir_load(l, at(key, 8)));

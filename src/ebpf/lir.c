@@ -77,6 +77,11 @@ struct operand lir_extend(struct lir *l, struct operand value, uint32_t size, bo
     return lir_alu(l, lir_alu(l, value, BPF_LSH, spare), is_signed ? BPF_ARSH : BPF_RSH, spare);
 }
 
+struct operand lir_aligned(struct lir *l, struct operand offset)
+{
+    return lir_alu(l, offset, BPF_AND, imm(-8));
+}
+
 struct operand lir_big_endian(struct lir *l, struct operand value)
 {
     return lir_compute(l, (struct lir_insn){LIR_ORDER, BPF_TO_BE, .in = {value}});

@@ -110,6 +110,8 @@ struct operand lir_alu(struct lir *l, struct operand a, int code, struct operand
 struct operand lir_add(struct lir *l, struct operand a, int64_t constant);
 void lir_update(struct lir *l, struct operand dst, int code, struct operand b);
 struct operand lir_extend(struct lir *l, struct operand value, uint32_t size, bool is_signed);
+/* The verifier must see that the place of an atomic instruction is a whole word. */
+struct operand lir_aligned(struct lir *l, struct operand offset);
 struct operand lir_big_endian(struct lir *l, struct operand value);
 /* The same bits, as a number that the verifier knows nothing about, even if they were a pointer. */
 struct operand lir_as_number(struct lir *l, struct operand value);

@@ -81,7 +81,7 @@ static void build_claim(struct routine *r)
 static void build_lock(struct routine *r)
 {
     struct lir *l = r->l;
-    struct address lock = checked(r, r->params[0]);
+    struct address lock = checked(r, lir_aligned(l, r->params[0]));
     struct operand mark = lir_add(l, lir_helper(l, get_smp_processor_id, NO_OPERAND), 1);
     struct operand holder = lir_compare_exchange(l, lock, imm(0), mark);
     lir_return_if(l, holder, IR_EQ, imm(0), imm(1));

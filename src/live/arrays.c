@@ -1,20 +1,14 @@
 #include "live/arrays.h"
 
-#include <bpf/bpf.h>
-#include <bpf/btf.h>
-#include <unistd.h>
-
-#include "base/file.h"
-#include "probe/kernel_type.h"
-
-/* An array is swept each time this fraction of its room has been inserted. */
 enum {
-    SWEEPS_PER_FILL = 16
+    SWEEPS_PER_FILL = 16, /* an array is swept each time this fraction of its room is inserted */
+    FIRST_DUMP_SIZE = 64 * 1024,
 };
 
 /* A global array is only dumped, and a thread's only swept. */
 struct array_state {
-    int link_fd; /* 0 until it is first needed */
+    int service_fd; /* 0 until it is first needed */
+    struct memory dump;
     uint64_t serial_at_sweep;
 };
 
@@ -27,61 +21,65 @@ void arrays_open(struct arrays *arrays, struct loaded *loaded)
 void arrays_close(struct arrays *arrays)
 {
     vec_each(var, &arrays->loaded->image.layout.arrays)
-        if (arrays->states[(*var)->id].link_fd > 0)
-            close(arrays->states[(*var)->id].link_fd);
+        memory_close(&arrays->states[(*var)->id].dump);
     free(arrays->states);
 }
 
-static int link_iterator(struct loaded *loaded, const struct ir_var *var, struct error *error)
-{
-    const struct btf *btf = catalogue_btf(loaded->image.target.plan->catalogue, error);
-    struct ebpf_program program =
-        ebpf_iterator(&loaded->image, var, var->scope == IR_THREAD ? EBPF_SWEEP : EBPF_DUMP);
-    ebpf_bind(&program, loaded->maps.fds);
-    LIBBPF_OPTS(bpf_prog_load_opts, load, .expected_attach_type = BPF_TRACE_ITER,
-                .attach_btf_id = kernel_type_find(btf, "bpf_iter_bpf_map_elem", BTF_KIND_FUNC).id);
-    int program_fd = bpf_prog_load(BPF_PROG_TYPE_TRACING, "sonde_iterator", "GPL",
-                                   program.code.items, program.code.count, &load);
-    ebpf_program_free(&program);
-    if (program_fd < 0)
-        return -1;
-    union bpf_iter_link_info map = {
-        .map.map_fd = loaded->maps.fds[loaded->image.layout.storage[var->id].map]};
-    LIBBPF_OPTS(bpf_link_create_opts, link, .iter_info = &map, .iter_info_len = sizeof(map));
-    int link_fd = bpf_link_create(program_fd, 0, BPF_TRACE_ITER, &link);
-    close(program_fd);
-    return link_fd;
-}
-
-int arrays_dump(struct arrays *arrays, const struct ir_var *var, struct strbuf *out,
-                struct error *error)
+static int run_iterator(struct arrays *arrays, const struct ir_var *var, struct error *error)
 {
     struct array_state *state = &arrays->states[var->id];
-    if (state->link_fd <= 0)
-        state->link_fd = link_iterator(arrays->loaded, var, error);
-    int fd = state->link_fd < 0 ? -1 : bpf_iter_create(state->link_fd);
-    int status = fd < 0 ? -1 : file_read_fd(fd, SIZE_MAX, out);
-    if (status < 0)
-        error_errno(error, "cannot go through %s in the kernel", var->name);
-    if (fd >= 0)
-        close(fd);
-    return status;
+    if (!state->service_fd) {
+        const struct maps *maps = &arrays->loaded->maps;
+        int *fds = memcpy(xcalloc(maps->count, sizeof(int)), maps->fds, maps->count * sizeof(int));
+        fds[MAP_MEMORY] = state->dump.fd;
+        struct ebpf_program program = ebpf_iterator(&arrays->loaded->image, var, state->dump.size);
+        struct strbuf log = {0};
+        ebpf_bind(&program, fds);
+        state->service_fd = loader_add_service(arrays->loaded, &program, &log, error);
+        ebpf_program_free(&program);
+        strbuf_free(&log);
+        free(fds);
+    }
+    return state->service_fd < 0 ? -1 : loader_run(state->service_fd, error);
+}
+
+char *arrays_dump(struct arrays *arrays, const struct ir_var *var, size_t *size,
+                  struct error *error)
+{
+    struct array_state *state = &arrays->states[var->id];
+    for (size_t needed = FIRST_DUMP_SIZE;;) {
+        if (needed > state->dump.size) {
+            memory_close(&state->dump);
+            state->service_fd = 0;
+            if (memory_open(&state->dump, 2 * needed, error) < 0)
+                return NULL;
+        }
+        uint64_t *used = (uint64_t *)state->dump.bytes;
+        *used = 0;
+        if (run_iterator(arrays, var, error) < 0)
+            return NULL;
+        needed = sizeof(*used) + *used;
+        if (needed <= state->dump.size) {
+            *size = *used;
+            return (char *)(used + 1);
+        }
+    }
 }
 
 int arrays_sweep(struct arrays *arrays, struct error *error)
 {
     const struct layout *layout = &arrays->loaded->image.layout;
-    struct strbuf nothing = {0};
     vec_each(var, &layout->arrays) {
         const struct storage *storage = &layout->storage[(*var)->id];
         struct array_state *state = &arrays->states[(*var)->id];
-        uint64_t serial = *(volatile uint64_t *)(arrays->loaded->maps.memory + storage->serial);
-        if ((*var)->scope == IR_THREAD &&
-            serial - state->serial_at_sweep > storage->limit / SWEEPS_PER_FILL) {
-            state->serial_at_sweep = serial;
-            arrays_dump(arrays, *var, &nothing, error);
-        }
+        uint64_t serial =
+            *(volatile uint64_t *)(arrays->loaded->maps.memory.bytes + storage->serial);
+        if ((*var)->scope != IR_THREAD ||
+            serial - state->serial_at_sweep <= storage->limit / SWEEPS_PER_FILL)
+            continue;
+        state->serial_at_sweep = serial;
+        if (run_iterator(arrays, *var, error) < 0)
+            return -1;
     }
-    strbuf_free(&nothing);
-    return error->set ? -1 : 0;
+    return 0;
 }

@@ -11,8 +11,8 @@ struct arrays {
 void arrays_open(struct arrays *arrays, struct loaded *loaded);
 void arrays_close(struct arrays *arrays);
 
-/* Adds each element's key and value. */
-int arrays_dump(struct arrays *arrays, const struct ir_var *var, struct strbuf *out,
-                struct error *error);
+/* Each element's key and value, which last until the next dump of the array; NULL on failure. */
+char *arrays_dump(struct arrays *arrays, const struct ir_var *var, size_t *size,
+                  struct error *error);
 /* Frees the elements that threads have left behind, in arrays that may be filling up. */
 int arrays_sweep(struct arrays *arrays, struct error *error);

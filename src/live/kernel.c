@@ -173,7 +173,7 @@ void kernel_finish(struct kernel *k)
 
 static void take_counts(struct kernel *k, uint32_t offset, uint64_t *counts, size_t count)
 {
-    uint64_t *kernel_counts = (uint64_t *)(k->loaded.maps.memory + offset);
+    uint64_t *kernel_counts = (uint64_t *)(k->loaded.maps.memory.bytes + offset);
     for (size_t i = 0; i < count; i++)
         counts[i] += __atomic_exchange_n(&kernel_counts[i], 0, __ATOMIC_RELAXED);
 }

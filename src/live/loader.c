@@ -9,24 +9,35 @@
 /* For how long a service may keep finding its lock or its frames taken. */
 #define SERVICE_PATIENCE_NS (10 * NS_PER_SECOND)
 
+static struct program_image image_of(const struct loaded *loaded,
+                                     const struct ebpf_program *program)
+{
+    return (struct program_image){program->code.items, program->code.count, loaded->maps.btf_fd,
+                                  program->functions.items, program->functions.count};
+}
+
+int loader_add_service(struct loaded *loaded, const struct ebpf_program *program,
+                       struct strbuf *log, struct error *error)
+{
+    struct program_image image = image_of(loaded, program);
+    return attachments_add_service(loaded->attachments, &image, log, error);
+}
+
 static int load_program(struct loaded *loaded, size_t index, struct strbuf *log,
                         struct error *error)
 {
     struct ebpf_program *program = &loaded->image.programs.items[index];
     const struct handler *handler = program->handler;
     ebpf_bind(program, loaded->maps.fds);
-    struct program_image image = {program->code.items, program->code.count, loaded->maps.btf_fd,
-                                  program->functions.items, program->functions.count};
-    int status;
-    if (handler->hook == HOOK_NEVER)
-        status = loaded->service_fds[index] =
-            attachments_add_service(loaded->attachments, &image, log, error);
+    struct program_image image = image_of(loaded, program);
+    if (handler->service)
+        loaded->service_fds[index] = loader_add_service(loaded, program, log, error);
     else
-        status = attachments_add(loaded->attachments, &image, handler->probes.items,
-                                 handler->probes.count, log, error);
-    if (status < 0 && log->length)
+        attachments_add(loaded->attachments, &image, handler->probes.items, handler->probes.count,
+                        log, error);
+    if (error->set && log->length)
         error->span = handler->function->span;
-    return status < 0 ? -1 : 0;
+    return error->set ? -1 : 0;
 }
 
 static int load(struct loaded *loaded, const struct plan *plan, struct ebpf_options options,
@@ -99,16 +110,12 @@ void loader_close(struct loaded *loaded)
     *loaded = (struct loaded){0};
 }
 
-int loader_run_service(struct loaded *loaded, const struct ir_function *service,
-                       struct error *error)
+int loader_run(int service_fd, struct error *error)
 {
-    size_t index = 0;
-    while (loaded->image.programs.items[index].handler->service != service)
-        index++;
     uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + SERVICE_PATIENCE_NS;
     for (;;) {
         LIBBPF_OPTS(bpf_test_run_opts, run);
-        if (bpf_prog_test_run_opts(loaded->service_fds[index], &run) < 0)
+        if (bpf_prog_test_run_opts(service_fd, &run) < 0)
             return error_errno(error, "cannot run a program in the kernel");
         if (run.retval == 0)
             return 0;
@@ -119,7 +126,16 @@ int loader_run_service(struct loaded *loaded, const struct ir_function *service,
     }
 }
 
+int loader_run_service(struct loaded *loaded, const struct ir_function *service,
+                       struct error *error)
+{
+    size_t index = 0;
+    while (loaded->image.programs.items[index].handler->service != service)
+        index++;
+    return loader_run(loaded->service_fds[index], error);
+}
+
 void *loader_scalar(const struct loaded *loaded, const struct ir_var *var)
 {
-    return loaded->maps.memory + loaded->image.layout.storage[var->id].offset;
+    return loaded->maps.memory.bytes + loaded->image.layout.storage[var->id].offset;
 }

@@ -24,10 +24,14 @@ void loader_close(struct loaded *loaded);
 
 int loader_run_service(struct loaded *loaded, const struct ir_function *service,
                        struct error *error);
+/* For a service that is not of the plan: returns the descriptor to run it by, or -1. */
+int loader_add_service(struct loaded *loaded, const struct ebpf_program *program,
+                       struct strbuf *log, struct error *error);
+int loader_run(int service_fd, struct error *error);
 /* Where a shared variable with no keys is. */
 void *loader_scalar(const struct loaded *loaded, const struct ir_var *var);
 
 static inline struct control *loader_control(const struct loaded *loaded)
 {
-    return (struct control *)loaded->maps.memory;
+    return (struct control *)loaded->maps.memory.bytes;
 }

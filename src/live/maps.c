@@ -13,20 +13,28 @@
  */
 #define MAX_PREALLOCATED (UINT64_C(128) << 20)
 
-static int open_memory(struct maps *maps, const struct layout *layout, struct error *error)
+int memory_open(struct memory *memory, size_t size, struct error *error)
 {
     LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
-    size_t size = layout_size(layout);
     int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "sonde_memory", 4, size, 1, &options);
-    maps->fds[MAP_MEMORY] = fd;
-    void *memory =
-        fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (memory == MAP_FAILED)
-        return error_errno(error, "cannot get %zu KiB of the kernel's memory", size >> 10);
-    maps->memory = memory;
-    maps->memory_size = size;
-    layout_initialise(layout, memory);
-    return 0;
+    void *bytes = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (bytes != MAP_FAILED) {
+        *memory = (struct memory){bytes, size, fd};
+        return 0;
+    }
+    error_errno(error, "cannot get %zu KiB of the kernel's memory", size >> 10);
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+void memory_close(struct memory *memory)
+{
+    if (memory->bytes) {
+        munmap(memory->bytes, memory->size);
+        close(memory->fd);
+    }
+    *memory = (struct memory){0};
 }
 
 static int open_threads(struct maps *maps, const struct layout *layout, struct error *error)
@@ -68,8 +76,11 @@ int maps_open(struct maps *maps, const struct layout *layout, struct error *erro
         bpf_map_create(BPF_MAP_TYPE_RINGBUF, "sonde_bell", 0, 0, getpagesize(), NULL);
     if (maps->fds[MAP_BELL] < 0)
         return error_errno(error, "cannot make a ring buffer");
-    if (open_memory(maps, layout, error) < 0 ||
-        (layout->thread_size && open_threads(maps, layout, error) < 0))
+    if (memory_open(&maps->memory, layout_size(layout), error) < 0)
+        return -1;
+    maps->fds[MAP_MEMORY] = maps->memory.fd;
+    layout_initialise(layout, maps->memory.bytes);
+    if (layout->thread_size && open_threads(maps, layout, error) < 0)
         return -1;
     vec_each(var, &layout->arrays)
         if (open_array(maps, *var, &layout->storage[(*var)->id], error) < 0)
@@ -79,9 +90,8 @@ int maps_open(struct maps *maps, const struct layout *layout, struct error *erro
 
 void maps_close(struct maps *maps)
 {
-    if (maps->memory)
-        munmap(maps->memory, maps->memory_size);
-    for (size_t i = 0; i < maps->count; i++)
+    memory_close(&maps->memory);
+    for (size_t i = MAP_MEMORY + 1; i < maps->count; i++)
         if (maps->fds[i] >= 0)
             close(maps->fds[i]);
     free(maps->fds);

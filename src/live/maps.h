@@ -3,12 +3,21 @@
 
 #include "ebpf/layout.h"
 
+/* An array map of one value, mapped into the host. */
+struct memory {
+    char *bytes;
+    size_t size;
+    int fd;
+};
+
+int memory_open(struct memory *memory, size_t size, struct error *error);
+void memory_close(struct memory *memory);
+
 struct maps {
     int *fds; /* by the numbers of ebpf/layout.h; -1 for one that is not needed */
     size_t count;
     int btf_fd;
-    char *memory; /* see ebpf/shared.h */
-    size_t memory_size;
+    struct memory memory; /* see ebpf/shared.h */
     struct btf *types;
 };
 

@@ -224,7 +224,7 @@ struct pump *pump_start(struct loaded *loaded, uint64_t interval_ns, struct erro
     struct pump *pump = xcalloc(1, sizeof(*pump));
     *pump = (struct pump){
         .layout = &loaded->image.layout,
-        .memory = loaded->maps.memory,
+        .memory = loaded->maps.memory.bytes,
         .control = loader_control(loaded),
         .bell = ring_buffer__new(loaded->maps.fds[MAP_BELL], ignore_ring, NULL, NULL),
         .news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),

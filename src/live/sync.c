@@ -81,12 +81,12 @@ static void pull_array(const struct transfer *t)
 {
     uint32_t key_size = t->storage->key_size;
     size_t size = key_size + SERIAL_SIZE + t->storage->size;
-    struct strbuf dump = {0};
-    if (arrays_dump(t->sync->arrays, t->var, &dump, &t->sync->host->error) == 0)
-        qsort_r(dump.data, dump.length / size, size, by_serial, &key_size);
-    for (size_t at = 0; at + size <= dump.length; at += size)
-        add_row(t, dump.data + at, dump.data + at + key_size + SERIAL_SIZE);
-    strbuf_free(&dump);
+    size_t length = 0;
+    char *dump = arrays_dump(t->sync->arrays, t->var, &length, &t->sync->host->error);
+    if (dump)
+        qsort_r(dump, length / size, size, by_serial, &key_size);
+    for (size_t at = 0; at < length; at += size)
+        add_row(t, dump + at, dump + at + key_size + SERIAL_SIZE);
 }
 
 static void pull_scalar(const struct transfer *t)

@@ -40,7 +40,7 @@ static void take_frame(struct selector *s)
 {
     struct operand offset = lir_call(s->l, RUNTIME_CLAIM, NO_OPERAND);
     skip_if_zero(s, offset, IR_LOSS_NESTED);
-    offset = lir_bound(s->l, offset, s->layout->zeros, s->skipped);
+    offset = lir_bound(s->l, lir_aligned(s->l, offset), s->layout->zeros, s->skipped);
     lir_move(s->l, s->frame, lir_indexed(s->l, in_memory(0), offset).base);
 }
 
