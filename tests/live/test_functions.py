@@ -37,9 +37,12 @@ class OnEveryHook:
                         "-17 100")
 
     def test_a_function_of_a_module(self):
-        self.assertRows("""
-            fbt:9p:v9fs_file_read_iter:entry /pid == $target && args[1]->count == 5/
-            { @[probemod, args[0]->ki_pos] = count(); }""", "9p 1 100")
+        result = self.trace("""
+            fbt:9p:v9fs_vfs_lookup:entry /pid == $target/
+            { @[probemod, stringof(args[1]->d_name.name)] = count(); }""", "rm -f absent-1 absent-2")
+        self.assertStatus(result, 0)
+        self.assertEqual(sorted(row[:2] for row in result.rows if "absent" in row[1]),
+                         [["9p", "absent-1"], ["9p", "absent-2"]])
 
     def test_a_wildcard_tells_its_functions_apart(self):
         self.assertRows("""
@@ -81,8 +84,8 @@ class ByDefault(OnEveryHook, Case):
                            "args")
 
     def test_a_function_that_cannot_be_probed_is_named(self):
-        self.assertRefused(self.trace("fbt::do_int3:entry { @ = count(); }"),
-                           "do_int3:entry: the kernel allows no probe")
+        self.assertRefused(self.trace("fbt::sched_clock:entry { @ = count(); }"),
+                           "sched_clock:entry: the kernel allows no probe")
 
     def test_wildcards_leave_out_the_locks_that_handlers_take(self):
         self.assertRefused(sonde("list", "fbt::_raw_spin_*:entry"), "unsafe")

@@ -50,7 +50,7 @@ class Probes(Case):
 
     @guest_only("it needs a kernel module")
     def test_a_tracepoint_of_a_module(self):
-        files = [f"README.md.{i}" for i in range(5)]
+        files = [f"absent-{i}" for i in range(5)]
         walk = 110
         result = dtrace(f"""rawtp:9p::9p_client_req /pid == $target && args[1] == {walk}/
                             {{ @[args[0]->msize > 0] = count(); }}""",
