@@ -17,6 +17,7 @@
 enum {
     BIG_WILDCARD = 32, /* functions */
     MAX_NAME_BYTES = 512,
+    MAX_PADDING_BYTES = 8,
 };
 
 struct function_state {
@@ -90,22 +91,47 @@ static bool name_matches(const char *pattern, const char *name)
     return !is_piece(name) && pattern_matches(pattern, plain);
 }
 
-/* ftrace gives one name for each function, and a function may have several: go by address. */
-static void read_traceable(struct catalogue *catalogue, struct dict *traceable)
+static void mark_traceable(struct catalogue *catalogue, uint64_t address)
 {
-    struct strbuf text = {0};
+    struct function_state *state = catalogue->functions;
+    *dict_place(catalogue->arena, &state->traceable, &address, sizeof(address)) = state;
+}
+
+/* Each line is "ADDRESS NAME". ftrace's call may come after an instruction or two of padding. */
+static void mark_by_address(struct catalogue *catalogue, const char *line)
+{
+    for (; *line; line += *line == '\n') {
+        uint64_t call = strtoull(line, NULL, 16);
+        for (uint64_t padding = 0; padding <= MAX_PADDING_BYTES; padding += sizeof(uint32_t))
+            mark_traceable(catalogue, call - padding);
+        line = strchrnul(line, '\n');
+    }
+}
+
+/* Each line starts with one of the names of a function. Namesakes cannot be told apart. */
+static void mark_by_name(struct catalogue *catalogue, const char *line)
+{
     struct arena scratch = {0};
     struct dict names = {0};
-    tracefs_read("available_filter_functions", &text);
-    for (const char *line = strbuf_text(&text); *line; line += *line == '\n') {
+    for (; *line; line += *line == '\n') {
         *dict_place(&scratch, &names, line, strcspn(line, " \n")) = &names;
         line = strchrnul(line, '\n');
     }
     vec_each(symbol, &catalogue->symbols.all) {
         if (symbol->is_code && dict_get(&names, symbol->name))
-            *dict_place(catalogue->arena, traceable, &symbol->address, sizeof(uint64_t)) = symbol;
+            mark_traceable(catalogue, symbol->address);
     }
     arena_free(&scratch);
+}
+
+static void read_traceable(struct catalogue *catalogue)
+{
+    struct strbuf text = {0};
+    bool sees_addresses = vec_last(&catalogue->symbols.all).address;
+    if (sees_addresses && tracefs_read("available_filter_functions_addrs", &text) == 0)
+        mark_by_address(catalogue, strbuf_text(&text)); /* since Linux 6.5 */
+    else if (tracefs_read("available_filter_functions", &text) == 0)
+        mark_by_name(catalogue, strbuf_text(&text));
     strbuf_free(&text);
 }
 
@@ -113,7 +139,7 @@ static bool suits_wildcard(struct catalogue *catalogue, const struct kernel_symb
 {
     struct function_state *state = catalogue->functions;
     if (!state->asked_ftrace)
-        read_traceable(catalogue, &state->traceable);
+        read_traceable(catalogue);
     state->asked_ftrace = true;
     if (state->traceable.count && !dict_find(&state->traceable, &symbol->address, sizeof(uint64_t)))
         return false;
