@@ -2,3 +2,4 @@ cmocka = dependency('cmocka')
 
 subdir('workloads')
 subdir('random')
+subdir('unit')
