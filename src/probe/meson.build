@@ -3,7 +3,6 @@ sources += files(
   'dtrace.c',
   'function.c',
   'hook.c',
-  'kallsyms.c',
   'kernel_type.c',
   'pattern.c',
   'profile.c',

@@ -3,8 +3,8 @@
 
 #include "base/dict.h"
 #include "probe/catalogue.h"
-#include "probe/kallsyms.h"
 #include "probe/type_library.h"
+#include "sym/kallsyms.h"
 
 struct probe_entry {
     struct probe probe;

@@ -1,4 +1,4 @@
-#include "probe/kallsyms.h"
+#include "sym/kallsyms.h"
 
 #include <stdio.h>
 
