@@ -50,6 +50,22 @@ static struct ir_value key_in(struct ir_builder *b, const struct ir_var *var, st
     return key;
 }
 
+/* Cuts a string as it would be cut on its way into the array. */
+static struct ir_value as_key(struct ir_builder *b, const struct ir_var *var, uint32_t index,
+                              struct ir_value value)
+{
+    return ir_compute(b, var->keys[index], (struct ir_insn){IR_MOVE, .a = value});
+}
+
+static struct ir_value *pattern_of(struct ir_builder *b, const struct ir_insn *insn)
+{
+    struct ir_value *pattern = arena_array(b->program->arena, struct ir_value, insn->arg_count);
+    for (uint32_t i = 0; i < insn->arg_count; i++)
+        if (insn->args[i].form != IR_NONE)
+            pattern[i] = as_key(b, insn->var, i, insn->args[i]);
+    return pattern;
+}
+
 static struct ir_value *keys_in(struct ir_builder *b, const struct ir_var *var,
                                 struct ir_value node)
 {
@@ -87,11 +103,8 @@ static void enrol(struct ir_builder *b, const struct roster *r, const struct ir_
     struct ir_value node = ir_local(b, r->node->type);
     ir_move(b, node, ir_const(0));
     ir_store(b, IR_I64, node, ir_const(NODE_PREVIOUS), last);
-    for (uint32_t i = 0; i < r->var->key_count; i++) {
-        struct ir_value key = ir_local(b, r->var->keys[i]);
-        ir_move(b, key, keys[i]);
-        pack_value(b, node, ir_const(key_offset(r->var, i)), key);
-    }
+    for (uint32_t i = 0; i < r->var->key_count; i++)
+        pack_value(b, node, ir_const(key_offset(r->var, i)), as_key(b, r->var, i, keys[i]));
     ir_set(b, r->node, &number, node);
     ir_set(b, r->number, keys, number);
     set_link(b, r, last, NODE_NEXT, number);
@@ -169,7 +182,7 @@ static void lower_write(struct ir_builder *b, const struct roster *r, struct ir_
 
 static void lower_wildcard(struct ir_builder *b, const struct roster *r, const struct ir_insn *insn)
 {
-    struct visit visit = visit_after(b, r, ir_const(0), insn->args, insn->arg_count);
+    struct visit visit = visit_after(b, r, ir_const(0), pattern_of(b, insn), insn->arg_count);
     if (insn->op == IR_DELETE) {
         strike_off(b, r, visit.keys);
         end_visit(b, visit);
@@ -231,10 +244,7 @@ static void lower_walk(struct ir_builder *b, struct walk *walk, const struct ir_
 {
     const struct ir_var *var = insn->var;
     walk->order = insn->order;
-    walk->pattern = arena_array(b->program->arena, struct ir_value, var->key_count);
-    for (uint32_t i = 0; i < insn->arg_count; i++)
-        if (insn->args[i].form != IR_NONE)
-            walk->pattern[i] = ir_copy_of(b, insn->args[i]);
+    walk->pattern = pattern_of(b, insn);
     walk->rank = ir_local(b, rank_type(var, insn->order));
     ir_move(b, walk->rank, zero_of(rank_type(var, insn->order)));
     ir_move(b, insn->dst, ir_const(0));
