@@ -117,6 +117,15 @@ static struct operand read_memory(struct lir *l, enum ir_space space, struct add
                             : lir_helper(l, probe_read_kernel, pointer, size, from);
 }
 
+/* Reading nothing cannot fail, though the kernel refuses a bad address even then. */
+static void read_or_jump(struct lir *l, enum ir_space space, struct address to, struct operand size,
+                         struct operand from, lir_label unreadable)
+{
+    lir_label nothing = lir_if(l, size, IR_NE, imm(0));
+    lir_branch(l, read_memory(l, space, to, size, from), IR_NE, imm(0), unreadable);
+    lir_place(l, nothing);
+}
+
 /* Asks for one byte more than fits, to tell a string that just fits from one that is cut. */
 static void take_string(struct selector *s, struct intake in)
 {
@@ -130,10 +139,12 @@ static void take_string(struct selector *s, struct intake in)
     struct operand length = lir_alu(l, got, BPF_SUB, imm(1));
     if (in.unreadable) {
         lir_label readable = lir_if(l, got, IR_LE, imm(0));
+        /* Linux 6.1 and 6.12 give 0, not 1, for a user string that is empty. */
+        lir_move(l, length, imm(0));
+        lir_branch(l, got, IR_EQ, imm(0), readable);
         /* It may have been only the byte after those that were asked for. */
         if (in.count.form)
-            lir_branch(l, read_memory(l, in.space, in.to, wanted, in.from), IR_NE, imm(0),
-                       in.unreadable);
+            read_or_jump(l, in.space, in.to, wanted, in.from, in.unreadable);
         else
             lir_jump(l, in.unreadable);
         lir_move(l, length, wanted);
@@ -341,8 +352,7 @@ void select_copy(struct selector *s, const struct ir_insn *insn)
         read_memory(l, IR_KERNEL, to, length,
                     lir_pointer(l, part_of(s, insn->a, insn->b, length, outside)));
     else
-        lir_branch(l, read_memory(l, insn->space, to, length, number_of(s, insn->a)), IR_NE, imm(0),
-                   s->target_label);
+        read_or_jump(l, insn->space, to, length, number_of(s, insn->a), s->target_label);
     lir_place(l, outside);
 }
 
@@ -363,8 +373,7 @@ void select_read(struct selector *s, const struct ir_insn *insn)
     struct address to = type.kind == IR_INT ? on_stack(STACK_WORD) : address_of(s, insn->dst);
     if (type.size % 8)
         lir_store(l, beyond(to, type.size / 8 * 8L), imm(0));
-    lir_branch(l, read_memory(l, insn->space, to, imm(type.size), from), IR_NE, imm(0),
-               s->target_label);
+    read_or_jump(l, insn->space, to, imm(type.size), from, s->target_label);
     if (type.kind == IR_INT) {
         struct operand value = lir_load_sized(l, to, type.size);
         set_number(s, insn->dst, type.is_signed ? lir_extend(l, value, type.size, true) : value);
