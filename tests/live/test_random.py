@@ -1,0 +1,29 @@
+"""Random programs give the same results on the evaluator and as eBPF (tests/random)."""
+
+from harness import Case, sonde
+from harness.paths import BUILD
+
+# Each of these once showed a fault.
+SEEDS_OF = {
+    "a wildcard pattern whose string is longer than the key": [155, 625, 681],
+    "a store of zero that is merged before an earlier store": [207, 731],
+    "reading no bytes at a bad address": [367, 541],
+    "an empty user string": [345],
+}
+
+
+class RandomPrograms(Case):
+    def compare(self, seed, count):
+        result = sonde("--seed", str(seed), "--count", str(count),
+                       program=BUILD / "tests/random/random-programs")
+        self.assertRegex(result.out, rf"\A{count} programs, [1-9]\d* lines, 0 failed\n\Z")
+        self.assertClean(result)
+
+    def test_executors_agree(self):
+        self.compare(1, 40)
+
+    def test_executors_agree_where_they_once_did_not(self):
+        for fault, seeds in SEEDS_OF.items():
+            for seed in seeds:
+                with self.subTest(fault):
+                    self.compare(seed, 1)
