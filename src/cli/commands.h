@@ -9,6 +9,8 @@ enum {
 };
 
 int cmd_doctor(int argc, char **argv);
+int cmd_run(int argc, char **argv);
+int cmd_dtrace(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 
 /* Writes the error to stderr, after whatever stdout still holds. Returns EXIT_FAILURE. */

@@ -15,6 +15,8 @@ static int cmd_help(int argc, char **argv);
 static int cmd_version(int argc, char **argv);
 
 static const struct command commands[] = {
+    {"run", cmd_run, "FILE [ARG...]", "Run a D or SystemTap script", false},
+    {"dtrace", cmd_dtrace, "[FLAG...]", "Run D, with the flags of dtrace(8)", true},
     {"list", cmd_list, "[PATTERN...]", "List probes, with their typed arguments", false},
     {"doctor", cmd_doctor, "", "Show what this kernel and these privileges allow", false},
     {"help", cmd_help, "", "Show this text", false},

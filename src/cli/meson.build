@@ -1,5 +1,7 @@
 cli_sources = files(
   'doctor.c',
   'list.c',
+  'dtrace.c',
   'main.c',
+  'run.c',
 )

@@ -1,0 +1,280 @@
+/* sonde dtrace: D scripts, with the flags, messages and exit statuses of dtrace(8). */
+#include <fcntl.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/list.h"
+#include "lang/d/d.h"
+#include "lang/source.h"
+#include "live/session.h"
+
+static const char USAGE[] =
+    "usage: sonde dtrace [FLAG...] [ARG...]\n"
+    "\n"
+    "  -s FILE          run the script in a file\n"
+    "  -n PROGRAM       run [[[provider:]module:]function:]name [/predicate/] [{actions}]\n"
+    "  -P, -m, -f       the same, where the description ends with a provider, module or function\n"
+    "  -c COMMAND       start a command, as $target, and trace until it ends\n"
+    "  -p PID           trace until a running process, $target, ends\n"
+    "  -l               list the probes instead; with -v, also their arguments\n"
+    "  -q               print only what the script prints\n"
+    "  -F               indent by function entries and returns\n"
+    "  -o FILE          append the output to a file\n"
+    "  -x NAME[=VALUE]  set an option\n"
+    "  -b SIZE          set the size of each CPU's buffer\n"
+    "  -w               allow destructive actions\n"
+    "  -Z               allow descriptions that match no probe\n"
+    "  -C               run the C preprocessor, with any -D, -U, -I and -H\n"
+    "  -L FOLDER        read the D libraries in a folder\n"
+    "  -e               stop after compiling\n"
+    "  -S               show the compiled code\n"
+    "  -V               show the version\n"
+    "  --map OLD=NEW    probe NEW wherever the script names OLD\n";
+
+static const char SHORT_FLAGS[] = "+3:6:ab:c:CD:ef:FhHI:lL:m:n:o:p:P:qs:SU:vVwx:X:Z";
+
+enum {
+    FLAG_MAP = 256,
+    FLAG_HELP
+};
+
+static const struct option LONG_FLAGS[] = {
+    {"map", required_argument, NULL, FLAG_MAP},
+    {"help", no_argument, NULL, FLAG_HELP},
+    {0},
+};
+
+/* The flags that only set an option. */
+static const struct {
+    char flag;
+    const char *option;
+} SHORTHANDS[] = {
+    {'b', "bufsize"}, {'C', "cpp"},    {'D', "define"}, {'F', "flowindent"},
+    {'H', "cpphdrs"}, {'I', "incdir"}, {'L', "libdir"}, {'q', "quiet"},
+    {'U', "undef"},   {'X', "stdc"},   {'Z', "zdefs"},  {'w', "destructive"},
+};
+
+/* A flag that is acted on once all of them have been read. */
+struct deferred {
+    int flag;
+    const char *value;
+};
+
+struct dtrace {
+    struct arena arena;
+    struct error error;
+    struct d_options options;
+    struct retarget map;
+    struct d_request request;
+    struct session_options session;
+    VEC(struct deferred) deferred;
+    VEC(struct target *) targets;
+    bool lists, is_verbose;
+    const char *reply; /* what to print instead of running */
+};
+
+static int misused(struct dtrace *d)
+{
+    error_hint(&d->error, "'sonde dtrace --help' lists the flags");
+    cli_fail(&d->error);
+    return EXIT_USAGE;
+}
+
+static int take_flag(struct dtrace *d, int flag, const char *spelling)
+{
+    for (size_t i = 0; i < COUNT_OF(SHORTHANDS); i++)
+        if (flag == SHORTHANDS[i].flag)
+            return d_option_set(&d->arena, &d->options, SHORTHANDS[i].option, optarg, D_AT_START,
+                                &d->error);
+    d->lists |= flag == 'l';
+    d->is_verbose |= flag == 'v';
+    d->session.compile_only |= flag == 'e';
+    d->session.list_code |= flag == 'S';
+    switch (flag) {
+    case 'x':
+        return d_option_assign(&d->arena, &d->options, optarg, D_AT_START, &d->error);
+    case FLAG_MAP:
+        return retarget_add(&d->arena, &d->map, optarg, &d->error);
+    case FLAG_HELP:
+    case 'V':
+        d->reply = flag == 'V' ? "dtrace: sonde " SONDE_VERSION "\n" : USAGE;
+        return 0;
+    case '3':
+    case 'a':
+    case 'h':
+        return error_set(&d->error, "sonde does not support %s", flag == '3' ? "-32" : spelling);
+    default:
+        if (optarg && flag != '6')
+            vec_push(&d->arena, &d->deferred, (struct deferred){flag, optarg});
+        return 0;
+    }
+}
+
+/* Flags and the script's arguments may be mixed. Returns an exit status. */
+static int read_flags(struct dtrace *d, int argc, char **argv)
+{
+    vec_push(&d->arena, &d->request.arguments, argv[0]);
+    opterr = 0;
+    optind = 0;
+    for (bool flags_go_on = true; optind < argc;) {
+        int at = optind ? optind : 1;
+        int flag = flags_go_on ? getopt_long(argc, argv, SHORT_FLAGS, LONG_FLAGS, NULL) : -1;
+        if (flag == '?') {
+            error_set(&d->error, "'%s' is not a flag, or lacks its value", argv[at]);
+            return misused(d);
+        }
+        if (flag != -1 && take_flag(d, flag, argv[at]) < 0)
+            return cli_fail(&d->error);
+        flags_go_on &= flag != -1 || optind == at;
+        if (flag == -1 && optind < argc)
+            vec_push(&d->arena, &d->request.arguments, argv[optind++]);
+    }
+    return EXIT_SUCCESS;
+}
+
+static int add_script(struct dtrace *d, int flag, const char *value)
+{
+    static const char field_flags[] = "Pmfn";
+    struct d_script script = {.is_inline = flag != 's', .last_field = D_NAME};
+    if (script.is_inline) {
+        script.last_field = strchr(field_flags, flag) - field_flags;
+        script.source =
+            source_from_text(&d->arena, "<command line>", value, strlen(value), &d->error);
+    } else {
+        script.source = source_from_file(&d->arena, value, &d->error);
+        d->request.arguments.items[0] = value;
+    }
+    vec_push(&d->arena, &d->request.scripts, script);
+    return script.source ? 0 : -1;
+}
+
+static int add_target(struct dtrace *d, int flag, const char *value)
+{
+    char *end;
+    long pid = strtol(value, &end, 10);
+    if (flag == 'p' && (*end || pid <= 0 || pid > INT32_MAX))
+        return error_set(&d->error, "'%s' is not a process id", value);
+    struct target *target =
+        flag == 'p' ? target_grab((pid_t)pid, &d->error) : target_start_line(value, &d->error);
+    if (!target)
+        return -1;
+    vec_push(&d->arena, &d->targets, target);
+    d->request.target = target_pid(d->targets.items[0]);
+    return 0;
+}
+
+static int open_output(struct dtrace *d, const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_errno(&d->error, "cannot write to %s", path);
+    if (d->request.output_fd != STDOUT_FILENO)
+        close(d->request.output_fd);
+    d->request.output_fd = fd;
+    return 0;
+}
+
+static int act_on_flags(struct dtrace *d)
+{
+    vec_each(deferred, &d->deferred) {
+        int flag = deferred->flag;
+        if ((flag == 'o'                  ? open_output(d, deferred->value)
+             : flag == 'c' || flag == 'p' ? add_target(d, flag, deferred->value)
+                                          : add_script(d, flag, deferred->value)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int list(struct dtrace *d, struct d_compiler *compiler)
+{
+    probe_list probes = {0};
+    if ((d->request.scripts.count ? d_list_probes(compiler, &probes)
+                                  : catalogue_match(d->request.catalogue, (struct probe_pattern){0},
+                                                    &probes, &d->error)) < 0)
+        return -1;
+    dup2(d->request.output_fd, STDOUT_FILENO);
+    list_dtrace_heading(stdout);
+    vec_each(probe, &probes)
+        list_dtrace_row(stdout, d->request.catalogue, *probe, d->is_verbose);
+    return EXIT_SUCCESS;
+}
+
+static int announce_matches(struct dtrace *d)
+{
+    uint32_t total = 0;
+    vec_each(script, &d->request.scripts) {
+        const char *text = script->source->text;
+        total += script->matches;
+        if (d->options.quiet || d->session.compile_only)
+            continue;
+        if (script->is_inline)
+            fprintf(stderr, "dtrace: description '%.*s'", (int)strcspn(text, "{/;"), text);
+        else
+            fprintf(stderr, "dtrace: script '%s'", script->source->name);
+        fprintf(stderr, " matched %u probe%s\n", script->matches, script->matches == 1 ? "" : "s");
+    }
+    if (!total && !d->options.allows_unmatched && !d->session.compile_only)
+        return error_set(&d->error, "no probes matched");
+    return 0;
+}
+
+/* Returns the exit status, or -1. */
+static int trace(struct dtrace *d, struct d_compiler *compiler)
+{
+    struct ir_program *program = d_compile(compiler);
+    struct session_result result;
+    if (!program || announce_matches(d) < 0)
+        return -1;
+    d->session.targets = d->targets.items;
+    d->session.target_count = d->targets.count;
+    d->session.output_fd = d->request.output_fd;
+    d->session.buffer_bytes = d->options.buffer_bytes;
+    d->session.drain_interval_ns = d->options.switch_interval_ns;
+    if (session_run(program, d->request.catalogue, &d->session, &result, &d->error) < 0)
+        return -1;
+    if (!result.stopped && !result.interrupted && !d->session.compile_only && !d->options.quiet)
+        vec_each(target, &d->targets)
+            fprintf(stderr, "dtrace: pid %d has exited\n", target_pid(*target));
+    return result.stopped ? (uint8_t)result.status : EXIT_SUCCESS;
+}
+
+static int run(struct dtrace *d, int argc, char **argv)
+{
+    d->options.hides_ids = getenv("_DTRACE_TESTING");
+    if (d_options_inherit(&d->arena, &d->options, environ, &d->error) < 0)
+        return cli_fail(&d->error);
+    int status = read_flags(d, argc, argv);
+    if (status != EXIT_SUCCESS)
+        return status;
+    if (d->reply)
+        return fputs(d->reply, stdout) < 0;
+    if (act_on_flags(d) < 0)
+        return cli_fail(&d->error);
+    if (!d->request.scripts.count && !d->lists) {
+        error_set(&d->error, "nothing to run: give -n PROGRAM or -s FILE");
+        return misused(d);
+    }
+    struct d_compiler *compiler = d_compiler_new(&d->request, &d->error);
+    status = (d->lists ? list : trace)(d, compiler);
+    d_compiler_free(compiler);
+    return status < 0 ? cli_fail_tagged(&d->error, d->options.shows_tags) : status;
+}
+
+int cmd_dtrace(int argc, char **argv)
+{
+    struct dtrace d = {.options = d_default_options()};
+    d.request = (struct d_request){.arena = &d.arena,
+                                   .catalogue = catalogue_new(&d.arena),
+                                   .map = &d.map,
+                                   .options = &d.options,
+                                   .output_fd = STDOUT_FILENO};
+    int status = run(&d, argc, argv);
+    vec_each(target, &d.targets)
+        target_free(*target);
+    catalogue_free(d.request.catalogue);
+    arena_free(&d.arena);
+    return status;
+}

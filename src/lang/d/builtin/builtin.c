@@ -1,0 +1,15 @@
+#include "lang/d/builtin/builtin.h"
+
+static const struct d_builtin *const TABLES[] = {
+    d_context_builtins,    d_string_builtins, d_memory_builtins, d_aggregating_builtins,
+    d_aggregation_actions, d_output_actions,  d_control_actions, d_speculation_builtins,
+};
+
+const struct d_builtin *d_find_builtin(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++)
+        for (const struct d_builtin *row = TABLES[i]; row->name; row++)
+            if (*row->name == *name && strcmp(row->name, name) == 0)
+                return row;
+    return NULL;
+}

@@ -1,0 +1,171 @@
+/* The variables that describe a firing: its probe, its thread and its time. */
+#include "lang/d/builtin/builtin.h"
+
+static struct ir_value lower_context(struct d_lowering *l, const struct d_expr *call,
+                                     const struct ir_value *args)
+{
+    struct ir_value value =
+        ir_context(&l->b, call->builtin->detail, call->list.count ? args[0].constant : 0);
+    return call->type->kind == D_STRING ? d_fit_string(l, value) : value;
+}
+
+static struct ir_value lower_id(struct d_lowering *l, const struct d_expr *call,
+                                const struct ir_value *args)
+{
+    (void)call, (void)args;
+    return l->instance->probes.count == 1 ? ir_const(l->probe->id)
+                                          : ir_context(&l->b, IR_CTX_PROBE, 0);
+}
+
+/* It tells apart each clause on each probe. */
+static struct ir_value lower_epid(struct d_lowering *l, const struct d_expr *call,
+                                  const struct ir_value *args)
+{
+    struct ir_value high = ir_op(&l->b, lower_id(l, call, args), IR_SHL, ir_const(32));
+    return ir_op(&l->b, high, IR_OR, ir_const(l->instance->clause->number));
+}
+
+/* A clause sees one time throughout, and pays for the clock only on the paths that need it. */
+static struct ir_value lower_clock(struct d_lowering *l, const struct d_expr *call,
+                                   const struct ir_value *args)
+{
+    struct ir_builder *b = &l->b;
+    enum ir_context clock = call->builtin->detail;
+    struct d_clock *read = &l->clocks[clock == IR_CTX_WALL_CLOCK];
+    (void)args;
+    if (read->is_certain)
+        return read->time;
+    ir_label done = read->time.form == IR_NONE ? 0 : ir_if(b, read->time, IR_EQ, ir_const(0));
+    if (!done)
+        read->time = ir_local(b, IR_I64);
+    ir_add(b, (struct ir_insn){.op = IR_CONTEXT, .dst = read->time, .context = clock});
+    if (done)
+        ir_place(b, done);
+    read->is_certain = !l->branches;
+    return read->time;
+}
+
+static const char *field_of(const struct probe *probe, enum d_field field)
+{
+    return (const char *[]){probe->provider, probe->module, probe->function, probe->name}[field];
+}
+
+/* One table serves all clauses, so that a key picked from it can travel as the probe's id. */
+static const struct ir_table *names_table(struct d_unit *unit, enum d_field field)
+{
+    struct d_compiler *c = unit->c;
+    if (unit->names[field])
+        return unit->names[field];
+    struct ir_table *table = arena_new(c->arena, struct ir_table);
+    uint32_t room = catalogue_count(c->request->catalogue) + 1;
+    struct datum *items = arena_array(c->arena, struct datum, room);
+    *table = (struct ir_table){.type = IR_STRING_OF(1), .items = items};
+    vec_each(instance, unit->instances) {
+        vec_each(probe, &(*instance)->probes) {
+            const char *name = field_of(*probe, field);
+            items[(*probe)->id] = (struct datum){.bytes = name, .length = strlen(name)};
+            if (strlen(name) >= table->type.size)
+                table->type.size = strlen(name) + 1;
+            if ((*probe)->id >= table->count)
+                table->count = (*probe)->id + 1;
+        }
+    }
+    return unit->names[field] = table;
+}
+
+static struct ir_value lower_name(struct d_lowering *l, const struct d_expr *call,
+                                  const struct ir_value *args)
+{
+    enum d_field field = call->builtin->detail;
+    const char *first = field_of(l->probe, field);
+    vec_each(probe, &l->instance->probes)
+        if (strcmp(field_of(*probe, field), first) != 0)
+            return d_fit_string(
+                l, ir_pick(&l->b, names_table(l->unit, field), lower_id(l, call, args)));
+    return d_fit_string(l, ir_text(first));
+}
+
+static struct ir_value lower_errno(struct d_lowering *l, const struct d_expr *call,
+                                   const struct ir_value *args)
+{
+    struct ir_builder *b = &l->b;
+    (void)call, (void)args;
+    if (l->probe->hook != HOOK_SYSCALL_RETURN)
+        return ir_const(0);
+    struct ir_value negated = ir_op(b, ir_const(0), IR_SUB, ir_context(b, IR_CTX_RESULT, 0));
+    return ir_op(b, negated, IR_MUL, ir_test(b, negated, IR_ULE, ir_const(D_MAX_ERRNO)));
+}
+
+static struct d_expr *check_raw_argument(struct d_checker *k, struct d_expr *call)
+{
+    return d_raw_argument(k, call->span, call->builtin->detail);
+}
+
+static struct d_expr *check_typed_argument(struct d_checker *k, struct d_expr *call)
+{
+    return d_typed_argument(k, call->span, call->list.items[0]->number);
+}
+
+static struct d_expr *check_register(struct d_checker *k, struct d_expr *call)
+{
+    enum {
+        MOST_REGISTERS = 34
+    };
+    if ((uint64_t)call->list.items[0]->number >= MOST_REGISTERS)
+        return d_reject(k, call->span, "D_REGS_IDX", "there is no such register");
+    return call;
+}
+
+static struct d_expr *check_thread(struct d_checker *k, struct d_expr *call)
+{
+    static const struct d_type task = {
+        .kind = D_STRUCT, .name = "struct", .tag = "task_struct", .state = D_FORWARD};
+    struct d_compiler *c = k->c;
+    if (!dict_get(&c->library.tags, "struct task_struct"))
+        dict_set(c->arena, &c->library.tags, "struct task_struct", d_type_new(c, task));
+    call->type = d_pointer_to(c, dict_get(&c->library.tags, "struct task_struct"));
+    return call;
+}
+
+#define CONTEXT(which) .detail = IR_CTX_##which, .lower = lower_context
+#define ARGUMENT(n)                                                            \
+    {                                                                          \
+        "arg" #n, D_PLAIN, &d_long, .detail = (n), .check = check_raw_argument \
+    }
+
+const struct d_builtin d_context_builtins[] = {
+    ARGUMENT(0),
+    ARGUMENT(1),
+    ARGUMENT(2),
+    ARGUMENT(3),
+    ARGUMENT(4),
+    ARGUMENT(5),
+    ARGUMENT(6),
+    ARGUMENT(7),
+    ARGUMENT(8),
+    ARGUMENT(9),
+    {"args", D_INDEXED, &d_long, {D_LITERAL}, .check = check_typed_argument},
+    {"errno", D_PLAIN, &d_int, .lower = lower_errno},
+    {"regs", D_INDEXED, &d_ulong, {D_LITERAL}, .check = check_register, CONTEXT(REGISTER)},
+
+    {"id", D_PLAIN, &d_uint, .lower = lower_id},
+    {"epid", D_PLAIN, &d_ulong, .lower = lower_epid},
+    {"probeprov", D_PLAIN, D_A_STRING, .detail = D_PROVIDER, .lower = lower_name},
+    {"probemod", D_PLAIN, D_A_STRING, .detail = D_MODULE, .lower = lower_name},
+    {"probefunc", D_PLAIN, D_A_STRING, .detail = D_FUNCTION, .lower = lower_name},
+    {"probename", D_PLAIN, D_A_STRING, .detail = D_NAME, .lower = lower_name},
+
+    {"curthread", D_PLAIN, &d_void_pointer, .check = check_thread, CONTEXT(TASK)},
+    {"execname", D_PLAIN, D_A_STRING, .may = D_MAY_BE_TRACED, CONTEXT(COMM)},
+    {"pid", D_PLAIN, &d_int, CONTEXT(PID)},
+    {"ppid", D_PLAIN, &d_int, CONTEXT(PPID)},
+    {"tid", D_PLAIN, &d_int, CONTEXT(TID)},
+    {"uid", D_PLAIN, &d_uint, CONTEXT(UID)},
+    {"gid", D_PLAIN, &d_uint, CONTEXT(GID)},
+    {"cpu", D_PLAIN, &d_int, CONTEXT(CPU)},
+
+    {"timestamp", D_PLAIN, &d_ulong, .detail = IR_CTX_CLOCK, .lower = lower_clock},
+    {"walltimestamp", D_PLAIN, &d_long, .detail = IR_CTX_WALL_CLOCK, .lower = lower_clock},
+    {"rand", D_CALLED, &d_uint, CONTEXT(RANDOM)},
+    {0},
+};

@@ -1,0 +1,162 @@
+/* The string subroutines that the IR has an instruction or a routine for. */
+#include "ir/routines.h"
+#include "lang/d/builtin/builtin.h"
+
+static struct ir_value lower_routine(struct d_lowering *l, const struct d_expr *call,
+                                     const struct ir_value *args)
+{
+    return d_fit_string(l, ir_call_routine(&l->b, call->builtin->detail, args));
+}
+
+static struct ir_value lower_length(struct d_lowering *l, const struct d_expr *call,
+                                    const struct ir_value *args)
+{
+    (void)call;
+    return ir_length(&l->b, args[0]);
+}
+
+static struct ir_value lower_join(struct d_lowering *l, const struct d_expr *call,
+                                  const struct ir_value *args)
+{
+    (void)call;
+    return ir_join(&l->b, args[0], args[1]);
+}
+
+/* value = bound, if value `cond` bound */
+static void clamp(struct ir_builder *b, struct ir_value value, enum ir_cond cond,
+                  struct ir_value bound)
+{
+    ir_label within = ir_if(b, value, cond, bound);
+    ir_move(b, value, bound);
+    ir_place(b, within);
+}
+
+/* A negative position counts from `end`. */
+static struct ir_value position(struct ir_builder *b, struct ir_value given, struct ir_value start,
+                                struct ir_value end)
+{
+    struct ir_value result =
+        ir_compute(b, IR_I64, (struct ir_insn){.op = IR_ADD, .a = start, .b = given});
+    ir_label done = ir_if(b, given, IR_LT, ir_const(0));
+    ir_add(b, (struct ir_insn){.op = IR_ADD, .dst = result, .a = end, .b = given});
+    ir_place(b, done);
+    return result;
+}
+
+static struct ir_value lower_substr(struct d_lowering *l, const struct d_expr *call,
+                                    const struct ir_value *args)
+{
+    struct ir_builder *b = &l->b;
+    struct ir_value length = ir_length(b, args[0]);
+    struct ir_value start = position(b, args[1], ir_const(0), length);
+    struct ir_value end =
+        call->list.count > 2 ? position(b, args[2], start, length) : ir_copy_of(b, length);
+    clamp(b, start, IR_LT, ir_const(0));
+    clamp(b, start, IR_GT, length);
+    clamp(b, end, IR_LT, start);
+    return ir_slice(b, args[0], start, ir_op(b, end, IR_SUB, start));
+}
+
+static struct ir_value lower_index(struct d_lowering *l, const struct d_expr *call,
+                                   const struct ir_value *args)
+{
+    struct ir_builder *b = &l->b;
+    enum ir_routine routine = call->builtin->detail;
+    struct ir_value length = ir_length(b, args[0]);
+    struct ir_value from = ir_local(b, IR_I64);
+    ir_move(b, from, d_argument_or(call, args, 2, routine == IR_FIND ? ir_const(0) : length));
+    /* The empty string is found at the nearest place, wherever the search starts. */
+    ir_label searches = ir_if(b, args[1], IR_EQ, ir_text(""));
+    clamp(b, from, IR_LT, ir_const(0));
+    clamp(b, from, IR_GT, length);
+    ir_place(b, searches);
+    clamp(b, from, routine == IR_FIND ? IR_LT : IR_GT, routine == IR_FIND ? ir_const(0) : length);
+    return ir_call_routine(b, routine, (struct ir_value[]){args[0], args[1], from});
+}
+
+static struct ir_value lower_digits(struct d_lowering *l, const struct d_expr *call,
+                                    const struct ir_value *args)
+{
+    struct ir_builder *b = &l->b;
+    if (call->list.count == 1)
+        return d_fit_string(l, ir_call_routine(b, IR_DECIMAL, args));
+    if (args[1].form != IR_CONST || args[1].constant < 2 || args[1].constant > 36)
+        ir_branch(b, ir_op(b, args[1], IR_SUB, ir_const(2)), IR_UGT, ir_const(34),
+                  d_fault(l, D_FAULT_ILLEGAL, args[1], "a base is from 2 to 36"));
+    return d_fit_string(l, ir_call_routine(b, IR_DIGITS, args));
+}
+
+static struct ir_value lower_number(struct d_lowering *l, const struct d_expr *call,
+                                    const struct ir_value *args)
+{
+    return ir_call_routine(
+        &l->b, IR_NUMBER, (struct ir_value[]){args[0], d_argument_or(call, args, 1, ir_const(10))});
+}
+
+/* The offset is kept one too high, so that 0 can mean that the clause has given no string yet. */
+static struct ir_value lower_strtok(struct d_lowering *l, const struct d_expr *call,
+                                    const struct ir_value *args)
+{
+    struct ir_builder *b = &l->b;
+    (void)call;
+    if (l->token_text.form == IR_NONE) {
+        l->token_text = ir_local(b, d_ir_type(&l->c->string));
+        l->token_offset = ir_local(b, IR_I64);
+    }
+    ir_label goes_on = ir_if(b, args[0], IR_NE, D_NULL_STRING);
+    ir_move(b, l->token_text, args[0]);
+    ir_move(b, l->token_offset, ir_const(1));
+    ir_place(b, goes_on);
+    ir_branch(b, l->token_offset, IR_EQ, ir_const(0),
+              d_fault(l, D_FAULT_ADDRESS, ir_const(0), "a clause's first strtok() needs a string"));
+
+    struct ir_value search[] = {l->token_text, args[1],
+                                ir_op(b, l->token_offset, IR_SUB, ir_const(1))};
+    struct ir_value start = search[2] = ir_call_routine(b, IR_SPAN, search);
+    struct ir_value end = ir_call_routine(b, IR_BREAK, search);
+    ir_move(b, l->token_offset, ir_op(b, end, IR_ADD, ir_const(1)));
+    struct ir_value token = ir_slice(b, l->token_text, start, ir_op(b, end, IR_SUB, start));
+    return d_replace_string(l, token, ir_text(""), D_NULL_STRING);
+}
+
+#define ROUTINE(which) .detail = IR_##which, .lower = lower_routine
+
+const struct d_builtin d_string_builtins[] = {
+    {"strlen", D_CALLED, &d_ulong, {D_TEXT}, .lower = lower_length},
+    {"strjoin", D_CALLED, D_A_STRING, {D_TEXT, D_TEXT}, .lower = lower_join},
+    {"substr",
+     D_CALLED,
+     D_A_STRING,
+     {D_TEXT, D_NUMBER, D_NUMBER},
+     .optional = 1,
+     .lower = lower_substr},
+    {"index",
+     D_CALLED,
+     &d_int,
+     {D_TEXT, D_TEXT, D_NUMBER},
+     .optional = 1,
+     .detail = IR_FIND,
+     .lower = lower_index},
+    {"rindex",
+     D_CALLED,
+     &d_int,
+     {D_TEXT, D_TEXT, D_NUMBER},
+     .optional = 1,
+     .detail = IR_FIND_LAST,
+     .lower = lower_index},
+    {"strtok",
+     D_CALLED,
+     D_A_STRING,
+     {D_TEXT_OR_NULL, D_TEXT},
+     .may = D_MAY_BE_NULL,
+     .lower = lower_strtok},
+    {"lltostr", D_CALLED, D_A_STRING, {D_NUMBER, D_NUMBER}, .optional = 1, .lower = lower_digits},
+    {"strtoll", D_CALLED, &d_long, {D_TEXT, D_NUMBER}, .optional = 1, .lower = lower_number},
+    {"basename", D_CALLED, D_A_STRING, {D_TEXT}, ROUTINE(BASENAME)},
+    {"dirname", D_CALLED, D_A_STRING, {D_TEXT}, ROUTINE(DIRNAME)},
+    {"cleanpath", D_CALLED, D_A_STRING, {D_TEXT}, ROUTINE(CLEAN_PATH)},
+    {"toupper", D_CALLED, D_A_STRING, {D_TEXT}, ROUTINE(UPPER)},
+    {"tolower", D_CALLED, D_A_STRING, {D_TEXT}, ROUTINE(LOWER)},
+    {"__character", D_CALLED, D_A_STRING, {D_NUMBER}, ROUTINE(CHARACTER)},
+    {0},
+};

@@ -1,0 +1,61 @@
+/*
+ * What the stages of the D front end share. After an error each stage runs on with harmless
+ * stand-ins to its nearest loop, which stops: only the first error is reported.
+ */
+#pragma once
+
+#include "lang/d/d.h"
+#include "lang/d/output/aggregation.h"
+#include "lang/d/parse/syntax.h"
+#include "lang/d/scope.h"
+
+/* A limit on the work that a small script can ask for by nesting. */
+enum {
+    D_MAX_NESTING = 200,
+    D_MAX_DEPTH = 1000, /* of an expression, with its inlines in place */
+    D_MAX_EXPRESSIONS = 1 << 21,
+    D_MAX_TYPE_BYTES = 1 << 28,
+};
+
+struct d_compiler {
+    struct d_request *request;
+    struct arena *arena;
+    struct d_options *options;
+    struct error *error;
+
+    struct d_type string; /* its size follows the strsize option */
+    struct dict kernel_types;
+    struct d_scope script, library;
+    struct dict library_index; /* a name, to the library's declarations of it */
+    struct dict library_files; /* the path of a file under -L, to how far it has been read */
+    bool *argument_used;
+    VEC(struct d_node *) described; /* names that pragmas speak of */
+
+    VEC(struct d_clause *) clauses;
+    VEC(struct d_translator *) translators;
+    VEC(struct d_variable *) variables;
+    d_aggregations aggregations;
+    bool sets_options; /* some clause calls setopt() */
+    bool learnt;       /* checking found out more about a variable, so it must go round again */
+    uint32_t expression_count;
+    uint32_t region_count;
+
+    struct d_console console;
+};
+
+#define d_fail(c, span, tag, ...) error_at((c)->error, span, tag, __VA_ARGS__)
+
+static inline bool d_failed(const struct d_compiler *c)
+{
+    return c->error->set;
+}
+
+/* probes.c: finds the probes of each clause. */
+int d_match_clauses(struct d_compiler *c);
+/* Splits "provider:module:function:name", whose last part is `last`. False if it has too many. */
+bool d_split_description(struct arena *arena, const char *text, enum d_field last,
+                         struct probe_pattern *pattern);
+
+/* preprocess.c: runs cpp. What it writes is cut wherever it changes file or skips lines. */
+typedef VEC(const struct source *) d_sources;
+int d_preprocess(struct d_compiler *c, const struct source *source, d_sources *pieces);

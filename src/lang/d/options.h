@@ -1,0 +1,46 @@
+/* The options of a run, as set by -x, the environment, #pragma D option and setopt(). */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+typedef VEC(const char *) d_words;
+
+/* A size that is 0 was not set, and sonde's default holds. */
+struct d_options {
+    bool quiet, flow_indent, raw_bytes;
+    bool hides_ids; /* leaves out the CPU and ID columns, which differ from run to run */
+    bool destructive, allows_unmatched, allows_empty, shows_tags;
+    bool default_arguments, allows_unused_arguments;
+    bool sorts_by_key, sorts_in_reverse;
+    int64_t sort_position, sort_key_position;
+
+    int64_t string_bytes, buffer_bytes, aggregation_bytes, variable_bytes;
+    int64_t scratch_bytes, speculation_bytes, print_bytes;
+    int64_t speculations;
+    int64_t stack_frames, user_stack_frames, stack_indent;
+    int64_t switch_interval_ns;
+    int64_t cpu; /* the only one to trace, or -1 */
+
+    bool preprocesses;
+    const char *preprocessor;
+    d_words preprocessor_flags, library_folders;
+};
+
+/* When an option is being set. Each can be set up to some point. */
+enum d_moment {
+    D_AT_START,
+    D_IN_PRAGMA,
+    D_WHILE_TRACING
+};
+
+struct d_options d_default_options(void);
+/* `value` is NULL if only the name was given. */
+int d_option_set(struct arena *arena, struct d_options *options, const char *name,
+                 const char *value, enum d_moment moment, struct error *error);
+/* The same for "NAME" or "NAME=VALUE". */
+int d_option_assign(struct arena *arena, struct d_options *options, const char *assignment,
+                    enum d_moment moment, struct error *error);
+/* Sets each option for which `environment` has a DTRACE_OPT_NAME. */
+int d_options_inherit(struct arena *arena, struct d_options *options, char *const *environment,
+                      struct error *error);

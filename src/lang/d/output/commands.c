@@ -1,0 +1,150 @@
+/* The actions that do something on the host other than print. */
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lang/d/output/format.h"
+
+/* The quote that is open at the end of a shell command, or 0. */
+static char open_quote(const struct strbuf *command)
+{
+    char quote = 0;
+    for (size_t i = 0; i < command->length; i++) {
+        char c = command->data[i];
+        if (c == '\\' && quote != '\'')
+            i++;
+        else if (c == '\'' || c == '"')
+            quote = (char)(!quote ? c : quote == c ? 0 : quote);
+    }
+    return quote;
+}
+
+/*
+ * A traced program must not get to write shell code. So its text goes to the shell as a parameter,
+ * and the command only refers to that.
+ */
+static void refer_to_parameter(struct strbuf *command, size_t number)
+{
+    char quote = open_quote(command);
+    strbuf_printf(command,
+                  !quote         ? "\"${%zu}\""
+                  : quote == '"' ? "${%zu}"
+                                 : "'\"${%zu}\"'",
+                  number);
+}
+
+/* With `words`, what was traced is added to those, and the text refers to it. */
+static const char *compose(struct d_console *console, const struct d_format *format,
+                           const struct datum *args, struct arena *arena, d_words *words)
+{
+    struct host *host = console->host;
+    struct strbuf *text = &host->out;
+    bool escapes = host->escapes;
+    host->flush(host);
+    host->escapes = false;
+    size_t before = text->length;
+    size_t parameters = 0;
+    vec_each(conversion, &format->conversions) {
+        strbuf_add(text, conversion->text, conversion->text_length);
+        size_t start = text->length;
+        if (conversion->letter)
+            args = d_put_conversion(console, conversion, args);
+        if (words && conversion->is_traced) {
+            vec_push(arena, words, arena_strdup(arena, strbuf_text(text) + start));
+            text->length = start;
+            refer_to_parameter(text, ++parameters);
+        }
+    }
+    const char *composed = arena_strdup(arena, strbuf_text(text) + before);
+    text->length = before;
+    host->escapes = escapes;
+    return composed;
+}
+
+static void run_shell(struct d_console *console, char *const *argv)
+{
+    pid_t pid;
+    sigset_t signals;
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigaddset(&signals, SIGPIPE);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    int failure = posix_spawn(&pid, "/bin/sh", NULL, &attributes, argv, environ);
+    posix_spawnattr_destroy(&attributes);
+    if (failure)
+        d_warn(console, "system() cannot run /bin/sh: %s", strerror(failure));
+    else
+        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+}
+
+int d_step_system(struct d_console *console, const void *detail, const struct datum *args)
+{
+    static const char *const start[] = {"sh", "-c", "the command", "sh"};
+    struct arena arena = {0};
+    d_words argv = {0};
+    for (size_t i = 0; i < COUNT_OF(start); i++)
+        vec_push(&arena, &argv, start[i]);
+    const char *command = compose(console, detail, args, &arena, &argv);
+    argv.items[2] = command;
+    vec_push(&arena, &argv, NULL);
+    run_shell(console, (char *const *)argv.items);
+    arena_free(&arena);
+    return 0;
+}
+
+/* No name at all goes back to where the output went at first. */
+int d_step_reopen(struct d_console *console, const void *detail, const struct datum *args)
+{
+    const struct d_format *format = detail;
+    struct arena arena = {0};
+    const char *path = compose(console, format, args, &arena, NULL);
+    if (console->original_fd < 0)
+        console->original_fd = fcntl(console->output_fd, F_DUPFD_CLOEXEC, 0);
+    int fd = format->conversions.count ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)
+                                       : dup(console->original_fd);
+    if (fd < 0) {
+        d_warn(console, "couldn't freopen() \"%s\": %s", path, strerror(errno));
+    } else {
+        dup2(fd, console->output_fd);
+        console->host->escapes = isatty(fd);
+        close(fd);
+    }
+    arena_free(&arena);
+    return 0;
+}
+
+/* A terminal or a pipe cannot be emptied, and that is no error. */
+int d_step_truncate(struct d_console *console, const void *detail, const struct datum *args)
+{
+    (void)detail, (void)args;
+    console->host->flush(console->host);
+    if (ftruncate(console->output_fd, 0) == 0)
+        lseek(console->output_fd, 0, SEEK_SET);
+    return 0;
+}
+
+/* The values are a name and a setting, which is empty if none was given. */
+int d_step_set_option(struct d_console *console, const void *detail, const struct datum *args)
+{
+    struct error why = {0};
+    (void)detail;
+    if (d_option_set(console->arena, console->options, args[0].bytes,
+                     args[1].length ? args[1].bytes : NULL, D_WHILE_TRACING, &why) < 0)
+        d_warn(console, "setopt(): %s", why.message);
+    return 0;
+}
+
+/* The values are a process and a signal. */
+int d_step_signal(struct d_console *console, const void *detail, const struct datum *args)
+{
+    (void)detail;
+    if (args[0].number > 0 && kill((pid_t)args[0].number, (int)args[1].number) < 0)
+        d_warn(console, "cannot send signal %ld to process %ld: %s", args[1].number, args[0].number,
+               strerror(errno));
+    return 0;
+}

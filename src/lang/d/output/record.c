@@ -1,0 +1,199 @@
+/* Running records: the heading, each probe's line, and the output that is only speculative. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "lang/d/output/console.h"
+
+enum {
+    RECORD_HEADER_BYTES = 16,
+    DEFAULT_SPECULATION_BYTES = 16 << 20,
+    NAME_WIDTH = 32,
+    FLOW_WIDTH = 41,
+};
+
+void d_warn(struct d_console *console, const char *format, ...)
+{
+    struct strbuf text = {0};
+    struct strbuf line = {0};
+    va_list args;
+    va_start(args, format);
+    strbuf_vprintf(&text, format, args);
+    va_end(args);
+    escape_controls(&line, text.data, text.length);
+    console->host->flush(console->host);
+    fprintf(stderr, "dtrace: %s\n", strbuf_text(&line));
+    strbuf_free(&text);
+    strbuf_free(&line);
+}
+
+static void put_heading(struct d_console *console)
+{
+    const struct d_options *options = console->options;
+    struct strbuf *out = &console->host->out;
+    if (console->has_heading)
+        return;
+    console->has_heading = true;
+    if (!options->hides_ids)
+        strbuf_puts(out, options->flow_indent ? "CPU " : "CPU     ID ");
+    if (options->flow_indent)
+        strbuf_printf(out, "%-*s\n", FLOW_WIDTH, "FUNCTION");
+    else
+        strbuf_printf(out, "%*s\n", NAME_WIDTH, "FUNCTION:NAME");
+}
+
+static bool ends_with(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+static void put_flow(struct d_console *console, const struct probe *probe)
+{
+    struct strbuf *out = &console->host->out;
+    bool is_syscall = strcmp(probe->provider, "syscall") == 0;
+    size_t start = out->length;
+    if (ends_with(probe->name, "return")) {
+        console->indent -= console->indent ? 2 : 0;
+        strbuf_printf(out, "%*s %s %s", console->indent, "", is_syscall ? "<=" : "<-",
+                      probe->function);
+    } else if (ends_with(probe->name, "entry")) {
+        strbuf_printf(out, "%*s %s %s", console->indent, "", is_syscall ? "=>" : "->",
+                      probe->function);
+        console->indent += 2;
+    } else {
+        strbuf_printf(out, "%*s| %s:%s", console->indent, "", probe->function, probe->name);
+    }
+    size_t width = out->length - start;
+    strbuf_repeat(out, ' ', 1 + (width < FLOW_WIDTH ? FLOW_WIDTH - width : 0));
+}
+
+static void put_probe(struct d_console *console, uint32_t id)
+{
+    const struct probe *probe = catalogue_probe(console->catalogue, id);
+    struct strbuf *out = &console->host->out;
+    if (!console->options->hides_ids) {
+        d_put_number(out, console->host->event.cpu, false, 3);
+        if (!console->options->flow_indent)
+            strbuf_printf(out, " %6u", id);
+        strbuf_putc(out, ' ');
+    }
+    if (console->options->flow_indent) {
+        put_flow(console, probe);
+        return;
+    }
+    size_t width = strlen(probe->function) + 1 + strlen(probe->name);
+    strbuf_repeat(out, ' ', width < NAME_WIDTH ? NAME_WIDTH - width : 0);
+    strbuf_printf(out, "%s:%s ", probe->function, probe->name);
+}
+
+static bool shows_probes(const struct d_console *console)
+{
+    return !console->options->quiet || console->options->flow_indent;
+}
+
+static int run_steps(const struct d_record *record, const struct datum *args)
+{
+    struct d_console *console = record->console;
+    struct host *host = console->host;
+    if (record->shows_probe && shows_probes(console)) {
+        if (!record->is_speculative)
+            put_heading(console);
+        put_probe(console, record->is_error ? PROBE_ERROR : host->event.probe);
+    }
+    vec_each(step, &record->steps)
+        if ((!step->is_guarded || args[step->first - 1].number) &&
+            step->run(console, step->detail, args ? args + step->first : NULL) < 0)
+            return -1;
+    if (record->shows_probe && !console->options->quiet)
+        strbuf_putc(&host->out, '\n');
+    return 0;
+}
+
+static struct d_speculation *speculation_of(struct d_console *console, int64_t id)
+{
+    while (console->speculations.count <= (size_t)id)
+        vec_push(NULL, &console->speculations, (struct d_speculation){0});
+    return &console->speculations.items[id];
+}
+
+static void keep_output(struct host *host)
+{
+    (void)host;
+}
+
+static int run_speculatively(const struct d_record *record, const struct datum *args)
+{
+    struct d_console *console = record->console;
+    struct host *host = console->host;
+    struct d_speculation *speculation = speculation_of(console, args[0].number);
+    uint64_t room = console->options->speculation_bytes;
+    if (speculation->bytes + record->bytes > (room ? room : DEFAULT_SPECULATION_BYTES)) {
+        host->losses[console->speculation_loss]++;
+        return 0;
+    }
+    speculation->bytes += record->bytes;
+    struct strbuf real_output = host->out;
+    void (*real_flush)(struct host *) = host->flush;
+    host->out = speculation->text;
+    host->flush = keep_output;
+    int status = run_steps(record, args);
+    speculation_of(console, args[0].number)->text = host->out;
+    host->out = real_output;
+    host->flush = real_flush;
+    return status;
+}
+
+static int run_record(const struct ir_action *action, struct host *host, const struct datum *args,
+                      struct datum *result)
+{
+    const struct d_record *record = (const struct d_record *)action;
+    (void)result;
+    record->console->host = host;
+    return (record->is_speculative ? run_speculatively : run_steps)(record, args);
+}
+
+struct d_record *d_record_new(struct d_console *console)
+{
+    struct d_record *record = arena_new(console->arena, struct d_record);
+    *record = (struct d_record){.action = {.run = run_record, .name = "record"},
+                                .console = console,
+                                .bytes = RECORD_HEADER_BYTES};
+    return record;
+}
+
+int d_step_discard(struct d_console *console, const void *detail, const struct datum *args)
+{
+    struct d_speculation *speculation = speculation_of(console, args[0].number);
+    (void)detail;
+    speculation->text.length = 0;
+    speculation->bytes = 0;
+    return 0;
+}
+
+int d_step_commit(struct d_console *console, const void *detail, const struct datum *args)
+{
+    const struct strbuf *text = &speculation_of(console, args[0].number)->text;
+    if (text->length && shows_probes(console))
+        put_heading(console);
+    strbuf_add(&console->host->out, text->data, text->length);
+    return d_step_discard(console, detail, args);
+}
+
+/* This ends the line on which a terminal echoed ^C. */
+int d_step_after_interrupt(struct d_console *console, const void *detail, const struct datum *args)
+{
+    (void)detail, (void)args;
+    if (console->host->signalled && !console->options->hides_ids)
+        strbuf_putc(&console->host->out, '\n');
+    return 0;
+}
+
+void d_console_close(struct d_console *console)
+{
+    vec_each(speculation, &console->speculations)
+        strbuf_free(&speculation->text);
+    vec_free(&console->speculations);
+    strbuf_free(&console->spare);
+    if (console->original_fd >= 0)
+        close(console->original_fd);
+}

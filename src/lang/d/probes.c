@@ -1,0 +1,103 @@
+/* From probe descriptions to the catalogue's probes. */
+#include "lang/d/compiler.h"
+
+bool d_split_description(struct arena *arena, const char *text, enum d_field last,
+                         struct probe_pattern *pattern)
+{
+    const char *fields[D_FIELDS] = {"", "", "", ""};
+    char *rest = arena_strdup(arena, text);
+    for (int field = last; field >= 0; field--) {
+        char *colon = strrchr(rest, ':');
+        fields[field] = colon ? colon + 1 : rest;
+        if (!colon) {
+            *pattern = (struct probe_pattern){fields[0], fields[1], fields[2], fields[3]};
+            return true;
+        }
+        *colon = '\0';
+    }
+    return false;
+}
+
+static bool is_edge(const char *name)
+{
+    return strcmp(name, "entry") == 0 || strcmp(name, "return") == 0;
+}
+
+static void retarget(struct d_compiler *c, struct probe_pattern *pattern)
+{
+    const char *edge = is_edge(pattern->name) ? pattern->name : NULL;
+    struct retarget_point point = {
+        .stem = arena_printf(c->arena, edge ? "%s:%s:%s" : "%s:%s:%s:%s", pattern->provider,
+                             pattern->module, pattern->function, pattern->name),
+        .function = *pattern->function ? pattern->function : NULL,
+        .is_return = edge && strcmp(edge, "return") == 0,
+    };
+    bool named_function = point.function;
+    if (!retarget_apply(c->request->map, &point))
+        return;
+    edge = point.is_return ? "return" : "entry";
+    if (point.function && named_function)
+        pattern->function = point.function;
+    else if (point.function)
+        *pattern = (struct probe_pattern){"fbt", "", point.function, edge};
+    /* A stem of four fields, or of one, is a whole probe; any other lacks its entry or return. */
+    else if (!strchr(point.stem, ':') ||
+             !d_split_description(c->arena, arena_printf(c->arena, "%s:%s", point.stem, edge),
+                                  D_NAME, pattern))
+        d_split_description(c->arena, point.stem, D_NAME, pattern);
+}
+
+static int match(struct d_compiler *c, const struct d_node *description, enum d_field last,
+                 probe_list *found)
+{
+    struct probe_pattern pattern;
+    if (!d_split_description(c->arena, description->text, last, &pattern))
+        return d_fail(c, description->span, "D_PDESC_INVAL",
+                      "probe description %s has too many fields", description->text);
+    retarget(c, &pattern);
+    size_t before = found->count;
+    if (catalogue_match(c->request->catalogue, pattern, found, c->error) < 0)
+        return -1;
+    if (found->count > before || c->options->allows_unmatched)
+        return 0;
+    d_fail(c, description->span, "D_PDESC_ZERO",
+           "probe description %s:%s:%s:%s does not match any probes", pattern.provider,
+           pattern.module, pattern.function, pattern.name);
+    catalogue_explain(c->request->catalogue, pattern, c->error);
+    return -1;
+}
+
+static void drop_repeats(struct d_compiler *c, probe_list *probes)
+{
+    bool *seen = xcalloc(catalogue_count(c->request->catalogue) + 1, sizeof(bool));
+    size_t kept = 0;
+    vec_each(probe, probes) {
+        if (!seen[(*probe)->id])
+            probes->items[kept++] = *probe;
+        seen[(*probe)->id] = true;
+    }
+    probes->count = kept;
+    free(seen);
+}
+
+int d_match_clauses(struct d_compiler *c)
+{
+    uint32_t number = 0;
+    vec_each(each, &c->clauses) {
+        struct d_clause *clause = *each;
+        clause->number = number;
+        number += clause->descriptions.count;
+        if (clause->is_matched)
+            continue;
+        enum d_field last = clause->script ? clause->script->last_field : D_NAME;
+        vec_each(description, &clause->descriptions)
+            if (match(c, *description, last, &clause->probes) < 0)
+                return -1;
+        if (clause->descriptions.count > 1)
+            drop_repeats(c, &clause->probes);
+        if (clause->script)
+            clause->script->matches += clause->probes.count;
+        clause->is_matched = true;
+    }
+    return 0;
+}
