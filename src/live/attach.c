@@ -99,15 +99,15 @@ static int refuse(const struct probe *probe, struct error *error)
 static int link_singly(struct attachments *attachments, int program, const site_list *sites,
                        struct error *error)
 {
-    enum probe_hook hook = sites->items[0].probe->hook;
-    bool is_timer = hook == HOOK_TICK || hook == HOOK_PROFILE;
-    fd_list *links = hook_is_kprobe(hook) ? &attachments->kprobe_links : &attachments->links;
-    const struct probe *ticking = NULL;
+    const struct probe *ticking = NULL; /* a tick takes only the first CPU that is online */
     vec_each(site, sites) {
         if (signals_came())
             return error_set(error, "interrupted while attaching");
         if (site->probe == ticking)
             continue;
+        enum probe_hook hook = site->probe->hook;
+        bool is_timer = hook == HOOK_TICK || hook == HOOK_PROFILE;
+        fd_list *links = hook_is_kprobe(hook) ? &attachments->kprobe_links : &attachments->links;
         int link = hook_link(program, *site);
         if (link >= 0) {
             vec_push(NULL, links, link);

@@ -59,7 +59,7 @@ static void add_read(insn_list *code, int32_t offset)
 {
     const struct bpf_insn insns[] = {
         {BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_10, 0, 0},
-        {BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_1, 0, 0, -(int32_t)sizeof(uint64_t)},
+        {BPF_ALU64 | BPF_ADD, BPF_REG_1, 0, 0, -(int32_t)sizeof(uint64_t)},
         {BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, 0, 0, sizeof(uint64_t)},
         {BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_3, 0, 0, offset},
         {BPF_ALU64 | BPF_ADD | BPF_X, BPF_REG_3, BPF_REG_0, 0, 0},

@@ -156,7 +156,7 @@ static uint32_t kprobe_event_type(void)
 static int link_kprobe(int program, struct hook_site site)
 {
     /* By address, since static functions share names; by name where addresses are hidden. */
-    uint64_t address = site.probe->addresses[site.index];
+    uint64_t address = site.probe->addresses ? site.probe->addresses[site.index] : 0;
     struct perf_event_attr attributes = {
         .type = kprobe_event_type(),
         .config = site.probe->hook == HOOK_KRETPROBE ? KPROBE_CONFIG_RETURN : 0,
@@ -229,6 +229,7 @@ bool hook_has_fentry(struct catalogue *catalogue)
     if (is_ruled_out("fentry"))
         return false;
     struct probe probe = {
+        .module = "vmlinux",
         .hook = HOOK_FENTRY,
         .target = catalogue_type(catalogue, HOOK_TRIAL_FUNCTION, BTF_KIND_FUNC),
     };

@@ -21,7 +21,8 @@ class Listing(Case):
         self.assertClean(result)
         self.assertGreater(len(result.rows), 300)
         for line in result.out.splitlines():
-            self.assertRegex(line, r"^syscall:vmlinux:\w+:entry( \(([\w *]+[ *]\w+(, |\)$)){1,6})?$")
+            self.assertRegex(line,
+                             r"^syscall:vmlinux:\w+:entry( \(([\w *]+[ *]\w+(, |\)$)){1,6})?$")
 
     def test_the_inner_name_of_a_system_call_finds_it(self):
         self.assertEqual(listing("syscall::newuname:entry").rows[0][0],

@@ -39,7 +39,8 @@ class OnEveryHook:
     def test_a_function_of_a_module(self):
         result = self.trace("""
             fbt:9p:v9fs_vfs_lookup:entry /pid == $target/
-            { @[probemod, stringof(args[1]->d_name.name)] = count(); }""", "rm -f absent-1 absent-2")
+            { @[probemod, stringof(args[1]->d_name.name)] = count(); }""",
+                            "rm -f absent-1 absent-2")
         self.assertStatus(result, 0)
         self.assertEqual(sorted(row[:2] for row in result.rows if "absent" in row[1]),
                          [["9p", "absent-1"], ["9p", "absent-2"]])
