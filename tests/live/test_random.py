@@ -1,7 +1,6 @@
 """Random programs give the same results on the evaluator and as eBPF (tests/random)."""
 
-from harness import Case, sonde
-from harness.paths import BUILD
+from harness import BUILD, Case, sonde
 
 # Each of these once showed a fault.
 SEEDS_OF = {
@@ -9,6 +8,7 @@ SEEDS_OF = {
     "a store of zero that is merged before an earlier store": [207, 731],
     "reading no bytes at a bad address": [367, 541],
     "an empty user string": [345],
+    "an offset that Linux 6.12 ties to a sum": [502],
 }
 
 

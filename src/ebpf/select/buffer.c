@@ -337,7 +337,9 @@ static struct address part_of(struct selector *s, struct ir_value buffer, struct
     struct lir *l = s->l;
     uint32_t size = type_of(s, buffer).size;
     struct operand offset = lir_bound(l, number_of(s, start), size, outside);
-    lir_branch(l, lir_alu(l, offset, BPF_ADD, length), IR_UGT, imm(size), outside);
+    /* Not offset + length: Linux 6.12 ties that sum to the offset, and spoils the offset's bounds.
+     */
+    lir_branch(l, offset, IR_GT, lir_alu(l, imm(size), BPF_SUB, length), outside);
     return lir_indexed(l, address_of(s, buffer), offset);
 }
 
