@@ -1,6 +1,7 @@
 """Finds the tests. Each kind becomes a unittest case with a name such as d/printf."""
 
 import importlib
+import itertools
 import json
 import re
 import shlex
@@ -97,10 +98,12 @@ def program_tests():
 def python_tests(suite):
     for path in sorted((TESTS / suite).glob("test_*.py")):
         module = importlib.import_module(f"{suite}.{path.stem}")
-        for cases in unittest.defaultTestLoader.loadTestsFromModule(module):
-            for case in cases:
-                method = case.id().rpartition(".test_")[2]
-                yield Test(f"{suite}/{path.stem.removeprefix('test_')}/{method}", case)
+        folder = f"{suite}/{path.stem.removeprefix('test_')}"
+        classes = [cases for cases in unittest.defaultTestLoader.loadTestsFromModule(module)
+                   if cases.countTestCases()]
+        for case in itertools.chain(*classes):
+            within = f"{folder}/{type(case).__name__}" if len(classes) > 1 else folder
+            yield Test(f"{within}/{case.id().rpartition('.test_')[2]}", case)
 
 
 def find_tests():

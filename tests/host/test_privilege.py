@@ -24,7 +24,7 @@ class Privilege(Case):
 
     def test_a_begin_only_script_runs_without_root(self):
         result = self.as_a_plain_user("dtrace", "-qn", 'BEGIN { printf("%d\\n", uid); exit(0); }')
-        self.assertPrints(result, f"{os.geteuid() or NOBODY}\n")
+        self.assertPrints(result, f"{os.geteuid() or NOBODY}\n\n")
 
     def test_a_begin_only_systemtap_script_runs_without_root(self):
         result = self.as_a_plain_user("stap", "-e", "probe begin { println(uid()); exit() }")

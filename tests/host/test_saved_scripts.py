@@ -20,7 +20,7 @@ D = """\
 BEGIN
 /1 != 0/
 {
-    printf("%d and %s\\n", 1 + 2, "a b");
+    printf("%d and %s", 1 + 2, "a b"); /* DTrace ends with a newline of its own. */
     exit(0);
 }
 """
@@ -63,7 +63,7 @@ class SavedScripts(Case):
 
     def test_an_error_keeps_its_line_and_column(self):
         def check(result):
-            self.assertRefused(result, r"script\.d:8:31: ")
+            self.assertRefused(result, r"script\.d:8:29: ")
             line, caret = result.err.splitlines()[1:3]
             self.assertTrue(line[caret.index("^"):].startswith("unknown"), result)
 

@@ -24,4 +24,4 @@ class Callers(Case):
     def test_arguments_come_from_the_32_bit_registers(self):
         result = dtrace('syscall::getppid:entry /pid == $target/ { printf("%d %d", arg0, arg1); }',
                         command=workload("int80"))
-        self.assertPrints(result, "7 9")
+        self.assertPrints(result, "7 9\n")

@@ -22,7 +22,7 @@ class Order(Case):
             tick-10ms { printf("3\\n"); }
             tick-10ms /++ticks == 5/ { exit(0); }""")
         self.assertClean(result, but=LATE_TICKS)
-        self.assertEqual(result.out, "1\n2\n3\n" * 5)
+        self.assertEqual(result.out, "1\n2\n3\n" * 5 + "\n")
 
     def test_clauses_run_in_source_order_however_the_probe_is_spelt(self):
         result = dtrace("""
@@ -32,4 +32,4 @@ class Order(Case):
             }
             syscall::getppid:entry /pid == $target/ { printf("%d\\n", ++this->n); }
             """, command=workload("calls", 1, 5))
-        self.assertPrints(result, "1\n2\n3\n" * 5)
+        self.assertPrints(result, "1\n2\n3\n" * 5 + "\n")

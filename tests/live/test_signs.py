@@ -9,7 +9,7 @@ class Signs(Case):
         result = dtrace(f"""{probe} /pid == $target && {value} < 0/ {{
                 printf("%d %d\\n", {value}, (int64_t){value});
             }}""", command=workload("flock", self.write("lock", "")))
-        self.assertPrints(result, "-11 -11\n")
+        self.assertPrints(result, "-11 -11\n\n")
 
     def test_a_system_call_returns_a_negative_number(self):
         self.assertSeesEagain("syscall::flock:return", "arg0")
@@ -28,7 +28,7 @@ class Signs(Case):
                         printf("%d ", ({cast})arg0 / ({cast})arg1);
                         printf("%d\\n", ({cast})arg0 % ({cast})arg1);
                     }}""", command=workload("pairs", -7, 2, 7, -2, -7, -2, 7, 2))
-                self.assertPrints(result, "-3 -1\n-3 1\n3 -1\n3 1\n")
+                self.assertPrints(result, "-3 -1\n-3 1\n3 -1\n3 1\n\n")
 
     def test_a_zero_divisor_abandons_only_its_clause(self):
         for operator in "/", "%":
@@ -40,5 +40,5 @@ class Signs(Case):
                     syscall::getppid:entry /pid == $target/ {{ printf("next\\n"); }}
                     ERROR {{ printf("error\\n"); }}""", command=workload("pairs", 1, 0))
                 self.assertStatus(result, 0)
-                self.assertEqual(result.out, "error\nnext\n")
+                self.assertEqual(result.out, "error\nnext\n\n")
                 self.assertRegex(result.err, "divide-by-zero")

@@ -14,12 +14,12 @@ class UserStrings(Case):
 
     def test_an_absent_page_gives_the_string_or_a_fault_at_entry(self):
         result = self.open_untouched(PRINT_PATH + 'ERROR { printf("fault\\n"); }')
-        if result.out == "fault\n":
+        if result.out == "fault\n\n":
             self.assertStatus(result, 0)
             self.assertRegex(result.err, r"invalid address")
             self.assertRegex(result.err, r"\breturn\b", "the hint is to read it at the return")
         else:
-            self.assertPrints(result, "</no/such/file>\n")
+            self.assertPrints(result, "</no/such/file>\n\n")
 
     def test_an_absent_page_gives_the_string_at_return(self):
         result = self.open_untouched(OPENS + """{ self->path = arg1; }
@@ -27,22 +27,22 @@ class UserStrings(Case):
                 printf("<%s>\\n", copyinstr(self->path));
                 self->path = 0;
             }""")
-        self.assertPrints(result, "</no/such/file>\n")
+        self.assertPrints(result, "</no/such/file>\n\n")
 
     def test_a_long_path_is_whole_under_a_larger_limit(self):
         self.assertEqual(len(LONG_PATH), 1000)
         result = dtrace(PRINT_PATH, "-xstrsize=4096", command=workload("paths", "plain", LONG_PATH))
-        self.assertPrints(result, f"<{LONG_PATH}>\n")
+        self.assertPrints(result, f"<{LONG_PATH}>\n\n")
 
     def test_a_cut_path_is_reported(self):
         result = dtrace(PRINT_PATH, command=workload("paths", "plain", LONG_PATH))
         self.assertClean(result, but="strings cut.*strsize")
-        self.assertEqual(result.out, f"<{LONG_PATH[:255]}>\n")
+        self.assertEqual(result.out, f"<{LONG_PATH[:255]}>\n\n")
         self.assertEqual(result.lost("strings cut"), 1)
 
     def test_a_path_that_just_fits_is_not_reported(self):
         result = dtrace(PRINT_PATH, command=workload("paths", "plain", LONG_PATH[:255]))
-        self.assertPrints(result, f"<{LONG_PATH[:255]}>\n")
+        self.assertPrints(result, f"<{LONG_PATH[:255]}>\n\n")
 
     def test_bytes_after_the_terminator_do_not_split_a_key(self):
         for key in "copyinstr(arg1)", "stringof((char *)copyin(arg1, 64))":
