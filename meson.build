@@ -14,8 +14,10 @@ add_project_arguments(
 
 deps = [
   dependency('libbpf'),
+  dependency('libdw'),
   dependency('libelf'),
   meson.get_compiler('c').find_library('iberty'),
+  meson.get_compiler('c').find_library('Zydis'),
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
   dependency('threads'),
 ]

@@ -10,6 +10,7 @@ sources += files(
   'regalloc.c',
   'runtime.c',
   'site.c',
+  'site_row.c',
   'slots.c',
   'select/buffer.c',
   'select/context.c',
@@ -19,5 +20,6 @@ sources += files(
   'select/select.c',
   'select/stats.c',
   'select/syscall.c',
+  'select/user.c',
   'select/variable.c',
 )

@@ -1,5 +1,7 @@
 #include "ebpf/runtime.h"
 
+#include "ebpf/site_row.h"
+
 enum {
     MAX_PROBES = 12,
     /* Some milliseconds: a virtual CPU can be away that long while it holds a lock. */
@@ -397,6 +399,16 @@ static void build_task_id(struct routine *r)
     next_word(r, loop, 8 * MAX_LEVEL);
 }
 
+static void build_site_pid(struct routine *r)
+{
+    site_row_build_pid(r->l, r->layout, r->params, r->fail);
+}
+
+static void build_site_value(struct routine *r)
+{
+    site_row_build_value(r->l, r->layout, r->params, r->fail);
+}
+
 static const struct {
     void (*build)(struct routine *r);
     int param_count;
@@ -416,6 +428,8 @@ static const struct {
     [RUNTIME_POWER_BUCKET] = {build_power_bucket, 1},
     [RUNTIME_BOUNDED_BUCKET] = {build_bounded_bucket, 3},
     [RUNTIME_TASK_ID] = {build_task_id, 1},
+    [RUNTIME_SITE_PID] = {build_site_pid, 1},
+    [RUNTIME_SITE_VALUE] = {build_site_value, 3},
 };
 
 int runtime_param_count(enum function function)

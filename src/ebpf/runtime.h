@@ -30,6 +30,8 @@ enum function {
     RUNTIME_POWER_BUCKET,   /* (sample) */
     RUNTIME_BOUNDED_BUCKET, /* (bounds, their count, sample) */
     RUNTIME_TASK_ID,        /* (task): its id in sonde's pid namespace, or 0 */
+    RUNTIME_SITE_PID,       /* (struct site_row) */
+    RUNTIME_SITE_VALUE,     /* (the address of the registers, struct site_row, index) */
     FUNCTION_COUNT,
 };
 

@@ -10,6 +10,7 @@ static const char *const LOSSES[IR_LOSS_KINDS] = {
     [IR_LOSS_ENDLESS] = "firings stopped early: they looped or recursed too much",
     [IR_LOSS_MISSED] = "firings missed: the kernel did not run their handler",
     [IR_LOSS_TICK] = "timer ticks merged with the next: sonde was busy",
+    [IR_LOSS_ARGUMENT] = "values read as 0: they were not to be had where their probe fired",
 };
 
 struct ir_program *ir_program_new(struct arena *arena, uint32_t string_size)

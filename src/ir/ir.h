@@ -154,15 +154,16 @@ struct ir_clause {
 
 /* What can be lost. A front end may add kinds of its own with ir_loss_new. */
 enum ir_loss_kind {
-    IR_LOSS_RECORD,  /* no room in the buffer for what a handler emitted */
-    IR_LOSS_DELTA,   /* no room in the buffer for an update */
-    IR_LOSS_CUT,     /* a string was too long */
-    IR_LOSS_NESTED,  /* a firing found every frame of its CPU taken */
-    IR_LOSS_LOCK,    /* a firing could not lock its atomic variables */
-    IR_LOSS_THREAD,  /* a firing could not get at its thread's variables */
-    IR_LOSS_ENDLESS, /* a kernel handler was stopped for looping or recursing too much */
-    IR_LOSS_MISSED,  /* the kernel did not run a handler */
-    IR_LOSS_TICK,    /* a timer came due again before it had run */
+    IR_LOSS_RECORD,   /* no room in the buffer for what a handler emitted */
+    IR_LOSS_DELTA,    /* no room in the buffer for an update */
+    IR_LOSS_CUT,      /* a string was too long */
+    IR_LOSS_NESTED,   /* a firing found every frame of its CPU taken */
+    IR_LOSS_LOCK,     /* a firing could not lock its atomic variables */
+    IR_LOSS_THREAD,   /* a firing could not get at its thread's variables */
+    IR_LOSS_ENDLESS,  /* a kernel handler was stopped for looping or recursing too much */
+    IR_LOSS_MISSED,   /* the kernel did not run a handler */
+    IR_LOSS_TICK,     /* a timer came due again before it had run */
+    IR_LOSS_ARGUMENT, /* a value of a user probe could not be had */
     IR_LOSS_KINDS,
 };
 

@@ -9,6 +9,7 @@
 
 #include "base/dict.h"
 #include "live/attach_missed.h"
+#include "live/attach_user.h"
 #include "live/signals.h"
 
 enum {
@@ -16,7 +17,6 @@ enum {
     MAX_CLOSERS = 32,
 };
 
-typedef VEC(int) fd_list;
 typedef VEC(struct hook_site) site_list;
 
 struct attachments {
@@ -199,6 +199,17 @@ static int refuse_load(struct attachments *attachments, const struct probe *prob
     return refuse(probe, error);
 }
 
+static int add_in_user_programs(struct attachments *attachments, const struct program_image *image,
+                                const struct probe *const *probes, size_t probe_count,
+                                struct strbuf *log, struct error *error)
+{
+    bool batched = hook_has_user_batch();
+    int program = load(attachments, probes[0], batched, image, log);
+    if (program < 0)
+        return refuse_load(attachments, probes[0], log, error);
+    return attach_user_probes(program, batched, probes, probe_count, &attachments->links, error);
+}
+
 int attachments_add(struct attachments *attachments, const struct program_image *image,
                     const struct probe *const *probes, size_t probe_count, struct strbuf *log,
                     struct error *error)
@@ -210,6 +221,8 @@ int attachments_add(struct attachments *attachments, const struct program_image 
         errno = ENOSYS;
         return explain_failure(probes[0], error);
     }
+    if (hook_is_user(probes[0]->hook))
+        return add_in_user_programs(attachments, image, probes, probe_count, log, error);
     site_list sites = sites_of(probes, probe_count);
     bool batched = hook_is_kprobe(probes[0]->hook) && sites.count >= MIN_BATCH &&
                    probes[0]->addresses[0] && hook_has_batch(attachments->catalogue);

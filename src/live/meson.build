@@ -1,7 +1,8 @@
 sources += files(
+  'arrays.c',
   'attach.c',
   'attach_missed.c',
-  'arrays.c',
+  'attach_user.c',
   'cells.c',
   'deltas.c',
   'kernel.c',

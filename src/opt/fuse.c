@@ -143,7 +143,7 @@ static void add_sharing_key(struct fuser *f, const struct probe *probe, struct s
         strbuf_add(key, clause, sizeof(*clause));
         reads_arguments |= f->reads_arguments[*clause];
     }
-    if (!reads_arguments)
+    if (!reads_arguments || hook_is_user(probe->hook))
         return;
     const struct probe_signature *signature = catalogue_signature(f->plan->catalogue, probe);
     for (uint32_t i = 0; i < signature->arg_count; i++)

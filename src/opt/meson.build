@@ -16,4 +16,5 @@ sources += files(
   'rewrite.c',
   'roster.c',
   'services.c',
+  'user_sites.c',
 )

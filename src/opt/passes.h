@@ -39,3 +39,5 @@ void fit_strings(struct ir_program *program, struct ir_function *function);
 void pick_on_host(struct ir_program *program, struct ir_function *function);
 /* Brings deltas with the same keys together, so that one lookup serves them. */
 void gather_deltas(struct ir_function *function);
+/* Moves the sites of user probes to where they are cheapest, given what their handlers read. */
+int place_user_sites(struct plan *plan, struct error *error);

@@ -79,7 +79,7 @@ int plan_make(struct plan *plan, struct ir_program *program, struct catalogue *c
         pick_on_host(program, handler->function);
         gather_deltas(handler->function);
     }
-    return 0;
+    return place_user_sites(plan, error);
 }
 
 bool plan_needs_kernel(const struct plan *plan)

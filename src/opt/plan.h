@@ -78,5 +78,5 @@ bool deltas_share_keys(const struct ir_insn *a, const struct ir_insn *b);
 /* Whether a program on this hook learns which of its probes fired from the attach cookie. */
 static inline bool hook_has_cookie(enum probe_hook hook)
 {
-    return hook == HOOK_KPROBE || hook == HOOK_KRETPROBE;
+    return hook == HOOK_KPROBE || hook == HOOK_KRETPROBE || hook_is_user(hook);
 }

@@ -4,11 +4,11 @@
 
 #include "probe/kernel_type.h"
 #include "probe/pattern.h"
-#include "probe/provider.h"
+#include "probe/user_state.h"
 
 static const struct provider *const providers[] = {
-    &dtrace_provider,     &profile_provider,  &syscall_provider,
-    &tracepoint_provider, &function_provider,
+    &dtrace_provider,   &profile_provider, &syscall_provider, &tracepoint_provider,
+    &function_provider, &pid_provider,     &usdt_provider,
 };
 
 struct catalogue *catalogue_new(struct arena *arena)
@@ -26,6 +26,7 @@ void catalogue_free(struct catalogue *catalogue)
 {
     if (!catalogue)
         return;
+    user_state_free(catalogue->user);
     type_library_free(catalogue->types);
     kallsyms_free(&catalogue->symbols);
 }
@@ -38,7 +39,7 @@ static const char *or_else(const char *part, const char *otherwise)
 struct probe_entry *catalogue_intern(struct catalogue *catalogue, const struct provider *provider,
                                      struct probe model)
 {
-    model.provider = provider->name;
+    model.provider = or_else(model.provider, provider->name);
     model.module = or_else(model.module, "");
     model.function = or_else(model.function, "");
 
@@ -63,13 +64,23 @@ static struct probe_pattern fill_blanks(struct probe_pattern pattern)
                                   or_else(pattern.function, "*"), or_else(pattern.name, "*")};
 }
 
+static bool answers_to(size_t index, const char *name)
+{
+    if (!providers[index]->claims)
+        return pattern_matches(name, providers[index]->name);
+    for (size_t i = 0; i < index; i++)
+        if (answers_to(i, name))
+            return false;
+    return providers[index]->claims(name);
+}
+
 int catalogue_match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
                     struct error *error)
 {
     pattern = fill_blanks(pattern);
     for (size_t i = 0; i < COUNT_OF(providers); i++) {
         size_t before = found->count;
-        if (!pattern_matches(pattern.provider, providers[i]->name))
+        if (!answers_to(i, pattern.provider))
             continue;
         if (providers[i]->match(catalogue, pattern, found, error) < 0)
             return -1;
@@ -97,7 +108,7 @@ void catalogue_explain(struct catalogue *catalogue, struct probe_pattern pattern
     bool known = false;
     pattern = fill_blanks(pattern);
     for (size_t i = 0; i < COUNT_OF(providers) && !error->hint[0]; i++) {
-        if (!pattern_matches(pattern.provider, providers[i]->name))
+        if (!answers_to(i, pattern.provider))
             continue;
         known = true;
         if (providers[i]->explain)

@@ -8,6 +8,8 @@
  *   syscall:vmlinux:NAME:entry, return
  *   rawtp:SUBSYSTEM::NAME            every kernel tracepoint
  *   fbt:MODULE:FUNCTION:entry, return
+ *   pidPID:MODULE:FUNCTION:entry, return, OFFSET
+ *   PROVIDERPID:MODULE:FUNCTION:NAME    USDT; PROVIDER* is for every process
  */
 #pragma once
 

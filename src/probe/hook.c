@@ -4,11 +4,12 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <linux/perf_event.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "probe/hook_user.h"
 
 enum {
     LOG_BYTES = 16 << 20,
@@ -32,6 +33,8 @@ static const struct {
     [HOOK_FEXIT] = {BPF_PROG_TYPE_TRACING, BPF_TRACE_FEXIT, "sonde_fexit", NULL},
     [HOOK_KPROBE] = {BPF_PROG_TYPE_KPROBE, 0, "sonde_kprobe", NULL},
     [HOOK_KRETPROBE] = {BPF_PROG_TYPE_KPROBE, 0, "sonde_kretprobe", NULL},
+    [HOOK_UPROBE] = {BPF_PROG_TYPE_KPROBE, 0, "sonde_uprobe", NULL},
+    [HOOK_URETPROBE] = {BPF_PROG_TYPE_KPROBE, 0, "sonde_uretprobe", NULL},
 };
 
 static int fail_with(int number)
@@ -83,12 +86,24 @@ static int load(enum probe_hook hook, const struct program_image *image,
     return fail_with(failure);
 }
 
+static bool may_sleep(const struct program_image *image)
+{
+    for (const struct bpf_insn *insn = image->insns; insn < image->insns + image->insn_count;
+         insn++)
+        if (insn->code == (BPF_JMP | BPF_CALL) && !insn->src_reg &&
+            insn->imm == BPF_FUNC_copy_from_user)
+            return true;
+    return false;
+}
+
 int hook_load(struct catalogue *catalogue, const struct probe *probe, bool batched,
               const struct program_image *image, struct strbuf *log)
 {
+    int batch_type = hook_is_user(probe->hook) ? ATTACH_UPROBE_BATCH : BPF_TRACE_KPROBE_MULTI;
     struct bpf_prog_load_opts options = {
         .sz = sizeof(options),
-        .expected_attach_type = batched ? BPF_TRACE_KPROBE_MULTI : kinds[probe->hook].attach_type,
+        .expected_attach_type = batched ? batch_type : (int)kinds[probe->hook].attach_type,
+        .prog_flags = may_sleep(image) ? BPF_F_SLEEPABLE : 0,
     };
     if (image->function_count) {
         options.prog_btf_fd = image->btf_fd;
@@ -123,13 +138,14 @@ uint32_t hook_site_count(const struct probe *probe)
     return hook_is_kprobe(probe->hook) ? probe->address_count : 1;
 }
 
-static int link_perf_event(int program, struct perf_event_attr *attributes, int cpu, uint32_t id)
+int hook_link_event(int program, struct perf_event_attr *attributes, pid_t pid, int cpu,
+                    uint64_t cookie)
 {
     attributes->size = sizeof(*attributes);
-    int event = (int)syscall(SYS_perf_event_open, attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    int event = (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (event < 0)
         return -1;
-    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = id);
+    LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
     return close_after(event, bpf_link_create(program, event, BPF_PERF_EVENT, &options));
 }
 
@@ -140,14 +156,15 @@ static int link_timer(int program, struct hook_site site)
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_period = site.probe->interval_ns,
     };
-    return link_perf_event(program, &attributes, (int)site.index, site.probe->id);
+    return hook_link_event(program, &attributes, -1, (int)site.index, site.probe->id);
 }
 
-/* The type of the perf events that are kprobes, or 0. */
-static uint32_t kprobe_event_type(void)
+uint32_t hook_event_type(const char *kind)
 {
+    char path[64];
     struct strbuf text = {0};
-    file_read("/sys/bus/event_source/devices/kprobe/type", 32, &text);
+    snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/type", kind);
+    file_read(path, 32, &text);
     uint32_t type = strtoul(strbuf_text(&text), NULL, 10);
     strbuf_free(&text);
     return type;
@@ -158,14 +175,14 @@ static int link_kprobe(int program, struct hook_site site)
     /* By address, since static functions share names; by name where addresses are hidden. */
     uint64_t address = site.probe->addresses ? site.probe->addresses[site.index] : 0;
     struct perf_event_attr attributes = {
-        .type = kprobe_event_type(),
+        .type = hook_event_type("kprobe"),
         .config = site.probe->hook == HOOK_KRETPROBE ? KPROBE_CONFIG_RETURN : 0,
         .kprobe_func = address ? 0 : (uintptr_t)site.probe->symbol,
         .kprobe_addr = address,
     };
     if (!attributes.type)
         return fail_with(ENOSYS);
-    return link_perf_event(program, &attributes, 0, site.probe->id);
+    return hook_link_event(program, &attributes, -1, 0, site.probe->id);
 }
 
 int hook_link(int program, struct hook_site site)
@@ -200,7 +217,7 @@ int hook_link_batch(int program, const struct hook_site *sites, size_t count)
     return close_after(-1, link);
 }
 
-static int load_empty(struct catalogue *catalogue, const struct probe *probe, bool batched)
+int hook_load_empty(struct catalogue *catalogue, const struct probe *probe, bool batched)
 {
     static const struct bpf_insn insns[] = {
         {.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0},
@@ -212,13 +229,13 @@ static int load_empty(struct catalogue *catalogue, const struct probe *probe, bo
 
 bool hook_try(struct catalogue *catalogue, const struct probe *probe, bool link)
 {
-    int fd = load_empty(catalogue, probe, false);
+    int fd = hook_load_empty(catalogue, probe, false);
     if (fd >= 0 && link)
         fd = close_after(fd, hook_link(fd, (struct hook_site){probe, 0}));
     return close_after(fd, fd) >= 0;
 }
 
-static bool is_ruled_out(const char *feature)
+bool hook_is_ruled_out(const char *feature)
 {
     const char *list = getenv("SONDE_WITHOUT");
     return list && strstr(list, feature) && fail_with(ENOSYS);
@@ -226,7 +243,7 @@ static bool is_ruled_out(const char *feature)
 
 bool hook_has_fentry(struct catalogue *catalogue)
 {
-    if (is_ruled_out("fentry"))
+    if (hook_is_ruled_out("fentry"))
         return false;
     struct probe probe = {
         .module = "vmlinux",
@@ -238,15 +255,15 @@ bool hook_has_fentry(struct catalogue *catalogue)
 
 bool hook_has_batch(struct catalogue *catalogue)
 {
-    if (is_ruled_out("batch"))
+    if (hook_is_ruled_out("batch"))
         return false;
     /* A kernel with batches finds an empty one invalid. One without finds it unsupported. */
-    int program = load_empty(catalogue, &(struct probe){.hook = HOOK_KPROBE}, true);
+    int program = hook_load_empty(catalogue, &(struct probe){.hook = HOOK_KPROBE}, true);
     return program >= 0 && close_after(program, hook_link_batch(program, NULL, 0)) < 0 &&
            errno == EINVAL;
 }
 
 bool hook_has_kprobes(void)
 {
-    return kprobe_event_type() != 0;
+    return hook_event_type("kprobe") != 0;
 }

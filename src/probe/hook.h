@@ -6,6 +6,8 @@
 #pragma once
 
 #include <linux/bpf.h>
+#include <linux/perf_event.h>
+#include <sys/types.h>
 
 #include "probe/catalogue.h"
 
@@ -48,3 +50,11 @@ bool hook_try(struct catalogue *catalogue, const struct probe *probe, bool link)
 bool hook_has_fentry(struct catalogue *catalogue);
 bool hook_has_batch(struct catalogue *catalogue);
 bool hook_has_kprobes(void);
+
+/* For hook_user.c. */
+bool hook_is_ruled_out(const char *feature);
+int hook_load_empty(struct catalogue *catalogue, const struct probe *probe, bool batched);
+/* The type of the perf events that are "kprobe"s or "uprobe"s, or 0. */
+uint32_t hook_event_type(const char *kind);
+int hook_link_event(int program, struct perf_event_attr *attributes, pid_t pid, int cpu,
+                    uint64_t cookie);

@@ -19,7 +19,14 @@ enum probe_hook {
     HOOK_FEXIT,          /* the same, and then the result */
     HOOK_KPROBE,         /* the context is struct pt_regs; the attach cookie is the probe's id */
     HOOK_KRETPROBE,      /* the same */
+    HOOK_UPROBE,         /* the same, at the sites of probe/user.h */
+    HOOK_URETPROBE,      /* the same, at sites where a function returns */
 };
+
+static inline bool hook_is_user(enum probe_hook hook)
+{
+    return hook == HOOK_UPROBE || hook == HOOK_URETPROBE;
+}
 
 struct probe_location {
     enum {
@@ -29,6 +36,7 @@ struct probe_location {
         AT_SYSCALL,   /* argument `index` of the system call, by the caller's ABI */
         AT_KERNEL_PC, /* the interrupted instruction if it was the kernel's, else 0 */
         AT_USER_PC,
+        AT_SITE, /* value `index` of the site in a user program that fired */
     } place;
     uint32_t index;
 };
@@ -80,4 +88,6 @@ struct probe {
     uint32_t address_count;
     struct kernel_type target; /* what a program on a tp_btf, fentry or fexit hook is loaded for */
     bool named;                /* a pattern has asked for it without a wildcard */
+
+    struct user_sites *sites; /* for a probe in user programs */
 };

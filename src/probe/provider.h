@@ -21,12 +21,15 @@ struct catalogue {
     struct kallsyms symbols;
     struct tracepoint_state *tracepoints;
     struct function_state *functions;
+    struct user_state *user;
 };
 
 struct provider {
     const char *name;
     /* No other provider has probes of the same names, so none need be asked after an exact hit. */
     bool owns_names;
+    /* For one whose names vary: whether it answers to a pattern that no fixed name matches. */
+    bool (*claims)(const char *provider);
     /* No part of the pattern is NULL or empty, and its provider part matches. */
     int (*match)(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
                  struct error *error);
@@ -37,11 +40,11 @@ struct provider {
 };
 
 extern const struct provider dtrace_provider, profile_provider, syscall_provider,
-    tracepoint_provider, function_provider;
+    tracepoint_provider, function_provider, pid_provider, usdt_provider;
 
 /*
  * The probe of the model's name and symbol, which is made from the model if it is new. The strings
- * are not copied. A part of the name that is NULL becomes "".
+ * are not copied. A part of the name that is NULL becomes "", but the first `provider`'s name.
  */
 struct probe_entry *catalogue_intern(struct catalogue *catalogue, const struct provider *provider,
                                      struct probe model);

@@ -82,6 +82,8 @@ bool elf_file_next_note(const struct elf_file *file, struct elf_note *note);
  * one address the best known comes first: "malloc" before "__libc_malloc".
  */
 const elf_symbols *elf_file_symbols(struct elf_file *file);
+/* Whether it names only what it exports. */
+bool elf_file_is_stripped(struct elf_file *file);
 /* These return NULL if there is none. */
 const struct elf_symbol *elf_file_find(struct elf_file *file, const char *name);
 const struct elf_symbol *elf_file_symbol_at(struct elf_file *file, uint64_t address);

@@ -78,6 +78,11 @@ const elf_symbols *elf_file_symbols(struct elf_file *file)
     return &file->symbols;
 }
 
+bool elf_file_is_stripped(struct elf_file *file)
+{
+    return !elf_file_section(file, ".symtab", &(GElf_Shdr){0}) && !elf_file_debug(file);
+}
+
 const struct elf_symbol *elf_file_find(struct elf_file *file, const char *name)
 {
     const elf_symbols *symbols = elf_file_symbols(file);

@@ -109,20 +109,30 @@ struct intake {
     lir_label unreadable; /* 0 if that cannot be */
 };
 
-static struct operand read_memory(struct lir *l, enum ir_space space, struct address to,
+/* Only the handlers of user probes may sleep, and so wait for a page. */
+static bool may_fault_in(const struct selector *s, enum ir_space space)
+{
+    return space == IR_USER && hook_is_user(s->handler->hook);
+}
+
+static struct operand read_memory(struct selector *s, enum ir_space space, struct address to,
                                   struct operand size, struct operand from)
 {
+    struct lir *l = s->l;
     struct operand pointer = lir_pointer(l, to);
+    if (may_fault_in(s, space))
+        return lir_helper(l, copy_from_user, pointer, size, from);
     return space == IR_USER ? lir_helper(l, probe_read_user, pointer, size, from)
                             : lir_helper(l, probe_read_kernel, pointer, size, from);
 }
 
 /* Reading nothing cannot fail, though the kernel refuses a bad address even then. */
-static void read_or_jump(struct lir *l, enum ir_space space, struct address to, struct operand size,
-                         struct operand from, lir_label unreadable)
+static void read_or_jump(struct selector *s, enum ir_space space, struct address to,
+                         struct operand size, struct operand from, lir_label unreadable)
 {
+    struct lir *l = s->l;
     lir_label nothing = lir_if(l, size, IR_NE, imm(0));
-    lir_branch(l, read_memory(l, space, to, size, from), IR_NE, imm(0), unreadable);
+    lir_branch(l, read_memory(s, space, to, size, from), IR_NE, imm(0), unreadable);
     lir_place(l, nothing);
 }
 
@@ -136,6 +146,12 @@ static void take_string(struct selector *s, struct intake in)
     struct operand got = in.space == IR_USER
                              ? lir_helper(l, probe_read_user_str, pointer, size, in.from)
                              : lir_helper(l, probe_read_kernel_str, pointer, size, in.from);
+    if (may_fault_in(s, in.space)) {
+        lir_label resident = lir_if(l, got, IR_LT, imm(0));
+        fault_in(s, in.from, in.size + 1);
+        lir_move(l, got, lir_helper(l, probe_read_user_str, pointer, size, in.from));
+        lir_place(l, resident);
+    }
     struct operand length = lir_alu(l, got, BPF_SUB, imm(1));
     if (in.unreadable) {
         lir_label readable = lir_if(l, got, IR_LE, imm(0));
@@ -144,7 +160,7 @@ static void take_string(struct selector *s, struct intake in)
         lir_branch(l, got, IR_EQ, imm(0), readable);
         /* It may have been only the byte after those that were asked for. */
         if (in.count.form)
-            read_or_jump(l, in.space, in.to, wanted, in.from, in.unreadable);
+            read_or_jump(s, in.space, in.to, wanted, in.from, in.unreadable);
         else
             lir_jump(l, in.unreadable);
         lir_move(l, length, wanted);
@@ -194,7 +210,7 @@ void store_bytes(struct selector *s, struct address to, uint32_t size, struct ir
     if (given != size)
         clear_words(s, to, align_up(size, 8));
     if (given > size)
-        read_memory(s->l, IR_KERNEL, to, imm(size), lir_pointer(s->l, address_of(s, bytes)));
+        read_memory(s, IR_KERNEL, to, imm(size), lir_pointer(s->l, address_of(s, bytes)));
     else
         copy_words(s, to, address_of(s, bytes), align_up(given, 8));
 }
@@ -351,10 +367,10 @@ void select_copy(struct selector *s, const struct ir_insn *insn)
         lir_bound(l, number_of(s, insn->args[1]), type_of(s, insn->dst).size, outside);
     struct address to = part_of(s, insn->dst, insn->args[0], length, outside);
     if (insn->op == IR_COPY)
-        read_memory(l, IR_KERNEL, to, length,
+        read_memory(s, IR_KERNEL, to, length,
                     lir_pointer(l, part_of(s, insn->a, insn->b, length, outside)));
     else
-        read_or_jump(l, insn->space, to, length, number_of(s, insn->a), s->target_label);
+        read_or_jump(s, insn->space, to, length, number_of(s, insn->a), s->target_label);
     lir_place(l, outside);
 }
 
@@ -375,7 +391,7 @@ void select_read(struct selector *s, const struct ir_insn *insn)
     struct address to = type.kind == IR_INT ? on_stack(STACK_WORD) : address_of(s, insn->dst);
     if (type.size % 8)
         lir_store(l, beyond(to, type.size / 8 * 8L), imm(0));
-    read_or_jump(l, insn->space, to, imm(type.size), from, s->target_label);
+    read_or_jump(s, insn->space, to, imm(type.size), from, s->target_label);
     if (type.kind == IR_INT) {
         struct operand value = lir_load_sized(l, to, type.size);
         set_number(s, insn->dst, type.is_signed ? lir_extend(l, value, type.size, true) : value);

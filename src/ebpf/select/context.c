@@ -16,6 +16,8 @@ void identify_probe(struct selector *s)
 {
     if (is_syscall(s))
         s->probe = identify_syscall(s);
+    else if (hook_is_user(s->handler->hook))
+        s->probe = identify_user_probe(s);
     else if (s->handler->probes.count > 1)
         s->probe = lir_helper(s->l, get_attach_cookie, s->context);
     if (s->handler->probes.count == 1)
@@ -64,6 +66,10 @@ static struct operand argument(struct selector *s, const struct ir_insn *insn)
         return s->handler->hook == HOOK_SYSCALL_RETURN ? context_word(s, 1) : imm(0);
     if (is_syscall(s))
         return syscall_argument(s, insn->number);
+    if (hook_is_user(s->handler->hook))
+        return result == (s->handler->hook == HOOK_URETPROBE)
+                   ? site_value(s, result ? 0 : insn->number)
+                   : imm(0);
     if (!s->handler->probes.count)
         return imm(0);
     const struct probe_signature *signature =
@@ -81,7 +87,7 @@ static struct operand saved_register(struct selector *s, uint32_t word)
     return word < REGS_WORDS && context_is_registers(s) ? context_word(s, word) : imm(0);
 }
 
-static struct operand task_id(struct selector *s, enum ir_context context)
+struct operand task_id(struct selector *s, enum ir_context context)
 {
     struct lir *l = s->l;
     const struct kernel_facts *facts = s->facts;

@@ -3,7 +3,8 @@
 
 static bool is_function_return(const struct probe *probe)
 {
-    return probe->hook == HOOK_FEXIT || probe->hook == HOOK_KRETPROBE;
+    return probe->hook == HOOK_FEXIT || probe->hook == HOOK_KRETPROBE ||
+           probe->hook == HOOK_URETPROBE;
 }
 
 /* A system call returns its result in arg0 and arg1. A function's arg0 would be its offset. */

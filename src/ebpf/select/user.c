@@ -1,0 +1,79 @@
+/* Probes in user programs: which site fired, its values, and memory that is not resident yet. */
+#include "ebpf/select/selector.h"
+#include "ebpf/site_row.h"
+
+static struct operand cookie(struct selector *s)
+{
+    return lir_helper(s->l, get_attach_cookie, s->context);
+}
+
+static void place_rows(struct selector *s)
+{
+    struct strbuf row = {0};
+    vec_each(probe, &s->handler->probes) {
+        vec_each(site, &(*probe)->sites->list) {
+            row.length = 0;
+            site_row_write(site, &row);
+            site->row =
+                layout_constant(s->target->plan->program->arena, s->layout, row.data, row.length);
+        }
+    }
+    strbuf_free(&row);
+}
+
+/* Rows are among the constants, whose number is not known yet, so it takes a routine to bound. */
+struct operand identify_user_probe(struct selector *s)
+{
+    struct lir *l = s->l;
+    place_rows(s);
+    struct operand both = cookie(s);
+    /* The kernel's own filter lets in a vfork child, and the returns of other traced processes. */
+    struct operand pid = lir_call(l, RUNTIME_SITE_PID, lir_alu(l, both, BPF_RSH, imm(32)));
+    lir_label any = lir_if(l, pid, IR_NE, imm(0));
+    lir_return_if(l, pid, IR_NE, task_id(s, IR_CTX_PID), imm(0));
+    lir_place(l, any);
+    return lir_extend(l, both, sizeof(uint32_t), false);
+}
+
+/* The register that the value is in at every site, or NULL. */
+static const struct location *common_register(const struct selector *s, uint32_t index)
+{
+    const struct location *common = NULL;
+    vec_each(probe, &s->handler->probes) {
+        if ((*probe)->sites->may_grow)
+            return NULL;
+        vec_each(site, &(*probe)->sites->list) {
+            if (index >= site->value_count ||
+                (common && memcmp(common, &site->values[index], sizeof(*common)) != 0))
+                return NULL;
+            common = &site->values[index];
+        }
+    }
+    return common && common->form == LOCATION_VALUE && common->base != NO_REGISTER &&
+                   common->index == NO_REGISTER && !common->skip
+               ? common
+               : NULL;
+}
+
+struct operand site_value(struct selector *s, uint32_t index)
+{
+    struct lir *l = s->l;
+    const struct location *common = common_register(s, index);
+    if (common) {
+        struct operand word = lir_load(l, at(s->context, 8L * common->base));
+        return lir_extend(l, lir_add(l, word, common->offset), common->size, common->is_signed);
+    }
+    struct operand row = lir_alu(l, cookie(s), BPF_RSH, imm(32));
+    return lir_call(l, RUNTIME_SITE_VALUE, lir_as_number(l, s->context), row, imm(index));
+}
+
+void fault_in(struct selector *s, struct operand address, uint32_t size)
+{
+    enum {
+        SMALLEST_PAGE = 4096
+    };
+    for (uint32_t reached = 0; reached < size + SMALLEST_PAGE - 1; reached += SMALLEST_PAGE) {
+        struct operand byte = lir_add(s->l, address, reached < size ? reached : size - 1);
+        lir_helper(s->l, copy_from_user, lir_pointer(s->l, on_stack(STACK_WORD)), imm(1), byte);
+    }
+}

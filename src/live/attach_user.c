@@ -1,0 +1,99 @@
+#include "live/attach_user.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "ebpf/site_row.h"
+#include "live/attach.h"
+#include "live/signals.h"
+
+enum {
+    MAX_BATCH = 4096, /* a batch cannot be interrupted */
+    ENOTSUPP = 524,   /* the kernel's own, which it lets out for an instruction that it refuses */
+};
+
+struct linker {
+    int program;
+    bool batched;
+    fd_list *links;
+    struct error *error;
+};
+
+/* Goes by errno. */
+static int refuse(const struct probe *probe, struct error *error)
+{
+    int failure = errno;
+    if (failure == ESRCH)
+        return 0; /* the process has ended, and nothing is missed */
+    const char *remedy = failure == ENOSYS ? "boot a kernel built with CONFIG_UPROBE_EVENTS=y"
+                                           : attach_remedy(probe->hook, failure);
+    struct error warning = {0};
+    error_set(remedy || probe->named ? error : &warning, "cannot attach to %s:%s:%s:%s: %s",
+              probe->provider, probe->module, probe->function, probe->name,
+              failure == ENOTSUPP ? "the kernel cannot probe that instruction" : strerror(failure));
+    if (!warning.set)
+        return remedy ? error_hint(error, "%s", remedy) : -1;
+    struct strbuf text = {0};
+    error_render(&text, &warning, "warning", false);
+    fputs(strbuf_text(&text), stderr);
+    strbuf_free(&text);
+    return 0;
+}
+
+/* The kernel does not say which site spoils a batch, so the halves are tried in turn. */
+static int link_group(const struct linker *linker, const struct user_hook *hooks, size_t count)
+{
+    if (signals_came())
+        return error_set(linker->error, "interrupted while attaching");
+    int link = -1;
+    if (linker->batched && count <= MAX_BATCH)
+        link = hook_link_user_batch(linker->program, hooks, count);
+    else if (count == 1)
+        link = hook_link_user(linker->program, hooks);
+    if (link >= 0) {
+        vec_push(NULL, linker->links, link);
+        return 0;
+    }
+    if (count == 1)
+        return refuse(hooks->probe, linker->error);
+    if (link_group(linker, hooks, count / 2) < 0)
+        return -1;
+    return link_group(linker, hooks + count / 2, count - count / 2);
+}
+
+/* 0 if one batch can hold both. */
+static int compare_groups(const void *left, const void *right)
+{
+    const struct user_site *a = &((const struct user_hook *)left)->site;
+    const struct user_site *b = &((const struct user_hook *)right)->site;
+    if (a->file != b->file)
+        return a->file->fd - b->file->fd;
+    if (a->pid != b->pid)
+        return a->pid - b->pid;
+    return (a->kind == SITE_ON_RETURN) - (b->kind == SITE_ON_RETURN);
+}
+
+int attach_user_probes(int program, bool batched, const struct probe *const *probes, size_t count,
+                       fd_list *links, struct error *error)
+{
+    struct linker linker = {program, batched, links, error};
+    VEC(struct user_hook) hooks = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct user_sites *sites = probes[i]->sites;
+        for (; sites->linked < sites->list.count; sites->linked++) {
+            const struct user_site *site = &sites->list.items[sites->linked];
+            vec_push(NULL, &hooks,
+                     (struct user_hook){probes[i], *site, site_cookie(probes[i], site)});
+        }
+    }
+    if (hooks.count)
+        qsort(hooks.items, hooks.count, sizeof(hooks.items[0]), compare_groups);
+    int status = 0;
+    for (size_t first = 0, end = 0; first < hooks.count && status == 0; first = end) {
+        while (end < hooks.count && compare_groups(&hooks.items[first], &hooks.items[end]) == 0)
+            end++;
+        status = link_group(&linker, hooks.items + first, end - first);
+    }
+    vec_free(&hooks);
+    return status;
+}

@@ -1,0 +1,13 @@
+/* Linking programs to the sites of user probes, in batches where the kernel has them. */
+#pragma once
+
+#include "probe/hook_user.h"
+
+typedef VEC(int) fd_list;
+
+/*
+ * Adds a descriptor to `links`, on the heap, for each link that it makes. A site that a wildcard
+ * found and the kernel refuses is left out, with a warning.
+ */
+int attach_user_probes(int program, bool batched, const struct probe *const *probes, size_t count,
+                       fd_list *links, struct error *error);

@@ -1,0 +1,190 @@
+/*
+ * pidN:MODULE:FUNCTION:entry, return, or the offset of an instruction in hexadecimal. With "-" for
+ * the function, the name is an address in the process, which serves where there are no symbols.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "probe/pattern.h"
+#include "probe/user_state.h"
+#include "sym/code.h"
+
+enum {
+    MAX_PROBES = 250000
+};
+
+/* Since glibc 2.34 these are empty, and their functions are in libc. */
+static const struct {
+    const char *module, *functions;
+} MERGED[] = {{"libpthread", "pthread_*"}, {"libdl", "dl[ocsvmeia]*"}, {"librt", "timer_*"}};
+
+struct request {
+    struct catalogue *catalogue;
+    struct probe_pattern pattern;
+    probe_list *found;
+};
+
+static pid_t pid_of(const char *provider)
+{
+    return strncmp(provider, "pid", strlen("pid")) == 0 ? user_parse_pid(provider + strlen("pid"))
+                                                        : 0;
+}
+
+static bool claims(const char *provider)
+{
+    return pid_of(provider);
+}
+
+static struct probe *probe_of(const struct request *r, const struct user_function *function,
+                              const char *name)
+{
+    struct arena *arena = r->catalogue->arena;
+    return user_probe(r->catalogue,
+                      (struct probe){
+                          .provider = arena_printf(arena, "pid%d", function->module.pid),
+                          .module = function->module.file->name,
+                          .function = function->name,
+                          .symbol = function->linked,
+                          .name = arena_strdup(arena, name),
+                          .hook = strcmp(name, "return") == 0 ? HOOK_URETPROBE : HOOK_UPROBE,
+                          .named = pattern_is_literal(r->pattern.function),
+                      });
+}
+
+static void match_edge(const struct request *r, const struct user_function *function,
+                       const char *name)
+{
+    if (!pattern_matches(r->pattern.name, name))
+        return;
+    struct probe *probe = probe_of(r, function, name);
+    if (user_add_function(r->catalogue, probe, function, NULL, 0) == 0)
+        user_found(r->catalogue, r->found, probe);
+}
+
+static void add_instruction(const struct request *r, const struct user_function *function,
+                            const char *name, uint64_t address)
+{
+    struct user_site site = user_entry_site(function->module.file, address, function->module.pid);
+    struct probe *probe = probe_of(r, function, name);
+    site.kind = SITE_EXACT;
+    if (user_add_instruction(r->catalogue, probe, site) == 0)
+        user_found(r->catalogue, r->found, probe);
+}
+
+static void match_offsets(const struct request *r, const struct user_function *function)
+{
+    instruction_list code = {0};
+    char name[2 * sizeof(uint64_t) + 1], *end;
+    uint64_t wanted = strtoull(r->pattern.name, &end, 16);
+    if (*end && pattern_is_literal(r->pattern.name))
+        return;
+    if (!*end)
+        user_refuse(r->catalogue, "no instruction of %s starts at offset %#" PRIx64, function->name,
+                    wanted);
+    code_decode_all(function->module.file, &function->body, &code);
+    vec_each(instruction, &code) {
+        uint64_t offset = instruction->address - function->body.address;
+        snprintf(name, sizeof(name), "%" PRIx64, offset);
+        if (*end ? pattern_matches(r->pattern.name, name) : offset == wanted)
+            add_instruction(r, function, name, instruction->address);
+    }
+    vec_free(&code);
+}
+
+static void match_address(const struct request *r, const struct user_module *module)
+{
+    char *end;
+    uint64_t address = strtoull(r->pattern.name, &end, 16) - module->bias;
+    if (!*end && elf_file_bytes(module->file, address).size)
+        add_instruction(r, &(struct user_function){*module, "-", .linked = "-"}, r->pattern.name,
+                        address);
+}
+
+/* The functions of the module that the pattern asks for; NULL if none. */
+static const char *functions_wanted(struct probe_pattern pattern, const struct user_module *module)
+{
+    if (user_module_matches(module, pattern.module))
+        return pattern.function;
+    for (size_t i = 0; i < COUNT_OF(MERGED) && user_module_matches(module, "libc"); i++)
+        if (strncmp(pattern.module, MERGED[i].module, strlen(MERGED[i].module)) == 0)
+            return strcmp(pattern.function, "*") == 0 ? MERGED[i].functions : pattern.function;
+    return NULL;
+}
+
+static int match_module(struct catalogue *catalogue, struct probe_pattern pattern,
+                        const struct user_module *module, probe_list *found, struct error *error)
+{
+    struct request r = {catalogue, pattern, found};
+    const char *wanted = functions_wanted(pattern, module);
+    function_list functions = {0};
+    if (wanted && strcmp(wanted, "-") == 0)
+        match_address(&r, module);
+    else if (wanted)
+        user_functions_match(catalogue, module, wanted, &functions);
+    vec_each(function, &functions) {
+        match_edge(&r, function, "entry");
+        match_edge(&r, function, "return");
+        match_offsets(&r, function);
+        if (found->count > MAX_PROBES) {
+            error_set(error, "%s:%s:%s:%s matches more than %d probes", pattern.provider,
+                      pattern.module, pattern.function, pattern.name, MAX_PROBES);
+            return error_hint(error, "name a module, or end it with :entry or :return");
+        }
+    }
+    return 0;
+}
+
+static int find_modules(struct catalogue *catalogue, struct probe_pattern pattern,
+                        module_list *modules, struct error *error)
+{
+    return user_modules_of(catalogue, pid_of(pattern.provider),
+                           strcmp(pattern.module, "a.out") != 0, modules, error);
+}
+
+static int match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
+                 struct error *error)
+{
+    module_list modules = {0};
+    user_state(catalogue)->refusal.set = false;
+    if (find_modules(catalogue, pattern, &modules, error) < 0)
+        return -1;
+    vec_each(module, &modules)
+        if (match_module(catalogue, pattern, module, found, error) < 0)
+            return -1;
+    return 0;
+}
+
+static void explain(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error)
+{
+    module_list modules = {0};
+    struct near_names near = {.wanted = pattern.function};
+    const struct elf_file *named = NULL, *stripped = NULL;
+    user_explain_refusal(catalogue, error);
+    find_modules(catalogue, pattern, &modules, &(struct error){0});
+    vec_each(module, &modules) {
+        if (!functions_wanted(pattern, module))
+            continue;
+        named = module->file;
+        const elf_symbols *symbols = elf_file_symbols(module->file);
+        vec_each(symbol, symbols)
+            if (symbol->type != STT_OBJECT)
+                near_names_offer(&near, symbol->name);
+        if (!stripped && elf_file_is_stripped(module->file))
+            stripped = module->file;
+    }
+    if (!named)
+        error_hint(error, "the process has not loaded %s; if it will, add -Z", pattern.module);
+    near_names_hint(&near, error);
+    if (stripped)
+        error_hint(error,
+                   "%s is stripped, and names only the functions that it exports; install "
+                   "its debug symbols (in Debian, its -dbgsym package)",
+                   stripped->name);
+}
+
+const struct provider pid_provider = {
+    .name = "pidPID",
+    .claims = claims,
+    .match = match,
+    .explain = explain,
+};

@@ -1,0 +1,163 @@
+/*
+ * PROVIDERPID:MODULE:FUNCTION:NAME is a probe in one process, and PROVIDER* one in every process
+ * that has the file. The kernel raises a probe's semaphore, and lowers it when sonde is gone.
+ */
+#include "probe/usdt.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+#include "probe/pattern.h"
+#include "probe/user_state.h"
+#include "sym/mark.h"
+
+static const struct {
+    const char *provider, *name, *advice;
+} ADVICE[] = {
+    {"php*", "*", "PHP fires its probes only with USE_ZEND_DTRACE=1 in its environment"},
+    {"ruby*", "*method-[er]*",
+     "Ruby fires its method probes only while a TracePoint is enabled, as by "
+     "TracePoint.new(:call, :return) {}.enable"},
+    {"python*", "function-*",
+     "Python has function probes only up to 3.10, and only if built --with-dtrace"},
+};
+
+const char *usdt_advice(const char *provider, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(ADVICE); i++)
+        if (pattern_matches(ADVICE[i].provider, provider) && pattern_matches(ADVICE[i].name, name))
+            return ADVICE[i].advice;
+    return NULL;
+}
+
+static const char *with_dashes(struct arena *arena, const char *name)
+{
+    char *dashed = arena_strdup(arena, name);
+    for (char *pair = dashed; (pair = strstr(pair, "__"));) {
+        *pair++ = '-';
+        memmove(pair, pair + 1, strlen(pair));
+    }
+    return dashed;
+}
+
+static void add_mark(struct catalogue *catalogue, struct probe *probe,
+                     const struct user_module *module, const struct mark *mark)
+{
+    struct location values[MARK_MAX_ARGUMENTS];
+    struct error unreadable = {0};
+    uint32_t count = mark_locate(module->file, mark, values, &unreadable);
+    user_add_site(
+        catalogue, probe,
+        (struct user_site){
+            .file = module->file,
+            .address = mark->address,
+            .pid = module->pid,
+            .semaphore = mark->semaphore,
+            .values = arena_copy(catalogue->arena, values, count * sizeof(values[0])),
+            .value_count = count,
+            .flaw = unreadable.set ? arena_strdup(catalogue->arena, unreadable.message) : NULL,
+        });
+}
+
+void usdt_match_module(struct catalogue *catalogue, struct probe_pattern pattern,
+                       const struct user_module *module, probe_list *found)
+{
+    struct arena *arena = catalogue->arena;
+    mark_list marks = {0};
+    if (user_module_matches(module, pattern.module))
+        marks_read(arena, module->file, &marks);
+    const char *wanted = marks.count ? with_dashes(arena, pattern.name) : NULL;
+    vec_each(mark, &marks) {
+        const char *provider = with_dashes(arena, mark->provider);
+        struct probe model = {
+            .provider = module->pid ? arena_printf(arena, "%s%d", provider, module->pid) : provider,
+            .module = module->file->name,
+            .name = with_dashes(arena, mark->name),
+            .hook = HOOK_UPROBE,
+            .named = true,
+        };
+        if (!pattern_matches(with_dashes(arena, pattern.provider), model.provider) ||
+            !(pattern_matches(wanted, model.name) || pattern_matches(pattern.name, mark->name)))
+            continue;
+        const struct elf_symbol *function = elf_file_symbol_at(module->file, mark->address);
+        model.function = function ? elf_demangle(arena, function->name, false) : "";
+        if (!pattern_matches(pattern.function, model.function))
+            continue;
+        struct probe *probe = user_probe(catalogue, model);
+        probe->sites->mark = mark->name;
+        add_mark(catalogue, probe, module, mark);
+        user_found(catalogue, found, probe);
+    }
+}
+
+static bool is_for_any_process(const char *provider)
+{
+    return provider[strlen(provider) - 1] == '*';
+}
+
+/* A bare "*" is left to the kernel's providers, or BEGIN would search every process. */
+static bool claims(const char *provider)
+{
+    return isdigit((unsigned char)provider[strlen(provider) - 1]) ||
+           (is_for_any_process(provider) && provider[strspn(provider, "*")]);
+}
+
+/* The provider's own name may end in digits too, so each way to read a pid off it is tried. */
+static int find_modules(struct catalogue *catalogue, const char *provider, module_list *modules,
+                        struct error *error)
+{
+    if (is_for_any_process(provider))
+        user_modules_running(catalogue, modules);
+    for (const char *rest = provider + 1; *rest; rest++) {
+        pid_t pid = user_parse_pid(rest);
+        bool is_longest = !isdigit((unsigned char)rest[-1]);
+        if (pid && getpgid(pid) >= 0 &&
+            user_modules_of(catalogue, pid, true, modules,
+                            is_longest ? error : &(struct error){0}) < 0 &&
+            is_longest)
+            return -1;
+        if (pid && modules->count)
+            break;
+    }
+    return 0;
+}
+
+static int match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
+                 struct error *error)
+{
+    module_list modules = {0};
+    if (find_modules(catalogue, pattern.provider, &modules, error) < 0)
+        return -1;
+    vec_each(module, &modules)
+        usdt_match_module(catalogue, pattern, module, found);
+    return 0;
+}
+
+static void explain(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error)
+{
+    module_list modules = {0};
+    probe_list others = {0};
+    struct near_names near = {.wanted = pattern.name};
+    find_modules(catalogue, pattern.provider, &modules, &(struct error){0});
+    vec_each(module, &modules)
+        usdt_match_module(catalogue, (struct probe_pattern){pattern.provider, "*", "*", "*"},
+                          module, &others);
+    vec_each(probe, &others)
+        near_names_offer(&near, (*probe)->name);
+    near_names_hint(&near, error);
+    if (usdt_advice(pattern.provider, pattern.name) && others.count)
+        error_hint(error, "%s", usdt_advice(pattern.provider, pattern.name));
+    if (others.count)
+        error_hint(error, "'sonde list %s:::' shows the probes that there are", pattern.provider);
+    else if (is_for_any_process(pattern.provider))
+        error_hint(error, "no process that runs now has such a provider; -Z waits for one");
+    else if (modules.count)
+        error_hint(error, "the process has no such provider; if it will load one, add -Z");
+}
+
+const struct provider usdt_provider = {
+    .name = "the USDT providers of programs (NAMEPID, NAME*)",
+    .claims = claims,
+    .match = match,
+    .explain = explain,
+};

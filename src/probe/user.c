@@ -1,0 +1,224 @@
+#include "probe/user.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <limits.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "probe/pattern.h"
+#include "probe/user_state.h"
+#include "sym/process.h"
+
+#ifdef __x86_64__
+#define OWN_MACHINE EM_X86_64
+#else
+#define OWN_MACHINE EM_AARCH64
+#endif
+
+struct user_state *user_state(struct catalogue *catalogue)
+{
+    if (!catalogue->user)
+        catalogue->user = arena_new(catalogue->arena, struct user_state);
+    return catalogue->user;
+}
+
+void user_state_free(struct user_state *state)
+{
+    if (state)
+        elf_cache_free(&state->files);
+}
+
+static int check_machine(const struct elf_file *file, struct error *error)
+{
+    if (file->header.e_machine == OWN_MACHINE && file->header.e_ident[EI_CLASS] == ELFCLASS64)
+        return 0;
+    return error_set(error, "%s is not 64-bit code for this machine, and cannot be probed",
+                     file->path);
+}
+
+struct elf_file *user_open(struct catalogue *catalogue, const char *path, struct error *error)
+{
+    struct elf_file *file = elf_cache_open(&user_state(catalogue)->files, path, error);
+    return file && check_machine(file, error) == 0 ? file : NULL;
+}
+
+static bool has_module(const module_list *modules, const struct elf_file *file, pid_t pid)
+{
+    vec_each(module, modules)
+        if (module->file == file && module->pid == pid)
+            return true;
+    return false;
+}
+
+static int add_mapped(struct catalogue *catalogue, pid_t pid, module_list *modules,
+                      struct error *error)
+{
+    struct arena scratch = {0};
+    mapping_list mappings = {0};
+    uint64_t entry = process_auxiliary(pid, AT_ENTRY);
+    int status = mappings_read(&scratch, pid, &mappings, error);
+    vec_each(mapping, &mappings) {
+        struct user_module module = {.pid = pid, .is_mapped = true};
+        if (mapping->executable)
+            module.file = elf_cache_mapped(&user_state(catalogue)->files, pid, mapping);
+        if (!module.file || !mapping_bias(mapping, module.file, &module.bias) ||
+            has_module(modules, module.file, pid))
+            continue;
+        module.is_program = module.bias + module.file->header.e_entry == entry;
+        if (check_machine(module.file, error) < 0)
+            status = -1;
+        else
+            vec_push(catalogue->arena, modules, module);
+    }
+    arena_free(&scratch);
+    return status;
+}
+
+static int load_libraries(struct catalogue *catalogue, pid_t pid, struct error *error)
+{
+    void **done = dict_place(catalogue->arena, &user_state(catalogue)->loaded, &pid, sizeof(pid));
+    module_list modules = {0};
+    if (*done || !process_is_held(pid))
+        return 0;
+    *done = catalogue;
+    if (add_mapped(catalogue, pid, &modules, error) < 0)
+        return -1;
+    uint64_t linker = process_auxiliary(pid, AT_BASE);
+    vec_each(module, &modules)
+        if (linker && module->bias == linker)
+            return process_load_libraries(pid, module->file, linker, error);
+    return 0;
+}
+
+pid_t user_parse_pid(const char *text)
+{
+    char *end;
+    long pid = strtol(text, &end, 10);
+    return isdigit((unsigned char)text[0]) && text[0] != '0' && !*end && pid <= INT_MAX ? pid : 0;
+}
+
+/* Otherwise /proc/PID would be some other process. */
+static int check_proc(struct error *error)
+{
+    char self[16] = "";
+    if (readlink("/proc/self", self, sizeof(self) - 1) > 0 && user_parse_pid(self) == getpid())
+        return 0;
+    error_set(error, "/proc does not show the processes of sonde's pid namespace");
+    return error_hint(error, "mount it anew, as 'unshare --mount-proc' does");
+}
+
+int user_modules_of(struct catalogue *catalogue, pid_t pid, bool with_libraries,
+                    module_list *modules, struct error *error)
+{
+    if (check_proc(error) < 0 || (with_libraries && load_libraries(catalogue, pid, error) < 0))
+        return -1;
+    return add_mapped(catalogue, pid, modules, error);
+}
+
+static void find_running(struct catalogue *catalogue, module_list *all)
+{
+    /* Each file stays open, and a desktop has thousands mapped. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    DIR *processes = opendir("/proc");
+    module_list modules = {0};
+    for (struct dirent *entry; processes && (entry = readdir(processes));) {
+        pid_t pid = user_parse_pid(entry->d_name);
+        modules.count = 0;
+        if (pid)
+            user_modules_of(catalogue, pid, true, &modules, &(struct error){0});
+        vec_each(module, &modules)
+            if (!has_module(all, module->file, 0))
+                vec_push(catalogue->arena, all,
+                         (struct user_module){module->file, .is_program = module->is_program});
+    }
+    if (processes)
+        closedir(processes);
+}
+
+void user_modules_running(struct catalogue *catalogue, module_list *modules)
+{
+    struct user_state *state = user_state(catalogue);
+    if (!state->knows_running)
+        find_running(catalogue, &state->running);
+    state->knows_running = true;
+    vec_each(module, &state->running)
+        vec_push(catalogue->arena, modules, *module);
+}
+
+bool user_module_matches(const struct user_module *module, const char *pattern)
+{
+    char name[NAME_MAX + 1] = "";
+    if (module->is_program && strcmp(pattern, "a.out") == 0)
+        return true;
+    strncat(name, module->file->name, NAME_MAX);
+    for (char *dot = name + strlen(name); dot; dot = strrchr(name, '.')) {
+        *dot = '\0';
+        if (pattern_matches(pattern, name))
+            return true;
+    }
+    return false;
+}
+
+static void describe(struct catalogue *catalogue, const struct probe_entry *entry,
+                     struct probe_signature *signature)
+{
+    if (entry->probe.hook == HOOK_URETPROBE) {
+        signature->result.location = (struct probe_location){AT_SITE, 0};
+        return;
+    }
+    vec_each(site, &entry->probe.sites->list)
+        if (site->value_count > signature->arg_count)
+            signature->arg_count = site->value_count;
+    struct probe_arg *args = arena_array(catalogue->arena, struct probe_arg, signature->arg_count);
+    for (uint32_t i = 0; i < signature->arg_count; i++)
+        args[i].location = (struct probe_location){AT_SITE, i};
+    signature->args = args;
+}
+
+struct probe *user_probe(struct catalogue *catalogue, struct probe model)
+{
+    static const struct provider describer = {.describe = describe};
+    struct probe *probe = &catalogue_intern(catalogue, &describer, model)->probe;
+    if (!probe->sites)
+        probe->sites = arena_new(catalogue->arena, struct user_sites);
+    probe->named |= model.named;
+    return probe;
+}
+
+void user_add_site(struct catalogue *catalogue, struct probe *probe, struct user_site site)
+{
+    uint64_t key[] = {probe->id, (uintptr_t)site.file, site.address, site.pid};
+    void **known = dict_place(catalogue->arena, &user_state(catalogue)->sites, key, sizeof(key));
+    if (!*known)
+        vec_push(catalogue->arena, &probe->sites->list, site);
+    *known = probe;
+}
+
+void user_set_signature(struct catalogue *catalogue, const struct probe *probe,
+                        struct probe_signature signature)
+{
+    catalogue->entries.items[probe->id - 1]->signature =
+        arena_copy(catalogue->arena, &signature, sizeof(signature));
+}
+
+void user_found(struct catalogue *catalogue, probe_list *found, const struct probe *probe)
+{
+    for (size_t i = found->count; probe->sites->list.count > 1 && i--;)
+        if (found->items[i] == probe)
+            return;
+    if (probe->sites->list.count)
+        vec_push(catalogue->arena, found, probe);
+}
+
+struct user_site user_entry_site(struct elf_file *file, uint64_t address, pid_t pid)
+{
+    return (struct user_site){.file = file,
+                              .address = address,
+                              .pid = pid,
+                              .kind = SITE_ENTRY,
+                              .values = location_of_arguments(false),
+                              .value_count = C_ARGUMENT_COUNT};
+}

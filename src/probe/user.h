@@ -1,0 +1,72 @@
+/*
+ * Probes in user programs. Such a probe is a name for any number of sites: the places where one
+ * USDT probe was inlined, the RET instructions of a function, one library in several containers.
+ * Each site says where the probe's values are when it fires, so one program serves them all.
+ *
+ * The kernel knows a site by its file, so one that is for any process also fires in processes that
+ * start later. Everything here belongs to the catalogue.
+ */
+#pragma once
+
+#include "probe/catalogue.h"
+#include "sym/location.h"
+#include "sym/maps.h"
+
+enum user_site_kind {
+    SITE_EXACT,     /* before this very instruction */
+    SITE_ENTRY,     /* at the start of a function, from where it may move to a cheaper place */
+    SITE_ON_RETURN, /* the return address is on top of the stack; it fires when that is used */
+};
+
+struct user_site {
+    struct elf_file *file;
+    uint64_t address;
+    pid_t pid; /* 0 for any process */
+    enum user_site_kind kind;
+    uint64_t semaphore;            /* its offset in the file, or 0 */
+    const struct location *values; /* the arguments; for a return, the result */
+    uint32_t value_count;
+    const char *flaw; /* if a script that reads an unknown value is to be refused: why */
+    uint32_t row;     /* set by ebpf/: where its struct site_row is in the shared memory */
+};
+
+struct user_sites {
+    VEC(struct user_site) list;
+    size_t linked;    /* set by live/: how many of them have been attached */
+    bool may_grow;    /* while the script runs */
+    const char *mark; /* for a USDT probe: its name as the file spells it */
+};
+
+/* A file as a process has it; with no pid, as any process may. */
+struct user_module {
+    struct elf_file *file;
+    pid_t pid;
+    bool is_program;
+    bool is_mapped; /* in that process, with this bias */
+    uint64_t bias;
+};
+
+typedef VEC(struct user_module) module_list;
+
+/*
+ * Adds the files whose code a process has mapped. A command that is being held has only its program
+ * and the dynamic linker, until `with_libraries` lets it run to where its libraries are loaded.
+ */
+int user_modules_of(struct catalogue *catalogue, pid_t pid, bool with_libraries,
+                    module_list *modules, struct error *error);
+/* Adds each file that any process has mapped, once, with no pid. */
+void user_modules_running(struct catalogue *catalogue, module_list *modules);
+struct elf_file *user_open(struct catalogue *catalogue, const char *path, struct error *error);
+/* Whether a pattern names the module, as "libc.so.6", "libc.so" and "libc" do, or "a.out". */
+bool user_module_matches(const struct user_module *module, const char *pattern);
+
+/* The probe of the model's name and symbol, made with no sites if it is new. */
+struct probe *user_probe(struct catalogue *catalogue, struct probe model);
+/* Does nothing if the probe has that site already. */
+void user_add_site(struct catalogue *catalogue, struct probe *probe, struct user_site site);
+/* Replaces the plain signature, in which argument N is value N of the site and has no type. */
+void user_set_signature(struct catalogue *catalogue, const struct probe *probe,
+                        struct probe_signature signature);
+
+/* The site at the start of the function at `address`, whose values are its C arguments. */
+struct user_site user_entry_site(struct elf_file *file, uint64_t address, pid_t pid);

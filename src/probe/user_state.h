@@ -1,0 +1,31 @@
+/* What the providers of user probes share. Private to this folder. */
+#pragma once
+
+#include "probe/provider.h"
+#include "probe/user_function.h"
+
+struct user_state {
+    struct elf_cache files;
+    struct dict sites;   /* those that probes have */
+    struct dict loaded;  /* the held commands that have loaded their libraries */
+    struct dict habits;  /* for each file, what it does with return addresses */
+    struct dict targets; /* for each segment, a bit for each byte that may be jumped to */
+    module_list running;
+    bool knows_running;
+    struct error refusal;
+};
+
+struct user_state *user_state(struct catalogue *catalogue);
+void user_state_free(struct user_state *state);
+
+/* Adds the probe to `found`, unless it has no sites or another of them has put it there. */
+void user_found(struct catalogue *catalogue, probe_list *found, const struct probe *probe);
+/* Notes why something cannot be probed, for user_explain_refusal. Returns -1. */
+int user_refuse(struct catalogue *catalogue, const char *format, ...) PRINTF_LIKE(2, 3);
+/* 0 unless it is all digits, and could be a process id. */
+pid_t user_parse_pid(const char *text);
+
+/* user_return.c */
+bool user_function_is_go(struct catalogue *catalogue, const struct user_function *function);
+int user_add_returns(struct catalogue *catalogue, struct probe *probe,
+                     const struct user_function *function);
