@@ -61,11 +61,16 @@ static int match(struct catalogue *catalogue, struct probe_pattern pattern, prob
     for (size_t i = 0; i < COUNT_OF(aliases); i++)
         if (strcmp(pattern.function, aliases[i][0]) == 0)
             pattern.function = aliases[i][1];
-    for (size_t i = 0; i <= syscall_row_count; i++) {
-        const struct syscall_row *row = i < syscall_row_count ? &syscall_rows[i] : &unknown_row;
-        if (pattern_matches(pattern.function, row->name))
-            add_call(catalogue, row, pattern.name, found);
+    /* The unknown numbers are those of no other probe, so the catalogue must then hold them all. */
+    bool unknown = pattern_matches(pattern.function, unknown_row.name);
+    probe_list others = {0};
+    for (size_t i = 0; i < syscall_row_count; i++) {
+        bool wanted = pattern_matches(pattern.function, syscall_rows[i].name);
+        if (wanted || unknown)
+            add_call(catalogue, &syscall_rows[i], pattern.name, wanted ? found : &others);
     }
+    if (unknown)
+        add_call(catalogue, &unknown_row, pattern.name, found);
     return 0;
 }
 
