@@ -12,6 +12,7 @@ int cmd_doctor(int argc, char **argv);
 int cmd_run(int argc, char **argv);
 int cmd_dtrace(int argc, char **argv);
 int cmd_list(int argc, char **argv);
+int cmd_stap(int argc, char **argv);
 
 /* Writes the error to stderr, after whatever stdout still holds. Returns EXIT_FAILURE. */
 int cli_fail(const struct error *error);

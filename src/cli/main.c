@@ -17,6 +17,7 @@ static int cmd_version(int argc, char **argv);
 static const struct command commands[] = {
     {"run", cmd_run, "FILE [ARG...]", "Run a D or SystemTap script", false},
     {"dtrace", cmd_dtrace, "[FLAG...]", "Run D, with the flags of dtrace(8)", true},
+    {"stap", cmd_stap, "[FLAG...] FILE [ARG...]", "Run SystemTap, with the flags of stap(1)", true},
     {"list", cmd_list, "[PATTERN...]", "List probes, with their typed arguments", false},
     {"doctor", cmd_doctor, "", "Show what this kernel and these privileges allow", false},
     {"help", cmd_help, "", "Show this text", false},

@@ -4,4 +4,5 @@ cli_sources = files(
   'dtrace.c',
   'main.c',
   'run.c',
+  'stap.c',
 )

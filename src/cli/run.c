@@ -15,6 +15,7 @@ struct language {
 
 static const struct language LANGUAGES[] = {
     {"dtrace", ".d", cmd_dtrace, "-p", "-s"},
+    {"stap", ".stp", cmd_stap, "-x", NULL},
 };
 
 static const struct option LONG_FLAGS[] = {

@@ -1,0 +1,51 @@
+/*
+ * Binding copies a tree, giving each name its variable or function and turning what reaches into C
+ * into reads. After an error it returns a number, never NULL.
+ */
+#pragma once
+
+#include "lang/stap/script.h"
+
+struct binder {
+    struct script *script;
+    struct unit *unit;
+    struct body *body;
+    struct function *function;    /* in a function */
+    struct stap_handler *handler; /* in a handler, with: */
+    const struct site *site;
+    unsigned loops;
+};
+
+struct node *stap_bind(struct binder *b, const struct node *node);
+struct node *binder_fail(struct binder *b, struct span span, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+/* The global's variable, made when it is first asked for. */
+struct variable *stap_global_variable(struct script *s, struct global_decl *decl);
+
+/* context.c: $variables, @entry and @defined. */
+
+/* For the kinds from NODE_SUBSCRIPT to NODE_ENTRY. */
+struct node *stap_bind_context(struct binder *b, const struct node *node);
+/* Adds bytes that are the same for two sites only if `name` means the same at both. */
+void stap_describe_context(struct script *s, const struct site *site, const char *name,
+                           struct strbuf *out);
+/* What $NAME can be at this site, without $return. */
+const struct probe_signature *stap_arguments_of(struct script *s, const struct site *site);
+
+/* c_values.c: typed values of the kernel's. They all take and give bound nodes. */
+
+/* A raw word, as a value of `type`. */
+struct node *stap_c_word(struct binder *b, struct node *word, struct kernel_type type,
+                         enum ir_space space);
+/* The object of `type` at an address. */
+struct node *stap_c_object(struct binder *b, struct node *address, struct kernel_type type,
+                           enum ir_space space);
+struct node *stap_c_member(struct binder *b, struct node *pointer, const struct node *member);
+struct node *stap_c_element(struct binder *b, struct node *pointer, struct node *index);
+struct node *stap_c_address(struct binder *b, struct node *object);
+struct node *stap_c_cast(struct binder *b, struct node *pointer, const struct node *type,
+                         const struct node *module);
+/* Its value as text. Structs within a struct are spelt out only if it is `deep`. */
+struct node *stap_c_text(struct binder *b, struct node *value, bool deep);
+/* A call of sprintf. */
+struct node *stap_sprintf(struct binder *b, struct span span, const char *format, node_list values);

@@ -1,0 +1,244 @@
+/*
+ * $variables, and the operators around them. In a return probe an argument, and whatever is reached
+ * from it, has the value that it had on entry: it is saved there, unless the kernel keeps it.
+ */
+#include "lang/stap/bind.h"
+
+static const struct probe_signature NO_ARGUMENTS;
+
+static const struct probe_signature *signature_of(struct script *s, const struct site *site)
+{
+    return site && site->probe ? catalogue_signature(s->catalogue, site->probe) : &NO_ARGUMENTS;
+}
+
+const struct probe_signature *stap_arguments_of(struct script *s, const struct site *site)
+{
+    if (!site || !stap_is_return(site))
+        return signature_of(s, site);
+    struct site entry = stap_entry_site(s, site);
+    return signature_of(s, &entry);
+}
+
+/* $argN serves where the kernel does not name its arguments. */
+static const struct probe_arg *find_argument(const struct probe_signature *signature,
+                                             const char *name)
+{
+    for (uint32_t i = 0; i < signature->arg_count; i++)
+        if (signature->args[i].name && strcmp(signature->args[i].name, name + 1) == 0)
+            return &signature->args[i];
+    if (strncmp(name, "$arg", strlen("$arg")) != 0)
+        return NULL;
+    char *end;
+    size_t index = strtoul(name + strlen("$arg"), &end, 10) - 1;
+    return !*end && index < signature->arg_count ? &signature->args[index] : NULL;
+}
+
+static bool is_about_return(const char *name)
+{
+    return strcmp(name, "$return") == 0 || strcmp(name, "$$return") == 0;
+}
+
+static bool is_at_hand(struct script *s, const struct site *site, const char *name)
+{
+    const struct probe_arg *argument = find_argument(signature_of(s, site), name);
+    return argument && argument->location.place != AT_NOWHERE;
+}
+
+static void describe(const struct probe_arg *argument, size_t index, struct strbuf *out)
+{
+    strbuf_printf(out, "%s %zu %p %u;", argument->name ? argument->name : "", index,
+                  (const void *)argument->type.btf, argument->type.id);
+}
+
+void stap_describe_context(struct script *s, const struct site *site, const char *name,
+                           struct strbuf *out)
+{
+    if (is_about_return(name)) {
+        describe(&signature_of(s, site)->result, 0, out);
+        return;
+    }
+    const struct probe_signature *signature = stap_arguments_of(s, site);
+    const struct probe_arg *named = find_argument(signature, name);
+    for (uint32_t i = 0; i < signature->arg_count; i++)
+        if (name[1] == '$' || named == &signature->args[i])
+            describe(&signature->args[i], i, out);
+    strbuf_printf(out, "%d%s;", is_at_hand(s, site, name),
+                  strcmp(name, "$$name") == 0 ? site->probe->name : "");
+}
+
+static enum ir_space space_of(const struct site *site)
+{
+    return strcmp(site->probe->provider, "syscall") == 0 ? IR_USER : IR_KERNEL;
+}
+
+static struct node *argument_value(struct binder *b, const struct node *at,
+                                   const struct probe_arg *argument)
+{
+    const struct probe_signature *signature = signature_of(b->script, b->site);
+    bool is_result = argument == &signature->result;
+    struct node *word =
+        stap_node(b->script->arena, is_result ? NODE_RESULT : NODE_ARGUMENT, at->span);
+    word->number = is_result ? 0 : argument - signature->args;
+    word->text = at->text;
+    return stap_c_word(b, word, argument->type, space_of(b->site));
+}
+
+static bool has_result(struct binder *b)
+{
+    const struct probe_arg *result = &signature_of(b->script, b->site)->result;
+    return b->site && stap_is_return(b->site) && (result->type.id || !result->type.btf);
+}
+
+/* "name=0x1 other=0x2", or with a `depth`, each as $name$ or $name$$ shows it. */
+static struct node *summary(struct binder *b, const struct node *node, int64_t depth)
+{
+    struct arena *arena = b->script->arena;
+    const struct probe_signature *signature = signature_of(b->script, b->site);
+    bool of_result = strcmp(node->text, "$$return") == 0;
+    size_t count = of_result ? has_result(b) : signature->arg_count;
+    const char *format = "";
+    node_list values = {0};
+    for (size_t i = 0; i < count && strcmp(node->text, "$$locals") != 0; i++) {
+        const struct probe_arg *argument = of_result ? &signature->result : &signature->args[i];
+        const char *name = of_result ? "return" : argument->name;
+        struct node *value = argument_value(b, node, argument);
+        format =
+            arena_printf(arena, "%s%s%s=%s", format, i ? " " : "",
+                         name ? name : arena_printf(arena, "arg%zu", i + 1), depth ? "%s" : "%#x");
+        vec_push(arena, &values, depth ? stap_c_text(b, value, depth > 1) : value);
+    }
+    return stap_sprintf(b, node->span, format, values);
+}
+
+static bool is_summary(const struct node *node)
+{
+    static const char *const NAMES[] = {"$$parms", "$$vars", "$$locals", "$$return"};
+    for (size_t i = 0; node->kind == NODE_CONTEXT && i < COUNT_OF(NAMES); i++)
+        if (strcmp(node->text, NAMES[i]) == 0)
+            return true;
+    return false;
+}
+
+static struct node *symbol(struct binder *b, struct span span, const char *name,
+                           struct error *error)
+{
+    struct arena *arena = b->script->arena;
+    struct kernel_type type = {0};
+    uint64_t address;
+    if (catalogue_symbol(b->script->catalogue, arena_strndup(arena, name, strcspn(name, "@")),
+                         &address, &type, error))
+        return NULL;
+    return stap_c_object(b, stap_number(arena, span, (int64_t)address), type, IR_KERNEL);
+}
+
+static struct node *unknown(struct binder *b, const struct node *node)
+{
+    const struct probe_signature *signature = signature_of(b->script, b->site);
+    struct node *nothing =
+        binder_fail(b, node->span, "there is no %s at %s", node->text, b->site->names[SITE_POINT]);
+    struct strbuf names = {0};
+    for (uint32_t i = 0; i < signature->arg_count; i++)
+        if (signature->args[i].name)
+            strbuf_printf(&names, " $%s", signature->args[i].name);
+        else
+            strbuf_printf(&names, " $arg%u", i + 1);
+    if (names.length)
+        error_hint(b->script->error, "its arguments are%s", strbuf_text(&names));
+    strbuf_free(&names);
+    return nothing;
+}
+
+static struct node *context_variable(struct binder *b, const struct node *node)
+{
+    if (!b->site)
+        return binder_fail(b, node->span, "a function has no %s: pass it in from the handler",
+                           node->text);
+    const struct probe *probe = b->site->probe;
+    const struct probe_signature *signature = signature_of(b->script, b->site);
+    const struct probe_arg *argument = find_argument(signature, node->text);
+    if (argument)
+        return argument_value(b, node, argument);
+    if (is_summary(node))
+        return summary(b, node, 0);
+    if (strcmp(node->text, "$return") == 0 && has_result(b))
+        return argument_value(b, node, &signature->result);
+    if (strcmp(node->text, "$$name") == 0 && probe && probe->hook == HOOK_TRACEPOINT)
+        return stap_string(b->script->arena, node->span, probe->name);
+    struct node *global = NULL;
+    if (probe && strcmp(probe->provider, "fbt") == 0)
+        global = symbol(b, node->span, node->text + 1, &(struct error){0});
+    return global && global->view.type.id ? global : unknown(b, node);
+}
+
+static struct node *at_entry(struct binder *b, struct span span, const struct node *expression)
+{
+    if (!b->site || !stap_is_return(b->site))
+        return binder_fail(b, span, "@entry belongs in the handler of a .return probe");
+    if (expression->kind == NODE_CONTEXT && is_at_hand(b->script, b->site, expression->text))
+        return context_variable(b, expression);
+    struct site site = stap_entry_site(b->script, b->site);
+    struct binder early = *b;
+    early.site = &site;
+    early.body = &b->handler->at_entry;
+    struct node *value = stap_bind(&early, expression);
+    struct node *saved = stap_node(b->script->arena, NODE_ENTRY, span);
+    saved->number = (int64_t)early.body->code->children.count;
+    saved->view = value->view;
+    stap_add_child(b->script->arena, early.body->code, value);
+    return saved;
+}
+
+static bool starts_at_argument(const struct node *node)
+{
+    while (node->kind == NODE_MEMBER || node->kind == NODE_SUBSCRIPT || node->kind == NODE_PRETTY ||
+           node->kind == NODE_ADDRESS)
+        node = child_of(node, 0);
+    return node->kind == NODE_CONTEXT && !is_about_return(node->text);
+}
+
+/* Binds the operand for a trial, and takes back what that saved on entry. */
+static struct node *defined(struct binder *b, const struct node *node)
+{
+    struct script *s = b->script;
+    struct error *error = s->error, trial = {0};
+    node_list *saved = b->handler ? &b->handler->at_entry.code->children : &(node_list){0};
+    size_t saved_count = saved->count;
+    s->error = &trial;
+    stap_bind(b, child_of(node, 0));
+    s->error = error;
+    saved->count = saved_count;
+    struct node *answer = stap_number(s->arena, node->span, !trial.set);
+    answer->is_decided = true;
+    return answer;
+}
+
+struct node *stap_bind_context(struct binder *b, const struct node *node)
+{
+    const struct node *first = child_of(node, 0);
+    if (b->site && stap_is_return(b->site) && starts_at_argument(node))
+        return at_entry(b, node->span, node);
+    switch (node->kind) {
+    case NODE_CONTEXT:
+        return context_variable(b, node);
+    case NODE_SYMBOL: {
+        struct error missing = {0};
+        struct node *global = symbol(b, node->span, first->text, &missing);
+        return global ? global : binder_fail(b, node->span, "%s", missing.message);
+    }
+    case NODE_CAST:
+        return stap_c_cast(b, stap_bind(b, first), child_of(node, 1), child_of(node, 2));
+    case NODE_MEMBER:
+        return stap_c_member(b, stap_bind(b, first), node);
+    case NODE_SUBSCRIPT:
+        return stap_c_element(b, stap_bind(b, first), stap_bind(b, child_of(node, 1)));
+    case NODE_ADDRESS:
+        return stap_c_address(b, stap_bind(b, first));
+    case NODE_PRETTY:
+        return b->site && is_summary(first) ? summary(b, first, node->number)
+                                            : stap_c_text(b, stap_bind(b, first), node->number > 1);
+    case NODE_DEFINED:
+        return defined(b, node);
+    default:
+        return at_entry(b, node->span, first);
+    }
+}

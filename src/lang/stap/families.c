@@ -1,0 +1,279 @@
+/* The probe points that are built in, and the probes of the catalogue that they stand for. */
+#include <fnmatch.h>
+
+#include "base/clock.h"
+#include "lang/stap/script.h"
+
+/* A point that fits a family's shape. The wildcards in the shape's own words are filled in. */
+struct request {
+    struct script *script;
+    const struct family *family;
+    struct point point;
+    match_list *matches;
+};
+
+struct family {
+    /*
+     * Components, with # after one that takes a number and $ after one that takes a string. A * is
+     * any name. Of those in `extras`, any may follow, in that order.
+     */
+    const char *shape, *extras;
+    int (*match)(struct request *request);
+    /* For the kinds that the catalogue is asked for by name. */
+    struct probe_pattern (*pattern)(const struct request *request);
+    int64_t detail; /* a probe's id, or a timer's unit in nanoseconds */
+};
+
+enum {
+    UNIT_HERTZ = -1,
+    UNIT_JIFFIES = -2,
+    SHORTEST_INTERVAL_NS = 100000,
+};
+
+static struct component *component_named(const struct request *r, const char *name)
+{
+    vec_each(component, &r->point.components)
+        if (strcmp(component->name, name) == 0)
+            return component;
+    return NULL;
+}
+
+static struct site *add_site(struct request *r, const struct probe *probe)
+{
+    const char *text = stap_point_text(r->script->arena, &r->point);
+    vec_push(r->script->arena, r->matches, (struct match){.site = {probe, {text, text, "", ""}}});
+    return &vec_last(r->matches).site;
+}
+
+static int match_moment(struct request *r)
+{
+    const struct component *first = r->point.components.items;
+    uint32_t id = r->family->detail;
+    struct site *site = add_site(r, id ? catalogue_probe(r->script->catalogue, id) : NULL);
+    site->sequence = first->argument ? first->argument->number : 0;
+    site->is_error = strcmp(first->name, "error") == 0;
+    return 0;
+}
+
+/* The coarse clock moves once a jiffy. */
+static int64_t jiffy_ns(void)
+{
+    struct timespec step;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &step);
+    return step.tv_nsec;
+}
+
+static int add_timer(struct request *r, enum probe_hook hook, int64_t count, int64_t unit)
+{
+    int64_t interval = 0;
+    if (unit == UNIT_HERTZ && count > 0)
+        interval = NS_PER_SECOND / count;
+    else if (count > 0 &&
+             __builtin_mul_overflow(count, unit == UNIT_JIFFIES ? jiffy_ns() : unit, &interval))
+        interval = INT64_MAX;
+    if (interval < SHORTEST_INTERVAL_NS)
+        return script_fail(r->script, r->point.span, "a timer's interval must be at least %d us",
+                           SHORTEST_INTERVAL_NS / 1000);
+    add_site(r, catalogue_timer(r->script->catalogue, hook, interval));
+    return 0;
+}
+
+static int match_timer(struct request *r)
+{
+    return add_timer(r, HOOK_TICK, r->point.components.items[1].argument->number,
+                     r->family->detail);
+}
+
+static int match_profile(struct request *r)
+{
+    const struct component *rate = component_named(r, "hz");
+    return rate ? add_timer(r, HOOK_PROFILE, rate->argument->number, UNIT_HERTZ)
+                : add_timer(r, HOOK_PROFILE, 1, UNIT_JIFFIES);
+}
+
+static const char *edge(const struct request *r)
+{
+    return strcmp(vec_last(&r->point.components).name, "return") == 0 ||
+                   component_named(r, "maxactive")
+               ? "return"
+               : "entry";
+}
+
+static struct probe_pattern syscall_pattern(const struct request *r)
+{
+    return (struct probe_pattern){"syscall", NULL, r->point.components.items[1].name,
+                                  r->point.components.count > 2 ? "return" : "entry"};
+}
+
+static struct probe_pattern tracepoint_pattern(const struct request *r)
+{
+    const char *name = component_named(r, "trace")->argument->text, *colon = strchr(name, ':');
+    return (struct probe_pattern){"rawtp",
+                                  colon ? arena_strndup(r->script->arena, name, colon - name) : "",
+                                  NULL, colon ? colon + 1 : name};
+}
+
+/* BTF does not say which file a function is in: "f@file.c" is just f, and "*@file.c" nothing. */
+static struct probe_pattern function_pattern(const struct request *r)
+{
+    const struct component *module = component_named(r, "module");
+    const char *name = component_named(r, "function")->argument->text;
+    size_t length = strcspn(name, "@");
+    if (strcspn(name, "*?[") >= length)
+        name = arena_strndup(r->script->arena, name, length);
+    char *where = arena_strdup(r->script->arena, module ? module->argument->text : "vmlinux");
+    for (char *dash; (dash = strchr(where, '-'));)
+        *dash = '_';
+    bool anywhere = !module && component_named(r, "kprobe");
+    return (struct probe_pattern){"fbt", anywhere ? NULL : where, *name ? name : "@", edge(r)};
+}
+
+/* Writes what matched where the pattern stood. */
+static void name_probe(struct request *r, const struct probe *probe)
+{
+    struct arena *arena = r->script->arena;
+    struct component *module = component_named(r, "module"), *trace = component_named(r, "trace");
+    struct component *function = component_named(r, "function");
+    if (module)
+        module->argument = stap_string(arena, r->point.span, probe->module);
+    if (r->family->pattern == syscall_pattern)
+        r->point.components.items[1].name = probe->function;
+    else if (function)
+        function->argument = stap_string(arena, r->point.span, probe->function);
+    else if (trace)
+        trace->argument = stap_string(
+            arena, r->point.span,
+            arena_printf(arena, "%s%s%s", probe->module, *probe->module ? ":" : "", probe->name));
+}
+
+static int match_catalogue(struct request *r)
+{
+    probe_list found = {0};
+    if (catalogue_match(r->script->catalogue, r->family->pattern(r), &found, r->script->error))
+        return -1;
+    bool wants_module = component_named(r, "module");
+    vec_each(each, &found) {
+        const struct probe *probe = *each;
+        bool in_kernel = strcmp(probe->module, "vmlinux") == 0 || probe->hook == HOOK_TRACEPOINT;
+        if (wants_module && in_kernel)
+            continue;
+        name_probe(r, probe);
+        struct site *site = add_site(r, probe);
+        site->names[SITE_FUNCTION] = probe->function;
+        site->names[SITE_MODULE] = in_kernel ? "kernel" : probe->module;
+    }
+    return 0;
+}
+
+#define FUNCTION_EXTRAS "exported.call.return.maxactive#"
+#define TIMER(unit, ns)                                        \
+    {                                                          \
+        "timer." unit "#", "randomize#", match_timer, NULL, ns \
+    }
+
+static const struct family FAMILIES[] = {
+    {"begin", "", match_moment, NULL, PROBE_BEGIN},
+    {"begin#", "", match_moment, NULL, PROBE_BEGIN},
+    {"end", "", match_moment, NULL, PROBE_END},
+    {"end#", "", match_moment, NULL, PROBE_END},
+    {"error", "", match_moment, NULL, PROBE_END},
+    {"error#", "", match_moment, NULL, PROBE_END},
+    {"never", "", match_moment, NULL, 0},
+    TIMER("s", NS_PER_SECOND),
+    TIMER("sec", NS_PER_SECOND),
+    TIMER("ms", NS_PER_MS),
+    TIMER("msec", NS_PER_MS),
+    TIMER("us", 1000),
+    TIMER("usec", 1000),
+    TIMER("ns", 1),
+    TIMER("nsec", 1),
+    TIMER("hz", UNIT_HERTZ),
+    TIMER("jiffies", UNIT_JIFFIES),
+    {"timer.profile", "tick", match_profile, NULL, 0},
+    {"timer.profile.freq.hz#", "", match_profile, NULL, 0},
+    {"syscall.*", "return", match_catalogue, syscall_pattern, 0},
+    {"kernel.trace$", "", match_catalogue, tracepoint_pattern, 0},
+    {"kernel.function$", FUNCTION_EXTRAS, match_catalogue, function_pattern, 0},
+    {"module$.function$", FUNCTION_EXTRAS, match_catalogue, function_pattern, 0},
+    {"kprobe.function$", FUNCTION_EXTRAS, match_catalogue, function_pattern, 0},
+    {"kprobe.module$.function$", FUNCTION_EXTRAS, match_catalogue, function_pattern, 0},
+};
+
+/* Moves past the next word of a shape. If the next component of `point` fits, `r` takes it. */
+static bool take_word(struct request *r, const struct point *point, const char **shape)
+{
+    const char *word = *shape;
+    size_t length = strcspn(word, ".#$"), index = r->point.components.count;
+    *shape += strcspn(word, ".");
+    *shape += **shape == '.';
+    if (index == point->components.count)
+        return false;
+    struct component component = point->components.items[index];
+    int wanted = word[length] == '#' ? NODE_NUMBER : word[length] == '$' ? NODE_STRING : -1;
+    if ((component.argument ? (int)component.argument->kind : -1) != wanted)
+        return false;
+    if (*word != '*') {
+        const char *name = arena_strndup(r->script->arena, word, length);
+        if (fnmatch(component.name, name, 0) != 0)
+            return false;
+        component.name = name;
+    }
+    vec_push(r->script->arena, &r->point.components, component);
+    return true;
+}
+
+static bool fits(struct request *r, const struct point *point)
+{
+    r->point = (struct point){.span = point->span};
+    for (const char *shape = r->family->shape; *shape;)
+        if (!take_word(r, point, &shape))
+            return false;
+    for (const char *extras = r->family->extras; *extras;)
+        take_word(r, point, &extras);
+    return r->point.components.count == point->components.count;
+}
+
+int stap_match_families(struct script *s, const struct point *point, match_list *matches)
+{
+    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++) {
+        struct request r = {.script = s, .family = &FAMILIES[i], .matches = matches};
+        if (fits(&r, point) && r.family->match(&r))
+            return -1;
+    }
+    return 0;
+}
+
+void stap_explain(struct script *s, const struct point *point)
+{
+    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++) {
+        struct request r = {.script = s, .family = &FAMILIES[i]};
+        if (!r.family->pattern || !fits(&r, point))
+            continue;
+        struct probe_pattern pattern = r.family->pattern(&r);
+        if (pattern.function && strchr(pattern.function, '@'))
+            error_hint(s->error, "the kernel's BTF does not say which file a function is in; "
+                                 "match functions by their names");
+        catalogue_explain(s->catalogue, pattern, s->error);
+    }
+    error_hint(s->error, "stap -l 'PATTERN' lists probe points; a ? after one makes it optional");
+}
+
+bool stap_is_return(const struct site *site)
+{
+    return site->probe && strcmp(site->probe->name, "return") == 0;
+}
+
+struct site stap_entry_site(struct script *s, const struct site *site)
+{
+    const struct probe *exit = site->probe;
+    struct site entry = *site;
+    probe_list found = {0};
+    catalogue_match(s->catalogue,
+                    (struct probe_pattern){exit->provider, exit->module, exit->function, "entry"},
+                    &found, s->error);
+    if (found.count)
+        entry.probe = found.items[0];
+    else
+        script_fail(s, (struct span){0}, "cannot probe the entry of %s", exit->function);
+    return entry;
+}

@@ -1,0 +1,211 @@
+/*
+ * From one `probe` to handlers. Of the aliases' prologues only what the handler uses is kept, so
+ * arguments that it ignores are never fetched. Sites that are then left with the same code, and
+ * agree about the $variables in it, share a handler: `syscall.*` is most often just one.
+ */
+#include "lang/stap/bind.h"
+#include "lang/stap/format.h"
+#include "lang/stap/parser.h"
+
+/* The locals that the code after some point may read. */
+struct demand {
+    struct script *script;
+    struct unit *unit; /* of the code being looked at */
+    struct dict set;
+    stap_words names;
+};
+
+static bool is_local(const struct demand *d, const struct node *node)
+{
+    return node->kind == NODE_VARIABLE && !stap_find_global(d->script, d->unit, node->text);
+}
+
+static bool note_read(const struct node *node, void *demand)
+{
+    struct demand *d = demand;
+    if (node->kind == NODE_VARIABLE && !dict_get(&d->set, node->text) && is_local(d, node)) {
+        dict_set(d->script->arena, &d->set, node->text, d);
+        vec_push(d->script->arena, &d->names, node->text);
+    }
+    return false;
+}
+
+static bool matters(const struct node *node, void *demand);
+
+/* The library's prologues call functions only for their results, or as whole statements. */
+static bool statement_matters(const struct node *node, struct demand *d)
+{
+    return node && (node->kind == NODE_CALL || stap_any_node(node, matters, d));
+}
+
+static bool matters(const struct node *node, void *demand)
+{
+    struct demand *d = demand;
+    switch (node->kind) {
+    case NODE_ASSIGN:
+    case NODE_POSTFIX:
+        return !is_local(d, child_of(node, 0)) || dict_get(&d->set, child_of(node, 0)->text);
+    case NODE_CALL:
+        return d->unit->origin != UNIT_LIBRARY;
+    case NODE_PRINT:
+        return !node->format->to_string;
+    case NODE_BLOCK:
+    case NODE_IF:
+        for (size_t i = node->kind == NODE_IF; i < node->children.count; i++)
+            if (child_of(node, i) && child_of(node, i)->kind == NODE_CALL)
+                return true;
+        return false;
+    default:
+        return node->kind > NODE_BLOCK || node->kind == NODE_MATCH;
+    }
+}
+
+/* The list is built from its end. */
+static void keep(struct demand *d, fragment_list *code, struct fragment fragment)
+{
+    d->unit = fragment.unit;
+    stap_any_node(fragment.code, note_read, d);
+    vec_push(d->script->arena, code, fragment);
+}
+
+static void keep_prologue(struct demand *d, fragment_list *code, struct fragment prologue, bool all)
+{
+    d->unit = prologue.unit;
+    for (size_t i = prologue.code->children.count; i--;)
+        if (all || statement_matters(child_of(prologue.code, i), d))
+            keep(d, code, (struct fragment){child_of(prologue.code, i), prologue.unit});
+}
+
+/* One text is one tree, so that equal code can be told by its address. */
+static struct fragment assignment(struct script *s, const char *name, const char *value)
+{
+    const char *text = arena_printf(s->arena, "%s = %s", name, value);
+    struct node *code = dict_get(&s->statements, text);
+    if (!code) {
+        struct parser p = stap_parser_of(s, "<syscall>", text);
+        code = stap_parse_expression(&p);
+        dict_set(s->arena, &s->statements, text, code);
+    }
+    return (struct fragment){code, &s->generated};
+}
+
+/* The statements to run after the conditions, last first. With no `decl`, every prologue's. */
+static fragment_list code_of(struct script *s, const struct probe_decl *decl,
+                             const struct match *match)
+{
+    struct demand d = {.script = s};
+    fragment_list code = {0};
+    vec_each(epilogue, &match->epilogues)
+        keep(&d, &code, *epilogue);
+    if (decl)
+        keep(&d, &code, (struct fragment){decl->body, decl->unit});
+    for (size_t i = match->prologues.count; i--;)
+        keep_prologue(&d, &code, match->prologues.items[i], !decl);
+    stap_words names = decl ? d.names : stap_syscall_variables(s, &match->site);
+    for (size_t i = names.count; i--;) {
+        const char *value = stap_syscall_variable(s, &match->site, names.items[i]);
+        if (value)
+            vec_push(s->arena, &code, assignment(s, names.items[i], value));
+    }
+    return code;
+}
+
+static struct stap_handler *bind_handler(struct script *s, const struct probe_decl *decl,
+                                         const struct match *match, const fragment_list *code)
+{
+    struct stap_handler *handler = arena_new(s->arena, struct stap_handler);
+    struct span span = decl ? decl->body->span : (struct span){0};
+    handler->decl = decl;
+    handler->at_entry.code = stap_node(s->arena, NODE_BLOCK, span);
+    struct binder b = {
+        .script = s, .body = &handler->body, .handler = handler, .site = &match->site};
+    struct node *block = stap_node(s->arena, NODE_BLOCK, span);
+    for (size_t i = code->count; i--;) {
+        b.unit = code->items[i].unit;
+        stap_add_child(s->arena, block, stap_bind(&b, code->items[i].code));
+    }
+    bool is_empty = code->count == 1 && decl && !decl->body->children.count;
+    vec_each(condition, &match->conditions) {
+        b.unit = condition->unit;
+        struct node *test = stap_bind(&b, condition->code);
+        if (!is_empty)
+            block = stap_binary(s->arena, NODE_IF, 0, test, block);
+    }
+    handler->body.code = block;
+    return handler;
+}
+
+struct stap_handler *stap_sample_handler(struct script *s, const struct match *match)
+{
+    fragment_list code = code_of(s, NULL, match);
+    return bind_handler(s, NULL, match, &code);
+}
+
+struct likeness {
+    struct script *script;
+    const struct site *site;
+    struct strbuf key;
+};
+
+static bool note_context(const struct node *node, void *likeness)
+{
+    struct likeness *l = likeness;
+    if (node->kind == NODE_CONTEXT)
+        stap_describe_context(l->script, l->site, node->text, &l->key);
+    return false;
+}
+
+static void note_fragments(struct likeness *l, const fragment_list *fragments)
+{
+    vec_each(fragment, fragments) {
+        strbuf_add(&l->key, fragment, sizeof(*fragment));
+        stap_any_node(fragment->code, note_context, l);
+    }
+}
+
+/* Where the handler that this match can share is kept. A handler has each probe only once. */
+static void **shared_place(struct script *s, struct dict *groups, const struct match *match,
+                           const fragment_list *code)
+{
+    const struct probe *probe = match->site.probe;
+    struct likeness l = {s, &match->site, {0}};
+    strbuf_printf(&l.key, "%d", probe->hook);
+    note_fragments(&l, &match->conditions);
+    note_fragments(&l, code);
+    void **place;
+    for (;; strbuf_putc(&l.key, '+')) {
+        strbuf_add(&l.key, &probe->id, sizeof(probe->id));
+        place = dict_place(s->arena, groups, l.key.data, l.key.length);
+        l.key.length -= sizeof(probe->id);
+        if (!*place)
+            break;
+    }
+    *place = s;
+    place = dict_place(s->arena, groups, l.key.data, l.key.length);
+    strbuf_free(&l.key);
+    return place;
+}
+
+int stap_add_handlers(struct script *s, const struct probe_decl *decl)
+{
+    match_list matches = {0};
+    struct dict groups = {0};
+    if (stap_match_points(s, decl, &matches))
+        return -1;
+    vec_each(match, &matches) {
+        const struct probe *probe = match->site.probe;
+        fragment_list code = code_of(s, decl, match);
+        void *own = NULL, **place = &own;
+        if (probe && probe->hook != HOOK_BEGIN && probe->hook != HOOK_END)
+            place = shared_place(s, &groups, match, &code);
+        if (!*place) {
+            *place = bind_handler(s, decl, match, &code);
+            vec_push(s->arena, &s->handlers, *place);
+        }
+        struct stap_handler *handler = *place;
+        vec_push(s->arena, &handler->sites, match->site);
+        if (s->error->set)
+            return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,237 @@
+/* From probe points to sites: --map, wildcards, aliases and their suffixes, ? and !. */
+#include <fnmatch.h>
+
+#include "lang/stap/parser.h"
+#include "lang/stap/script.h"
+
+enum {
+    MAX_ALIAS_DEPTH = 50,
+    MAX_STEPS = 100000,
+    MAX_DOTS = 3, /* that a ** can stand for */
+};
+
+struct matcher {
+    struct script *script;
+    match_list *matches;
+    unsigned depth, steps;
+    struct point unmatched; /* the innermost of the user's points that is not there */
+};
+
+static int match_list_of(struct matcher *m, const point_list *points, struct unit *unit,
+                         const struct point *suffix);
+
+bool stap_component_matches(const struct component *pattern, const struct component *name)
+{
+    const struct node *wanted = pattern->argument, *given = name->argument;
+    if (fnmatch(pattern->name, name->name, 0) != 0 || !wanted != !given)
+        return false;
+    if (!wanted || wanted->kind != given->kind)
+        return !wanted;
+    return wanted->kind == NODE_STRING ? fnmatch(wanted->text, given->text, 0) == 0
+                                       : wanted->number == given->number;
+}
+
+/* Appends components [from, to) of `source`. */
+static void append(struct script *s, struct point *point, const struct point *source, size_t from,
+                   size_t to)
+{
+    for (size_t i = from; i < to; i++)
+        vec_push(s->arena, &point->components, source->components.items[i]);
+}
+
+static struct point part_of(struct script *s, const struct point *source, size_t from, size_t to)
+{
+    struct point point = {.span = source->span};
+    append(s, &point, source, from, to);
+    return point;
+}
+
+static bool has_wildcard(const struct point *point)
+{
+    vec_each(component, &point->components)
+        if (strchr(component->name, '*'))
+            return true;
+    return false;
+}
+
+/* What the alias's targets lack is no error when a wildcard or a suffix led here. */
+static int follow_alias(struct matcher *m, const struct probe_decl *alias, const struct point *name,
+                        const struct point *point)
+{
+    struct script *s = m->script;
+    struct point suffix = part_of(s, point, name->components.count, point->components.count);
+    struct point full = part_of(s, name, 0, name->components.count);
+    size_t first = m->matches->count;
+    if (++m->depth > MAX_ALIAS_DEPTH)
+        return script_fail(s, name->span, "this alias leads back to itself");
+    suffix.optional = suffix.components.count || has_wildcard(point);
+    int status = match_list_of(m, &alias->points, alias->unit, &suffix);
+    m->depth--;
+    if (status)
+        m->matches->count = first;
+    for (size_t i = first; i < m->matches->count; i++) {
+        struct match *match = &m->matches->items[i];
+        const char *inner = match->site.names[SITE_ALIAS], *tail = strchr(inner, '\0');
+        for (size_t dots = 0; tail > inner && dots < suffix.components.count;)
+            dots += *--tail == '.';
+        match->site.names[SITE_ALIAS] =
+            arena_printf(s->arena, "%s%s", stap_point_text(s->arena, &full), tail);
+        vec_push(s->arena, alias->is_epilogue ? &match->epilogues : &match->prologues,
+                 (struct fragment){alias->body, alias->unit});
+        stap_use(s, alias->unit);
+    }
+    return s->error->set ? -1 : 0;
+}
+
+static bool starts_with(const struct point *point, const struct point *name)
+{
+    for (size_t i = 0; i < name->components.count; i++)
+        if (!stap_component_matches(&point->components.items[i], &name->components.items[i]))
+            return false;
+    return true;
+}
+
+/* The aliases whose names match the first `length` components. */
+static int match_aliases(struct matcher *m, const probe_decl_list *aliases,
+                         const struct point *point, size_t length)
+{
+    vec_each(alias, aliases)
+        vec_each(name, &(*alias)->names)
+            if (name->components.count == length && starts_with(point, name) &&
+                follow_alias(m, *alias, name, point))
+                return -1;
+    return 0;
+}
+
+static int match_point(struct matcher *m, const struct point *point);
+
+/* a**b is a*b, a*.*b, a*.*.*b and so on. */
+static int match_across_dots(struct matcher *m, const struct point *point, size_t index)
+{
+    struct script *s = m->script;
+    struct component whole = point->components.items[index];
+    const char *stars = strstr(whole.name, "**");
+    const char *head = arena_strndup(s->arena, whole.name, stars + 1 - whole.name);
+    const char *tail = stars + strspn(stars, "*") - 1;
+    for (int dots = 0; dots <= MAX_DOTS; dots++) {
+        struct point spelt = part_of(s, point, 0, index);
+        for (int i = 0; i < dots; i++)
+            vec_push(s->arena, &spelt.components, (struct component){i ? "*" : head, NULL});
+        whole.name = dots ? tail : arena_printf(s->arena, "%s%s", head, tail + 1);
+        vec_push(s->arena, &spelt.components, whole);
+        append(s, &spelt, point, index + 1, point->components.count);
+        if (match_point(m, &spelt))
+            return -1;
+    }
+    return 0;
+}
+
+/* An alias takes a suffix only if nothing has the whole name. */
+static int match_point(struct matcher *m, const struct point *point)
+{
+    size_t first = m->matches->count, length = point->components.count;
+    if (++m->steps > MAX_STEPS)
+        return script_fail(m->script, point->span, "this expands to too many probe points");
+    for (size_t i = 0; i < length; i++)
+        if (strstr(point->components.items[i].name, "**"))
+            return match_across_dots(m, point, i);
+    probe_decl_list aliases = stap_find_aliases(m->script, point->components.items[0].name);
+    if (match_aliases(m, &aliases, point, length) ||
+        stap_match_families(m->script, point, m->matches))
+        return -1;
+    while (m->matches->count == first && --length)
+        if (match_aliases(m, &aliases, point, length))
+            return -1;
+    return 0;
+}
+
+static struct component *function_component(const struct point *point)
+{
+    vec_each(component, &point->components)
+        if (strcmp(component->name, "function") == 0 && component->argument &&
+            component->argument->kind == NODE_STRING)
+            return component;
+    return NULL;
+}
+
+static int parse_mapped(struct script *s, const char *text, struct point *point)
+{
+    struct parser p = stap_parser_of(s, "--map", text);
+    point_list points = stap_parse_points(&p);
+    if (!parser_at_end(&p) || points.count != 1)
+        parser_expected(&p, "one probe point");
+    if (s->error->set)
+        return -1;
+    point->components = points.items[0].components;
+    return 0;
+}
+
+/* The point's components are its own to change. */
+static int apply_map(struct script *s, struct point *point)
+{
+    size_t length = point->components.count;
+    if (length > 2 && strcmp(point->components.items[length - 1].name, "maxactive") == 0)
+        length--;
+    const char *last = point->components.items[length - 1].name;
+    struct component *function = function_component(point);
+    struct retarget_point target = {.function = function ? function->argument->text : NULL,
+                                    .is_return = strcmp(last, "return") == 0};
+    length -= length > 1 && (target.is_return || strcmp(last, "call") == 0);
+    struct point stem = part_of(s, point, 0, length);
+    target.stem = stap_point_text(s->arena, &stem);
+    if (!retarget_apply(s->options->map, &target))
+        return 0;
+
+    if (target.function && function) {
+        function->argument = stap_string(s->arena, point->span, target.function);
+        point->components.count = length;
+    } else if (parse_mapped(
+                   s,
+                   target.stem ? target.stem
+                               : arena_printf(s->arena, "kernel.function(\"%s\")", target.function),
+                   point)) {
+        return -1;
+    }
+    if (target.is_return)
+        vec_push(s->arena, &point->components, (struct component){"return", NULL});
+    return 0;
+}
+
+/* Returns -1 on an error, and 1 if a point that is needed matches nothing. */
+static int match_list_of(struct matcher *m, const point_list *points, struct unit *unit,
+                         const struct point *suffix)
+{
+    struct script *s = m->script;
+    vec_each(written, points) {
+        struct point point = part_of(s, written, 0, written->components.count);
+        append(s, &point, suffix, 0, suffix->components.count);
+        size_t first = m->matches->count;
+        struct point unmatched = m->unmatched;
+        if ((s->options->map && apply_map(s, &point)) || match_point(m, &point))
+            return -1;
+        if (m->matches->count == first && !written->optional && !suffix->optional) {
+            if (!m->unmatched.components.count && (unit->origin != UNIT_LIBRARY || !m->depth))
+                m->unmatched = point;
+            return 1;
+        }
+        m->unmatched = unmatched;
+        for (size_t i = first; written->condition && i < m->matches->count; i++)
+            vec_push(s->arena, &m->matches->items[i].conditions,
+                     (struct fragment){written->condition, unit});
+        if (written->sufficient && m->matches->count > first)
+            break;
+    }
+    return 0;
+}
+
+int stap_match_points(struct script *s, const struct probe_decl *decl, match_list *matches)
+{
+    struct matcher m = {.script = s, .matches = matches};
+    int status = match_list_of(&m, &decl->points, decl->unit, &(struct point){0});
+    if (status <= 0)
+        return status;
+    script_fail(s, m.unmatched.span, "no probe matches %s",
+                stap_point_text(s->arena, &m.unmatched));
+    stap_explain(s, &m.unmatched);
+    return -1;
+}
