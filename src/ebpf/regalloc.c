@@ -10,7 +10,9 @@
 /* Instruction i reads at time 2i and writes at 2i + 1, so a result may take its operand's place. */
 struct life {
     uint32_t reg, start, end, uses;
-    uint32_t like; /* 1 + a register whose home would save a move, or 0 */
+    /* 1 + a register whose home would save a move, or 0: one it is made from, and one made from it.
+     */
+    uint32_t like[2];
 };
 
 /* The homes, in order of preference. Stack slots follow. */
@@ -47,8 +49,11 @@ static struct life *find_lives(const struct lir *lir)
         for (size_t j = 0; j < LIR_MAX_INPUTS; j++)
             mention(lives, insn->in[j], 2 * i);
         mention(lives, insn->dst, 2 * i + 1);
-        if (insn->dst.form == OPERAND_REGISTER && insn->in[0].form == OPERAND_REGISTER)
-            lives[insn->dst.value].like = insn->in[0].value + 1;
+        if (insn->dst.form == OPERAND_REGISTER && insn->in[0].form == OPERAND_REGISTER &&
+            insn->dst.value != insn->in[0].value) {
+            lives[insn->dst.value].like[0] = insn->in[0].value + 1;
+            lives[insn->in[0].value].like[1] = insn->dst.value + 1;
+        }
         if (insn->op == LIR_LABEL)
             placed[insn->target] = 2 * i + 1;
         else if (placed[insn->target])
@@ -82,6 +87,18 @@ static int denser_first(const void *left, const void *right)
     return a->reg < b->reg ? -1 : a->reg > b->reg;
 }
 
+static uint32_t take_home(struct bookings *bookings, const struct life *life, const uint32_t *homes,
+                          uint32_t first)
+{
+    for (size_t i = 0; i < COUNT_OF(life->like); i++) {
+        uint32_t home = life->like[i] ? homes[life->like[i] - 1] - 1 : UINT32_MAX;
+        if (home >= first && home < COUNT_OF(MACHINE) &&
+            bookings_take(bookings, home, life->start, life->end))
+            return home;
+    }
+    return bookings_take_first(bookings, first, life->start, life->end);
+}
+
 int *allocate_registers(const struct lir *lir)
 {
     struct life *lives = find_lives(lir);
@@ -95,10 +112,7 @@ int *allocate_registers(const struct lir *lir)
          life++) {
         bool crosses_call = calls_before[life->end / 2] > calls_before[(life->start + 1) / 2];
         uint32_t first = crosses_call ? CLOBBERED_BY_CALLS : 0;
-        uint32_t home = life->like ? homes[life->like - 1] - 1 : UINT32_MAX;
-        if (home < first || home >= COUNT_OF(MACHINE) ||
-            !bookings_take(&bookings, home, life->start, life->end))
-            home = bookings_take_first(&bookings, first, life->start, life->end);
+        uint32_t home = take_home(&bookings, life, homes, first);
         homes[life->reg] = home + 1;
         places[life->reg] = home < COUNT_OF(MACHINE)
                                 ? MACHINE[home]

@@ -58,26 +58,40 @@ static void wake_host(struct routine *r, struct operand frame)
     lir_place(r->l, awake);
 }
 
+struct operand runtime_first_frame(struct lir *l, const struct layout *layout, lir_label otherwise)
+{
+    struct operand cpu = lir_helper(l, get_smp_processor_id, NO_OPERAND);
+    cpu = lir_bound(l, cpu, layout->cpu_count - 1, otherwise);
+    struct operand offset =
+        lir_alu(l, cpu, BPF_MUL, imm((int64_t)layout->frame_size * FRAMES_PER_CPU));
+    return lir_indexed(l, in_memory(layout->frames), offset).base;
+}
+
+void runtime_try_frame(struct lir *l, struct operand frame, lir_label claimed)
+{
+    /* Being atomic, this is seen before the epoch is read. */
+    struct operand holder =
+        lir_compare_exchange(l, FRAME_FIELD(frame, holder), imm(0), imm(FRAME_CLAIMING));
+    lir_label taken = lir_if(l, holder, IR_EQ, imm(0));
+    struct operand epoch = lir_load(l, CONTROL_FIELD(epoch));
+    lir_store(l, FRAME_FIELD(frame, holder), epoch);
+    lir_store(l, FRAME_FIELD(frame, last_epoch), epoch);
+    lir_jump(l, claimed);
+    lir_place(l, taken);
+}
+
 static void build_claim(struct routine *r)
 {
     struct lir *l = r->l;
-    int64_t size = r->layout->frame_size;
-    struct operand cpu = lir_helper(l, get_smp_processor_id, NO_OPERAND);
-    cpu = lir_bound(l, cpu, r->layout->cpu_count - 1, r->fail);
-    struct operand offset = lir_alu(l, cpu, BPF_MUL, imm(size * FRAMES_PER_CPU));
-    struct operand frame = lir_indexed(l, in_memory(r->layout->frames), offset).base;
-    for (int level = 0; level < FRAMES_PER_CPU; level++) {
-        /* Being atomic, this is seen before the epoch is read. */
-        struct operand holder =
-            lir_compare_exchange(l, FRAME_FIELD(frame, holder), imm(0), imm(FRAME_CLAIMING));
-        lir_label taken = lir_if(l, holder, IR_EQ, imm(0));
-        struct operand epoch = lir_load(l, CONTROL_FIELD(epoch));
-        lir_store(l, FRAME_FIELD(frame, holder), epoch);
-        lir_store(l, FRAME_FIELD(frame, last_epoch), epoch);
-        lir_return(l, lir_add(l, offset, r->layout->frames + level * size));
-        lir_place(l, taken);
-        lir_update(l, frame, BPF_ADD, imm(size));
+    struct operand frame = runtime_first_frame(l, r->layout, r->fail);
+    lir_label claimed = lir_label_new(l);
+    for (int level = 1; level < FRAMES_PER_CPU; level++) {
+        lir_update(l, frame, BPF_ADD, imm(r->layout->frame_size));
+        runtime_try_frame(l, frame, claimed);
     }
+    lir_jump(l, r->fail);
+    lir_place(l, claimed);
+    lir_return(l, lir_load(l, FRAME_FIELD(frame, offset)));
 }
 
 static void build_lock(struct routine *r)
@@ -159,6 +173,20 @@ static void copy_bytes(struct routine *r, struct operand to, struct operand size
                lir_bound(l, size, r->layout->sites.max_entry_size, r->fail), lir_pointer(l, from));
 }
 
+struct address runtime_table(struct lir *l, struct operand frame)
+{
+    struct operand half = lir_alu(l, lir_load(l, FRAME_FIELD(frame, holder)), BPF_AND, imm(1));
+    return lir_indexed(l, FRAME_FIELD(frame, tables),
+                       lir_alu(l, half, BPF_MUL, imm(sizeof(struct delta_table))));
+}
+
+struct operand runtime_slot(struct lir *l, struct address table, struct operand hash)
+{
+    struct operand index = lir_alu(l, hash, BPF_AND, lir_load(l, TABLE_FIELD(table, index_mask)));
+    index = lir_alu(l, index, BPF_LSH, imm(3));
+    return lir_alu(l, index, BPF_ADD, lir_load(l, TABLE_FIELD(table, index)));
+}
+
 /* Returns from the routine if the key is there; else gives its slot, or jumps to `crowded`. */
 static struct address probe_table(struct routine *r, struct address table, struct operand key_size,
                                   lir_label crowded)
@@ -169,11 +197,8 @@ static struct address probe_table(struct routine *r, struct address table, struc
     lir_label next = lir_label_new(l);
     lir_label vacant = lir_label_new(l);
     lir_place(l, next);
-    struct operand index = lir_alu(l, r->params[1], BPF_ADD, probes);
-    index = lir_alu(l, index, BPF_AND, lir_load(l, TABLE_FIELD(table, index_mask)));
-    index = lir_alu(l, index, BPF_LSH, imm(3));
     struct address slot =
-        checked(r, lir_alu(l, index, BPF_ADD, lir_load(l, TABLE_FIELD(table, index))));
+        checked(r, runtime_slot(l, table, lir_alu(l, r->params[1], BPF_ADD, probes)));
     struct operand entry = lir_load_sized(l, slot, 4);
     lir_branch(l, entry, IR_EQ, imm(0), vacant);
     lir_label other = lir_if(l, lir_load_sized(l, beyond(slot, 4), 4), IR_EQ, tag);
@@ -194,9 +219,7 @@ static void build_find(struct routine *r)
     struct operand frame = checked(r, r->params[0]).base;
     struct address key = at(frame, r->layout->key);
     struct operand key_size = lir_load_sized(l, beyond(key, offsetof(struct entry, size)), 4);
-    struct operand half = lir_alu(l, lir_load(l, FRAME_FIELD(frame, holder)), BPF_AND, imm(1));
-    struct address table = lir_indexed(l, FRAME_FIELD(frame, tables),
-                                       lir_alu(l, half, BPF_MUL, imm(sizeof(struct delta_table))));
+    struct address table = runtime_table(l, frame);
     lir_label overflow = lir_label_new(l);
     lir_label fill = lir_label_new(l);
     lir_label lost = lir_label_new(l);

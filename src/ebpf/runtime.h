@@ -17,7 +17,7 @@ enum function {
     FUNCTION_MAIN,
     FUNCTION_LOOP, /* the callback that holds a handler's loops */
 
-    RUNTIME_CLAIM,          /* (): a frame, or 0 */
+    RUNTIME_CLAIM,          /* (): one of the CPU's frames after its first, or 0 */
     RUNTIME_LOCK,           /* (lock): whether it was taken */
     RUNTIME_LOCK_ATTEMPT,   /* its callback */
     RUNTIME_RESERVE,        /* (frame, size, time or 0): room for a record, or 0 */
@@ -49,6 +49,12 @@ int runtime_param_count(enum function function);
 struct operand runtime_hash_word(struct lir *l, struct operand hash, struct operand word);
 /* 0 if the kernel's memory cannot be read there. */
 struct operand runtime_read(struct lir *l, struct operand address, int64_t offset, uint32_t size);
+struct operand runtime_first_frame(struct lir *l, const struct layout *layout, lir_label otherwise);
+void runtime_try_frame(struct lir *l, struct operand frame, lir_label claimed);
+/* The table of the half that a frame is held for. */
+struct address runtime_table(struct lir *l, struct operand frame);
+/* The offset of the slot of that table's index at which a search for a hash starts. */
+struct operand runtime_slot(struct lir *l, struct address table, struct operand hash);
 void runtime_ring_bell(struct lir *l);
 void runtime_count_loss(struct lir *l, const struct layout *layout, uint32_t kind);
 

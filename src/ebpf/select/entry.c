@@ -2,8 +2,8 @@
 #include "ebpf/select/selector.h"
 
 enum {
-    MAX_INLINE_HASH = 64
-}; /* bytes */
+    MAX_SHORT_KEY = 48 /* bytes; such a key is hashed and looked for with no call */
+};
 
 /* An entry under construction. */
 struct packing {
@@ -73,25 +73,49 @@ static void select_record(struct selector *s, struct packing *p, lir_label dropp
     lir_increase(l, FRAME_FIELD(s->frame, head), lir_add(l, pack(s, p), 8));
 }
 
-static struct operand hash_key(struct selector *s, const struct packing *p, struct operand size)
+static struct operand hash_short_key(struct selector *s, const struct packing *p)
+{
+    struct operand hash = runtime_hash_word(s->l, imm(0), imm(p->site->id));
+    for (uint32_t i = sizeof(struct entry); i < p->site->fixed_size; i += 8)
+        hash = runtime_hash_word(s->l, hash, lir_load(s->l, beyond(p->place, i)));
+    return hash;
+}
+
+/* Most keys are in the first slot that is tried. Falls through if this one is not. */
+static void try_first_slot(struct selector *s, const struct packing *p, struct operand hash,
+                           struct operand cells, lir_label found)
 {
     struct lir *l = s->l;
-    if (size.form != OPERAND_CONSTANT || size.value > MAX_INLINE_HASH)
-        return lir_call(l, RUNTIME_HASH, p->offset, size);
-    struct operand hash = runtime_hash_word(l, imm(0), imm(p->site->id));
-    for (int64_t i = sizeof(struct entry); i < size.value; i += 8)
-        hash = runtime_hash_word(l, hash, lir_load(l, beyond(p->place, i)));
-    return hash;
+    lir_label missed = lir_label_new(l);
+    struct address slot = place_at(s, runtime_slot(l, runtime_table(l, s->frame), hash), missed);
+    struct address entry = place_at(s, lir_load_sized(l, slot, 4), missed);
+    for (uint32_t i = 0; i < p->site->fixed_size; i += 8) {
+        struct operand word = lir_load(l, beyond(entry, i));
+        lir_branch(l, word, IR_NE, lir_load(l, beyond(p->place, i)), missed);
+    }
+    lir_move(l, cells, lir_pointer(l, beyond(entry, p->site->fixed_size)));
+    lir_jump(l, found);
+    lir_place(l, missed);
 }
 
 static struct address hashed_cells(struct selector *s, struct packing *p, lir_label dropped)
 {
     struct lir *l = s->l;
     p->place = at(s->frame, s->layout->key);
-    p->offset = offset_of(s, p->place);
-    struct operand hash = hash_key(s, p, pack(s, p));
-    return place_at(s, lir_call(l, RUNTIME_FIND, frame_offset(s), hash, imm(p->site->cells_size)),
-                    dropped);
+    bool is_short = p->site->max_size == p->site->fixed_size && p->site->max_size <= MAX_SHORT_KEY;
+    p->offset = is_short ? NO_OPERAND : offset_of(s, p->place);
+    struct operand size = pack(s, p);
+    struct operand hash =
+        is_short ? hash_short_key(s, p) : lir_call(l, RUNTIME_HASH, p->offset, size);
+    struct operand cells = lir_register(l);
+    lir_label found = lir_label_new(l);
+    if (is_short)
+        try_first_slot(s, p, hash, cells, found);
+    struct operand offset =
+        lir_call(l, RUNTIME_FIND, frame_offset(s), hash, imm(p->site->cells_size));
+    lir_move(l, cells, lir_pointer(l, place_at(s, offset, dropped)));
+    lir_place(l, found);
+    return at(cells, 0);
 }
 
 static struct address dense_cells(struct selector *s, const struct packing *p)

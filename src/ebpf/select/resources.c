@@ -24,7 +24,7 @@ unsigned resources_of(const struct selector *s, const struct ir_insn *insn)
 
 struct operand current_task(struct selector *s)
 {
-    return lir_helper(s->l, get_current_task_btf, NO_OPERAND);
+    return s->task.form ? s->task : lir_helper(s->l, get_current_task_btf, NO_OPERAND);
 }
 
 static void skip_if_zero(struct selector *s, struct operand value, enum ir_loss_kind loss)
@@ -36,12 +36,20 @@ static void skip_if_zero(struct selector *s, struct operand value, enum ir_loss_
     lir_place(s->l, fine);
 }
 
+/* A CPU's first frame is nearly always free, so that is tried with no call. */
 static void take_frame(struct selector *s)
 {
-    struct operand offset = lir_call(s->l, RUNTIME_CLAIM, NO_OPERAND);
+    struct lir *l = s->l;
+    lir_label claimed = lir_label_new(l);
+    struct operand first = runtime_first_frame(l, s->layout, s->skipped);
+    lir_move(l, s->frame, first);
+    runtime_try_frame(l, s->frame, claimed);
+    lir_move(l, s->frame, imm(0));
+    struct operand offset = lir_call(l, RUNTIME_CLAIM, NO_OPERAND);
     skip_if_zero(s, offset, IR_LOSS_NESTED);
-    offset = lir_bound(s->l, lir_aligned(s->l, offset), s->layout->zeros, s->skipped);
-    lir_move(s->l, s->frame, lir_indexed(s->l, in_memory(0), offset).base);
+    offset = lir_bound(l, lir_aligned(l, offset), s->layout->zeros, s->skipped);
+    lir_move(l, s->frame, lir_indexed(l, in_memory(0), offset).base);
+    lir_place(l, claimed);
 }
 
 void store_thread_key(struct selector *s, struct address key)

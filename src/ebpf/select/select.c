@@ -96,6 +96,15 @@ static void select_work(struct selector *s, const struct ir_insn *insn)
         select_arithmetic(s, insn);
 }
 
+/* Past `/self->start/`, the thread has its storage. The verifier sees that too, in a register. */
+static bool proves_thread(const struct selector *s, const struct ir_insn *get,
+                          const struct ir_insn *branch)
+{
+    return get->op == IR_GET && get->var->scope == IR_THREAD && !get->var->key_count &&
+           branch->op == IR_BRANCH && branch->cond == IR_EQ && ir_same_value(branch->a, get->dst) &&
+           ir_same_value(branch->b, ir_const(0)) && s->slots->offset[get->dst.local] < 0;
+}
+
 /* Returns how many instructions it has dealt with. */
 static uint32_t select_at(struct flow *f, uint32_t position)
 {
@@ -121,6 +130,8 @@ static uint32_t select_at(struct flow *f, uint32_t position)
         lir_return(s->l, imm(0));
     if (insn->target)
         note_jump(f, position, insn->target);
+    if (position && proves_thread(s, insn - 1, insn))
+        s->held.surely |= HOLDS_THREAD;
     if (ir_op_is(insn->op, IR_ENDS))
         s->held.reached = false;
     return count;

@@ -25,6 +25,7 @@ struct selector {
     const struct slots *slots;
 
     struct operand context, probe;
+    struct operand task;                  /* none, unless finding the probe took it */
     struct operand frame, thread, locked; /* 0 until they are taken */
     struct operand clock;                 /* the time that the script last read, or 0 */
     struct holdings held;

@@ -75,6 +75,7 @@ struct operand identify_syscall(struct selector *s)
     struct operand both =
         lir_load(l, lir_indexed(l, in_memory(offset), lir_alu(l, number, BPF_LSH, imm(3))));
     lir_return_if(l, both, IR_EQ, imm(0), imm(0));
+    s->task = current_task(s);
     lir_label native = lir_if(l, compat_flag(s), IR_NE, imm(0));
     lir_update(l, both, BPF_RSH, imm(32));
     lir_place(l, native);
