@@ -55,7 +55,7 @@ sources += files(
 )
 
 d_library = []
-foreach name : ['base', 'types']
+foreach name : ['base', 'constants', 'locks', 'net', 'process', 'registers', 'types']
   d_library += meson.project_source_root() / 'lib/d' / name + '.d'
 endforeach
 sources += custom_target(

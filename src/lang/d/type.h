@@ -10,6 +10,7 @@
 
 struct d_compiler;
 struct d_console;
+struct d_node;
 struct strbuf;
 
 enum d_kind {
@@ -32,7 +33,8 @@ struct d_member {
     const char *name; /* NULL for an anonymous struct or union, and for an unnamed parameter */
     const struct d_type *type;
     uint32_t bit_offset;
-    uint32_t bit_size; /* 0 unless it is a bit-field */
+    uint32_t bit_size;          /* 0 unless it is a bit-field */
+    const struct d_node *usual; /* what a parameter is when a call leaves it out */
 };
 
 struct d_enumerator {

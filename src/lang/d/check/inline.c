@@ -87,14 +87,20 @@ struct d_expr *d_expand_inline(struct d_checker *k, struct span span, const char
                                const struct d_inline *definition, d_exprs arguments)
 {
     const d_members *parameters = &definition->parameters;
-    bool fits = d_count_fits(k, span, name, arguments.count, parameters->count, parameters->count);
+    struct d_checker inner = enter(k, definition->scope, span);
+    size_t least = parameters->count;
+    while (least && parameters->items[least - 1].usual)
+        least--;
+    bool fits = d_count_fits(k, span, name, arguments.count, least, parameters->count);
+    while (fits && arguments.count < parameters->count)
+        vec_push(k->c->arena, &arguments,
+                 d_check_value(&inner, parameters->items[arguments.count].usual));
     for (size_t i = 0; fits && i < arguments.count; i++)
         if (!d_is_assignable(parameters->items[i].type, arguments.items[i]))
             fits = d_wrong_argument(k, name, i, arguments.items[i],
                                     d_type_name(k->c->arena, parameters->items[i].type));
     if (!fits)
         return d_constant(k, span, &d_int, 0);
-    struct d_checker inner = enter(k, definition->scope, span);
     return expand_from(&inner, definition, &arguments, 0);
 }
 

@@ -43,8 +43,10 @@ static d_members parse_parameters(struct d_parser *p, bool are_keys)
                    specifiers.storage);
         struct d_declarator declared = d_parse_declarator(p, specifiers.type, true);
         check_parameter(p, &declared, are_keys, !parameters.count && d_at(p, closer));
-        vec_push(p->c->arena, &parameters,
-                 (struct d_member){.name = declared.name, .type = declared.type});
+        struct d_member parameter = {.name = declared.name, .type = declared.type};
+        if (!are_keys && d_accept(p, "="))
+            parameter.usual = d_parse_assignment(p);
+        vec_push(p->c->arena, &parameters, parameter);
     } while (d_accept(p, ","));
     d_expect(p, closer);
     return parameters;

@@ -1,0 +1,74 @@
+/* Byte order, and network addresses as text. The machines that sonde runs on are little-endian. */
+
+typedef uint32_t ipaddr_t;
+typedef struct in6_addr in6_addr_t;
+
+inline int AF_UNIX = 1;
+inline int AF_INET = 2;
+inline int AF_INET6 = 10;
+inline int ARPHRD_ETHER = 1;
+inline int ARPHRD_INFINIBAND = 32;
+inline int IPPROTO_ICMP = 1;
+inline int IPPROTO_TCP = 6;
+inline int IPPROTO_UDP = 17;
+
+inline uint16_t htons(uint16_t x) = x << 8 | x >> 8;
+inline uint32_t htonl(uint32_t x) = (uint32_t)htons(x) << 16 | htons(x >> 16);
+inline uint64_t htonll(uint64_t x) = (uint64_t)htonl(x) << 32 | htonl(x >> 32);
+inline uint16_t ntohs(uint16_t x) = htons(x);
+inline uint32_t ntohl(uint32_t x) = htonl(x);
+inline uint64_t ntohll(uint64_t x) = htonll(x);
+
+inline string __octet(string before, uint8_t octet) = strjoin(strjoin(before, "."), lltostr(octet));
+inline string __dotted(uint32_t address) =
+    __octet(__octet(__octet(lltostr(address & 0xff), address >> 8), address >> 16), address >> 24);
+inline string inet_ntoa(void *address) = __dotted(*(uint32_t *)address);
+
+/*
+ * An IPv6 address is two words of four groups each. In a set of its groups, group n is bit n. The
+ * longest run of zero groups, if it has two or more, is written "::".
+ */
+inline uint16_t __group(uint64_t first, uint64_t second, int n) =
+    ntohs(n < 4 ? first >> 16 * n : second >> 16 * (n - 4));
+inline int __zeros(uint64_t word) =
+    !(uint16_t)word | !(uint16_t)(word >> 16) << 1 | !(uint16_t)(word >> 32) << 2 | !(word >> 48) << 3;
+/* From the starts of the runs of some length, to those of the longer ones if there are any. */
+inline int __longer(int starts) = starts & starts >> 1 ? starts & starts >> 1 : starts;
+inline int __lowest(int set) = set & -set;
+inline int __longest_run(int zeros) = zeros & ~(zeros + __lowest(
+    __longer(__longer(__longer(__longer(__longer(__longer(zeros & zeros >> 1))))))));
+
+inline string __add_group(string before, uint64_t first, uint64_t second, int gap, int n) =
+    strjoin(before, gap >> n & 1 ? (gap << 1 >> n & 1 ? "" : "::")
+                                 : strjoin(n == 0 || gap << 1 >> n & 1 ? "" : ":",
+                                           lltostr(__group(first, second, n), 16)));
+inline string __add_pair(string before, uint64_t first, uint64_t second, int gap, int n) =
+    __add_group(__add_group(before, first, second, gap, n), first, second, gap, n + 1);
+inline string __groups(uint64_t a, uint64_t b, int gap) =
+    __add_pair(__add_pair(__add_pair(__add_pair("", a, b, gap, 0), a, b, gap, 2), a, b, gap, 4),
+               a, b, gap, 6);
+
+/* An IPv4 address inside shows as such; with the prefix that embeds it only if `is_strict`. */
+inline string __ipv6(uint64_t first, uint64_t second, int is_strict) =
+    first == 0 && ((uint32_t)second == 0xffff0000 || ((uint32_t)second == 0 && ntohl(second >> 32) > 1))
+        ? strjoin(!is_strict ? "" : (uint32_t)second ? "::ffff:" : "::", __dotted(second >> 32))
+        : __groups(first, second, __longest_run(__zeros(first) | __zeros(second) << 4));
+inline string __ipv6_at(void *address, int is_strict) =
+    __ipv6(((uint64_t *)address)[0], ((uint64_t *)address)[1], is_strict);
+
+inline string inet_ntoa6(struct in6_addr *address, int is_strict = 0) = __ipv6_at(address, is_strict);
+inline string inet_ntop(int family, void *address) =
+    family == AF_INET ? inet_ntoa(address) :
+    family == AF_INET6 ? __ipv6_at(address, 1) : __illegal(family);
+
+/* Both of these start with a colon. */
+inline string __hex_byte(uint8_t byte) = strjoin(byte < 16 ? ":0" : ":", lltostr(byte, 16));
+inline string __hex_pair(uint8_t *bytes) = strjoin(__hex_byte(bytes[0]), __hex_byte(bytes[1]));
+inline string __hex_six(uint8_t *bytes) =
+    strjoin(strjoin(__hex_pair(bytes), __hex_pair(bytes + 2)), __hex_pair(bytes + 4));
+inline string __hex_fourteen(uint8_t *bytes) =
+    strjoin(strjoin(__hex_six(bytes), __hex_six(bytes + 6)), __hex_pair(bytes + 12));
+inline string link_ntop(int type, void *address) =
+    type != ARPHRD_ETHER && type != ARPHRD_INFINIBAND ? __illegal(type) :
+    strjoin(substr(__hex_six(address), 1),
+            type == ARPHRD_ETHER ? "" : __hex_fourteen((uint8_t *)address + 6));

@@ -1,0 +1,132 @@
+/* Processes and threads as D describes them, and the CPU that they run on. */
+
+typedef struct timestruc {
+    time_t tv_sec;
+    long tv_nsec;
+} timestruc_t;
+
+inline char PR_MODEL_ILP32 = 1;
+inline char PR_MODEL_LP64 = 2;
+inline int PR_STOPPED = 1;
+inline char SSLEEP = 1;
+inline char SRUN = 2;
+inline char SZOMB = 3;
+inline char SSTOP = 4;
+inline char SIDL = 5;
+inline char SONPROC = 6;
+inline char SWAIT = 7;
+
+/* Only the current process's memory can be read, so any other goes by its name. */
+inline string __arguments(struct task_struct *task) =
+    task->mm && task->mm == curthread->mm && task->mm->arg_end > task->mm->arg_start
+        ? __copyin_words(task->mm->arg_start, task->mm->arg_end - task->mm->arg_start)
+        : stringof(task->comm);
+inline string execargs = __arguments(curthread);
+
+/* The stack of a new program starts with argc, and then the pointers of argv and envp. */
+inline int __argc(struct task_struct *task) =
+    task->mm && task->mm == curthread->mm ? *(int *)copyin(task->mm->start_stack, 4) : 0;
+inline uintptr_t __argv(struct task_struct *task) = task->mm ? task->mm->start_stack + 8 : 0;
+inline pid_t __id_of(struct pid *id) = id ? id->numbers[0].nr : 0;
+
+typedef struct psinfo {
+    int pr_nlwp;
+    int pr_nzomb;
+    pid_t pr_pid, pr_ppid, pr_pgid, pr_sid;
+    uid_t pr_uid, pr_euid;
+    gid_t pr_gid, pr_egid;
+    uintptr_t pr_addr;
+    struct tty_struct *pr_ttydev;
+    string pr_fname;
+    string pr_psargs;
+    int pr_wstat;
+    int pr_argc;
+    uintptr_t pr_argv, pr_envp;
+    char pr_dmodel;
+    id_t pr_taskid, pr_projid, pr_poolid, pr_zoneid, pr_contract;
+
+    /* Linux has nothing quite like these. */
+    int pr_flag;
+    size_t pr_size, pr_rssize;
+    ushort_t pr_pctcpu, pr_pctmem;
+    timestruc_t pr_start, pr_time, pr_ctime;
+} psinfo_t;
+
+translator psinfo_t < struct task_struct *task > {
+    pr_nlwp = task->signal->nr_threads;
+    pr_nzomb = 0;
+    pr_pid = task == curthread ? pid : task->tgid;
+    pr_ppid = task == curthread ? ppid : task->real_parent->tgid;
+    pr_pgid = __id_of(task->signal->pids[2]);
+    pr_sid = __id_of(task->signal->pids[3]);
+    pr_uid = task->cred->uid.val;
+    pr_euid = task->cred->euid.val;
+    pr_gid = task->cred->gid.val;
+    pr_egid = task->cred->egid.val;
+    pr_addr = (uintptr_t)task;
+    pr_ttydev = task->signal->tty ? task->signal->tty : (struct tty_struct *)-1;
+    pr_fname = task->comm;
+    pr_psargs = __arguments(task);
+    pr_wstat = task->exit_code;
+    pr_argc = __argc(task);
+    pr_argv = __argv(task);
+    pr_envp = task->mm ? __argv(task) + 8 * (__argc(task) + 1) : 0;
+    pr_dmodel = task->mm && task->mm->start_stack >> 32 == 0 ? PR_MODEL_ILP32 : PR_MODEL_LP64;
+    pr_taskid = 0;
+    pr_projid = 0;
+    pr_poolid = 0;
+    pr_zoneid = 0;
+    pr_contract = 0;
+};
+
+typedef struct lwpsinfo {
+    int pr_flag;
+    id_t pr_lwpid;
+    uintptr_t pr_addr, pr_wchan;
+    char pr_stype, pr_state, pr_sname;
+    int pr_pri;
+    char pr_name[16];
+    processorid_t pr_onpro;
+
+    /* Linux has nothing quite like these. */
+    char pr_nice, pr_oldpri, pr_cpu;
+    short pr_syscall;
+    ushort_t pr_pctcpu;
+    timestruc_t pr_start, pr_time;
+    char pr_clname[8];
+    processorid_t pr_bindpro;
+    id_t pr_bindpset, pr_lgrp;
+} lwpsinfo_t;
+
+/* The low bits of a task's state are for its two sleeps, and then for its two stops. */
+inline char __state_of(struct task_struct *task) =
+    task->exit_state ? SZOMB : task->__state & 12 ? SSTOP : task->__state & 3 ? SSLEEP : SRUN;
+
+translator lwpsinfo_t < struct task_struct *task > {
+    pr_flag = __state_of(task) == SSTOP ? PR_STOPPED : 0;
+    pr_lwpid = task == curthread ? tid : task->pid;
+    pr_addr = (uintptr_t)task;
+    pr_wchan = 0;
+    pr_stype = 0;
+    pr_state = __state_of(task);
+    pr_sname = "?SRZT"[__state_of(task)];
+    pr_pri = task->prio;
+    pr_name = task->comm;
+    pr_onpro = task->thread_info.cpu;
+};
+
+inline psinfo_t *curpsinfo = xlate <psinfo_t *> (curthread);
+inline lwpsinfo_t *curlwpsinfo = xlate <lwpsinfo_t *> (curthread);
+inline string zonename = "global";
+
+typedef struct cpuinfo {
+    processorid_t cpu_id;
+    id_t cpu_pset;
+} cpuinfo_t;
+
+translator cpuinfo_t < processorid_t number > {
+    cpu_id = number;
+    cpu_pset = 0;
+};
+
+inline cpuinfo_t *curcpu = xlate <cpuinfo_t *> (cpu);
