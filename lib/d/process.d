@@ -27,7 +27,18 @@ inline string execargs = __arguments(curthread);
 inline int __argc(struct task_struct *task) =
     task->mm && task->mm == curthread->mm ? *(int *)copyin(task->mm->start_stack, 4) : 0;
 inline uintptr_t __argv(struct task_struct *task) = task->mm ? task->mm->start_stack + 8 : 0;
-inline pid_t __id_of(struct pid *id) = id ? id->numbers[0].nr : 0;
+
+/* Ids are those of sonde's own pid namespace, which is this deep. */
+int __pid_level;
+
+dtrace:::BEGIN
+{
+    __pid_level = curthread->thread_pid->level;
+};
+
+inline pid_t __id_of(struct pid *id) =
+    id && id->level >= __pid_level ? id->numbers[__pid_level].nr : 0;
+inline int progenyof(pid_t ancestor) = __descends(ancestor, __pid_level);
 
 typedef struct psinfo {
     int pr_nlwp;
@@ -55,8 +66,8 @@ typedef struct psinfo {
 translator psinfo_t < struct task_struct *task > {
     pr_nlwp = task->signal->nr_threads;
     pr_nzomb = 0;
-    pr_pid = task == curthread ? pid : task->tgid;
-    pr_ppid = task == curthread ? ppid : task->real_parent->tgid;
+    pr_pid = __id_of(task->group_leader->thread_pid);
+    pr_ppid = __id_of(task->real_parent->group_leader->thread_pid);
     pr_pgid = __id_of(task->signal->pids[2]);
     pr_sid = __id_of(task->signal->pids[3]);
     pr_uid = task->cred->uid.val;
@@ -104,7 +115,7 @@ inline char __state_of(struct task_struct *task) =
 
 translator lwpsinfo_t < struct task_struct *task > {
     pr_flag = __state_of(task) == SSTOP ? PR_STOPPED : 0;
-    pr_lwpid = task == curthread ? tid : task->pid;
+    pr_lwpid = __id_of(task->thread_pid);
     pr_addr = (uintptr_t)task;
     pr_wchan = 0;
     pr_stype = 0;

@@ -241,8 +241,24 @@ static int trace(struct dtrace *d, struct d_compiler *compiler)
     return result.stopped ? (uint8_t)result.status : EXIT_SUCCESS;
 }
 
+/* Linux passes all the flags of a #! line as one argument, and those end with -s. */
+static char **split_interpreter_flags(struct arena *arena, int *argc, char **argv)
+{
+    const char *last = *argc > 2 && *argv[1] == '-' ? strrchr(argv[1], ' ') : NULL;
+    if (!last || last[1] != '-' || last[strlen(last) - 1] != 's')
+        return argv;
+    words split = {0};
+    vec_push(arena, &split, argv[0]);
+    words_add_split(arena, &split, argv[1]);
+    for (int i = 2; i <= *argc; i++)
+        vec_push(arena, &split, argv[i]);
+    *argc = (int)split.count - 1;
+    return (char **)split.items;
+}
+
 static int run(struct dtrace *d, int argc, char **argv)
 {
+    argv = split_interpreter_flags(&d->arena, &argc, argv);
     d->options.hides_ids = getenv("_DTRACE_TESTING");
     if (d_options_inherit(&d->arena, &d->options, environ, &d->error) < 0)
         return cli_fail(&d->error);

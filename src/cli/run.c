@@ -1,10 +1,9 @@
 /* sonde run: a script in either language, handed to that language's own command. */
 #include <getopt.h>
 
-#include "base/arena.h"
-#include "base/vec.h"
 #include "cli/commands.h"
 #include "lang/source.h"
+#include "lang/words.h"
 
 struct language {
     const char *command, *extension;
@@ -23,8 +22,6 @@ static const struct option LONG_FLAGS[] = {
     {0},
 };
 
-typedef VEC(char *) words;
-
 struct flag {
     int letter;
     char *value;
@@ -39,18 +36,14 @@ struct invocation {
 
 static void add(struct invocation *run, const char *word)
 {
-    vec_push(&run->arena, &run->argv, (char *)word);
+    vec_push(&run->arena, &run->argv, word);
 }
 
 static words interpreter_line(struct arena *arena, const struct source *source)
 {
     words line = {0};
-    if (strncmp(source->text, "#!", 2) != 0)
-        return line;
-    char *rest = arena_strndup(arena, source->text + 2, strcspn(source->text + 2, "\n"));
-    for (char *word; (word = strsep(&rest, " \t"));)
-        if (*word)
-            vec_push(arena, &line, word);
+    if (strncmp(source->text, "#!", 2) == 0)
+        words_add_split(arena, &line, source->text + 2);
     return line;
 }
 
@@ -80,7 +73,7 @@ static void add_interpreter_flags(struct invocation *run, const struct language 
                                   const words *line)
 {
     for (size_t i = find_command(line, language) + 1; i < line->count; i++) {
-        char *word = line->items[i];
+        char *word = arena_strdup(&run->arena, line->items[i]);
         char *last = word + strlen(word) - 1;
         if (i + 1 == line->count && language->file_flag && *word == '-' &&
             *last == language->file_flag[1])
@@ -108,7 +101,7 @@ static int hand_over(struct invocation *run, const struct language *language, co
     }
     add(run, NULL);
     optind = 0;
-    return language->run((int)run->argv.count - 1, run->argv.items);
+    return language->run((int)run->argv.count - 1, (char **)run->argv.items);
 }
 
 static bool read_flags(struct invocation *run, int argc, char **argv)
@@ -119,7 +112,7 @@ static bool read_flags(struct invocation *run, int argc, char **argv)
             return false;
         vec_push(&run->arena, &run->flags, (struct flag){letter, optarg});
     }
-    run->operands = (words){argv + optind, argc - optind, 0};
+    run->operands = (words){(const char **)argv + optind, argc - optind, 0};
     return run->operands.count;
 }
 

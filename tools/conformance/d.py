@@ -2,10 +2,12 @@
 
 A test is judged by its exit status and its stdout. One that must fail has to fail for the right
 reason: with the tag in its name, or else with a message of the same kind as the recorded one.
+Tests that could harm the machine, or look into other processes, run in a guest.
 Usage: d.py [-v] [PART-OF-PATH...]
 """
 
 import difflib
+import json
 import os
 import platform
 import re
@@ -20,6 +22,8 @@ from typing import Optional, Sequence
 import common
 
 TIMEOUT = 41
+REFUSAL_TIMEOUT = 10
+GUEST_KERNEL = "6.12"
 STDERR_MARK = "-- @@stderr --\n"
 
 # Oracle's recorded wording, and what sonde must say instead. Faults are worded alike.
@@ -40,6 +44,10 @@ REASONS = {
     r"larger than scratchsize": r"more than the scratch memory",
 }
 WRONG_REASONS = r"does not support|fault in sonde|verifier|not a flag|not permitted|no function"
+
+DESTRUCTIVE = r"\b(panic|breakpoint|chill|raise|stop|copyout|copyoutstr|return)\("
+TIMER = r"\b(tick|profile)-"
+INTRUSIVE = r"curpsinfo|curlwpsinfo|execargs|copyin|ustack"
 
 
 @dataclass
@@ -78,7 +86,8 @@ def execute(suite: Suite, test: Path, tags: dict[str, str]) -> common.Outcome:
         command = [str(suite.dtrace), *first_line[1:], str(test), *flags, *extra]
     else:
         command = [str(suite.dtrace), *flags, "-s", str(test), *extra]
-    timeout = max(TIMEOUT, int(tags.get("timeout") or 0))
+    usual = REFUSAL_TIMEOUT if test.name.startswith("err.") else TIMEOUT
+    timeout = max(usual, int(tags.get("timeout") or 0))
     return common.run(command, timeout, suite.root, env)
 
 
@@ -123,20 +132,53 @@ def judge(suite: Suite, row: Sequence[str]) -> str:
         return f"wrong reason\n{stderr}" if wrong_reason(test, expected, stderr) else ""
     if kind == "exit":
         return ""
-    texts = (expected, result_of(suite, test, outcome))
-    lines = [text.split(STDERR_MARK)[0].splitlines(keepends=True) for text in texts]
-    difference = "".join(list(difflib.unified_diff(lines[0], lines[1], n=1))[2:14])
-    return f"other output\n{difference}" if difference else ""
+    return difference(expected, result_of(suite, test, outcome).split(STDERR_MARK)[0])
 
 
-def main(arguments: Sequence[str] = ()) -> int:
-    parts = [word for word in arguments if word != "-v"] or [""]
-    rows = [row for row in common.read_list("d-core.txt") if any(p in row[0] for p in parts)]
-    root = next(common.debian_package("dtrace-tests").glob("usr/lib/*/dtrace/testsuite"))
+def difference(expected: str, stdout: str) -> str:
+    """Since runtest.sh sorts, a few recorded results have their last blank line astray."""
+    wanted, _, stderr = (part.splitlines(keepends=True) for part in expected.partition(STDERR_MARK))
+    got = stdout.splitlines(keepends=True)
+    rotated = wanted[1:] + ["\n"] if wanted[:1] == ["\n"] else wanted
+    if got in (wanted, wanted + ["\n"] * stderr.count("\n"), rotated):
+        return ""
+    return "other output\n" + "".join(list(difflib.unified_diff(wanted, got, n=1))[2:14])
+
+
+def judge_all(root: Path, rows: Sequence[Sequence[str]]) -> list[str]:
     with tempfile.TemporaryDirectory() as work:
         suite = Suite(root, Path(work))
         shutil.copy(common.SONDE, suite.dtrace)  # some tests expect this execname
-        failures = common.parallel(lambda row: judge(suite, row), rows)
+        return common.parallel(lambda row: judge(suite, row), rows)
+
+
+def needs_guest(root: Path, row: Sequence[str]) -> bool:
+    text = (root / "test" / row[0]).read_text(errors="replace")
+    return bool(re.search(DESTRUCTIVE, text) or re.search(TIMER, text) and re.search(INTRUSIVE, text))
+
+
+def judge_in_guest(root: Path, rows: Sequence[Sequence[str]]) -> list[str]:
+    if not rows:
+        return []
+    command = [str(common.ROOT / "tools/guest"), GUEST_KERNEL, "env", f"SONDE={common.SONDE}",
+               sys.executable, str(Path(__file__).resolve()), "--rows", json.dumps([str(root), rows])]
+    outcome = common.run(command, 900, common.ROOT)
+    if outcome.status != 0:
+        return [f"the guest failed\n{outcome.stderr.decode(errors='replace')}"] * len(rows)
+    return list(json.loads(outcome.stdout))
+
+
+def main(arguments: Sequence[str] = ()) -> int:
+    if "--rows" in arguments:
+        folder, rows = json.loads(arguments[1])
+        print(json.dumps(judge_all(Path(folder), rows)))
+        return 0
+    parts = [word for word in arguments if word != "-v"] or [""]
+    rows = [row for row in common.read_list("d-core.txt") if any(p in row[0] for p in parts)]
+    root = next(common.debian_package("dtrace-tests").glob("usr/lib/*/dtrace/testsuite"))
+    away = [row for row in rows if needs_guest(root, row)]
+    here = [row for row in rows if row not in away]
+    rows, failures = here + away, judge_all(root, here) + judge_in_guest(root, away)
     for row, failure in zip(rows, failures):
         if failure:
             print(f"FAIL {row[0]}: {failure if '-v' in arguments else failure.splitlines()[0]}")

@@ -32,7 +32,7 @@ static int parse_and_match(struct d_compiler *c)
     vec_each(script, &c->request->scripts)
         if (!d_failed(c))
             d_parse_script(c, script);
-    if (d_failed(c) || d_match_clauses(c) < 0)
+    if (d_failed(c) || d_match_clauses(c, &c->clauses) < 0)
         return -1;
     return retarget_check_used(c->request->map, c->error);
 }

@@ -31,7 +31,8 @@ struct d_compiler {
     bool *argument_used;
     VEC(struct d_node *) described; /* names that pragmas speak of */
 
-    VEC(struct d_clause *) clauses;
+    d_clauses clauses;
+    d_clauses library_clauses; /* they run before the script's */
     VEC(struct d_translator *) translators;
     VEC(struct d_variable *) variables;
     d_aggregations aggregations;
@@ -51,7 +52,7 @@ static inline bool d_failed(const struct d_compiler *c)
 }
 
 /* probes.c: finds the probes of each clause. */
-int d_match_clauses(struct d_compiler *c);
+int d_match_clauses(struct d_compiler *c, const d_clauses *clauses);
 /* Splits "provider:module:function:name", whose last part is `last`. False if it has too many. */
 bool d_split_description(struct arena *arena, const char *text, enum d_field last,
                          struct probe_pattern *pattern);

@@ -44,10 +44,14 @@ static void add_entry(struct d_compiler *c, const char *name, struct span span)
     (*last)->span = span;
 }
 
-/* A declaration is named by its last word outside braces that comes before any of = ( [ < ;. */
+/*
+ * A declaration is named by its last word outside braces that comes before any of = ( [ < ;.
+ * A clause, which ends with ; here, keeps up the variable before it, and is loaded with that.
+ */
 static void index_file(struct d_compiler *c, const struct source *file)
 {
     const char *name = file->text;
+    const char *previous = name;
     bool is_named = false;
     uint32_t start = 0;
     int depth = 0;
@@ -57,11 +61,14 @@ static void index_file(struct d_compiler *c, const struct source *file)
             continue;
         if (is_word_byte(*at) && !is_named)
             name = at;
-        is_named |= *at == '=' || *at == '(' || *at == '[' || *at == '<';
+        if (*at == ':' && !is_named)
+            name = previous;
+        is_named |= strchr("=([<:", *at) != NULL;
         if (*at == ';') {
             uint32_t end = at + 1 - file->text;
             add_entry(c, name, (struct span){file, start, end});
             start = end;
+            previous = name;
             is_named = false;
         }
     }

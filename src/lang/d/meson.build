@@ -5,6 +5,7 @@ sources += files(
   'builtin/context.c',
   'builtin/control.c',
   'builtin/format.c',
+  'builtin/kernel.c',
   'builtin/memory.c',
   'builtin/output_actions.c',
   'builtin/speculation.c',
@@ -55,7 +56,7 @@ sources += files(
 )
 
 d_library = []
-foreach name : ['base', 'constants', 'locks', 'net', 'process', 'registers', 'types']
+foreach name : ['base', 'constants', 'files', 'locks', 'net', 'process', 'registers', 'time', 'types']
   d_library += meson.project_source_root() / 'lib/d' / name + '.d'
 endforeach
 sources += custom_target(

@@ -186,14 +186,6 @@ static int set_number(const struct option *option, int64_t *place, const char *v
     return 0;
 }
 
-static void add_words(struct arena *arena, d_words *list, const char *line)
-{
-    char *rest = arena_strdup(arena, line);
-    for (const char *word; (word = strsep(&rest, " \t"));)
-        if (*word)
-            vec_push(arena, list, word);
-}
-
 static int set_value(struct arena *arena, const struct option *option, void *place,
                      const char *value, struct error *error)
 {
@@ -212,10 +204,10 @@ static int set_value(struct arena *arena, const struct option *option, void *pla
         *(const char **)place = arena_strdup(arena, value);
         return 0;
     case WORDS:
-        vec_push(arena, (d_words *)place, arena_printf(arena, "%s%s", option->text, value));
+        vec_push(arena, (words *)place, arena_printf(arena, "%s%s", option->text, value));
         return 0;
     case CPP_LINE:
-        add_words(arena, place, value);
+        words_add_split(arena, place, value);
         return 0;
     case VERSION:
         return is_among(arena_strndup(arena, value, strcspn(value, ".")), "1 2")
@@ -254,7 +246,7 @@ int d_option_set(struct arena *arena, struct d_options *options, const char *nam
                          value ? value : "", why.message);
     /* stdc=s asks for the C of before the standard. */
     if (strcmp(name, "stdc") == 0 && is_among(value, "s"))
-        add_words(arena, &options->preprocessor_flags, "-traditional-cpp");
+        words_add_split(arena, &options->preprocessor_flags, "-traditional-cpp");
     return 0;
 }
 

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/vec.h"
-
-typedef VEC(const char *) d_words;
+#include "lang/words.h"
 
 /* A size that is 0 was not set, and sonde's default holds. */
 struct d_options {
@@ -24,7 +22,7 @@ struct d_options {
 
     bool preprocesses;
     const char *preprocessor;
-    d_words preprocessor_flags, library_folders;
+    words preprocessor_flags, library_folders;
 };
 
 /* When an option is being set. Each can be set up to some point. */

@@ -30,7 +30,7 @@ static int open_input(const struct source *source)
 
 static pid_t start(struct d_compiler *c, int input, int output)
 {
-    d_words argv = {0};
+    words argv = {0};
     vec_push(c->arena, &argv, c->options->preprocessor);
     for (size_t i = 0; i < COUNT_OF(STANDARD_FLAGS); i++)
         vec_push(c->arena, &argv, STANDARD_FLAGS[i]);

@@ -80,10 +80,10 @@ static void drop_repeats(struct d_compiler *c, probe_list *probes)
     free(seen);
 }
 
-int d_match_clauses(struct d_compiler *c)
+int d_match_clauses(struct d_compiler *c, const d_clauses *clauses)
 {
     uint32_t number = 0;
-    vec_each(each, &c->clauses) {
+    vec_each(each, clauses) {
         struct d_clause *clause = *each;
         clause->number = number;
         number += clause->descriptions.count;

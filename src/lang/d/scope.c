@@ -9,7 +9,8 @@ const struct d_symbol *d_find_symbol(struct d_compiler *c, const struct d_scope 
     const struct d_symbol *symbol = dict_get(&scope->symbols, name);
     if (symbol)
         return symbol;
-    d_library_load(c, name);
+    const char *arrow = strchr(name, '>');
+    d_library_load(c, arrow ? arrow + 1 : name);
     symbol = dict_get(&c->library.symbols, name);
     return symbol && symbol->kind == D_IS_VARIABLE && scope != &c->library ? NULL : symbol;
 }

@@ -147,6 +147,7 @@ const struct d_builtin d_context_builtins[] = {
     {"args", D_INDEXED, &d_long, {D_LITERAL}, .check = check_typed_argument},
     {"errno", D_PLAIN, &d_int, .lower = lower_errno},
     {"regs", D_INDEXED, &d_ulong, {D_LITERAL}, .check = check_register, CONTEXT(REGISTER)},
+    {"uregs", D_INDEXED, &d_ulong, {D_LITERAL}, .check = check_register},
 
     {"id", D_PLAIN, &d_uint, .lower = lower_id},
     {"epid", D_PLAIN, &d_ulong, .lower = lower_epid},

@@ -14,8 +14,7 @@ static struct d_expr *check_formatted(struct d_checker *k, struct d_expr *call)
     struct d_format *format = d_take_format(k, call);
     if (!format)
         return call;
-    if (!*text->text && !reopens)
-        return d_reject(k, text->span, "D_PRINTF_FMT_EMPTY", "this format is empty");
+
     if (reopens && strcmp(text->text, ".") == 0)
         return d_reject(k, text->span, "D_FREOPEN_INVALID", "\".\" is a folder, not a file");
     d_match_format(k, call, format, &call->list, false);
@@ -28,7 +27,10 @@ static struct ir_value lower_formatted(struct d_lowering *l, const struct d_expr
 {
     static d_step_function *const steps[] = {
         [PRINTF] = d_step_printf, [SYSTEM] = d_step_system, [FREOPEN] = d_step_reopen};
-    d_record_step(l, steps[call->builtin->detail], call->detail, args, call->list.count);
+    const struct d_format *format = call->detail;
+    if (!format->conversions.count && call->builtin->detail != FREOPEN)
+        d_fail(l->c, call->span, "D_PRINTF_FMT_EMPTY", "this format is empty");
+    d_record_step(l, steps[call->builtin->detail], format, args, call->list.count);
     return IR_NO_VALUE;
 }
 

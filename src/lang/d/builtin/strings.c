@@ -65,12 +65,9 @@ static struct ir_value lower_index(struct d_lowering *l, const struct d_expr *ca
     struct ir_value length = ir_length(b, args[0]);
     struct ir_value from = ir_local(b, IR_I64);
     ir_move(b, from, d_argument_or(call, args, 2, routine == IR_FIND ? ir_const(0) : length));
-    /* The empty string is found at the nearest place, wherever the search starts. */
-    ir_label searches = ir_if(b, args[1], IR_EQ, ir_text(""));
-    clamp(b, from, IR_LT, ir_const(0));
     clamp(b, from, IR_GT, length);
-    ir_place(b, searches);
-    clamp(b, from, routine == IR_FIND ? IR_LT : IR_GT, routine == IR_FIND ? ir_const(0) : length);
+    if (routine == IR_FIND)
+        clamp(b, from, IR_LT, ir_const(0));
     return ir_call_routine(b, routine, (struct ir_value[]){args[0], args[1], from});
 }
 
@@ -93,29 +90,36 @@ static struct ir_value lower_number(struct d_lowering *l, const struct d_expr *c
         &l->b, IR_NUMBER, (struct ir_value[]){args[0], d_argument_or(call, args, 1, ir_const(10))});
 }
 
-/* The offset is kept one too high, so that 0 can mean that the clause has given no string yet. */
+static struct ir_var *firing_var(struct d_lowering *l, const char *name, struct ir_type type)
+{
+    return ir_var_new(l->b.program,
+                      (struct ir_var){.name = name, .scope = IR_FIRING, .type = type});
+}
+
+/* The offset is kept one too high, so that 0 can mean that this firing has given no string yet. */
 static struct ir_value lower_strtok(struct d_lowering *l, const struct d_expr *call,
                                     const struct ir_value *args)
 {
     struct ir_builder *b = &l->b;
-    (void)call;
-    if (l->token_text.form == IR_NONE) {
-        l->token_text = ir_local(b, d_ir_type(&l->c->string));
-        l->token_offset = ir_local(b, IR_I64);
+    struct d_unit *unit = l->unit;
+    if (!unit->token_text) {
+        unit->token_text = firing_var(l, "strtok's text", d_ir_type(call->type));
+        unit->token_offset = firing_var(l, "strtok's offset", IR_I64);
     }
     ir_label goes_on = ir_if(b, args[0], IR_NE, D_NULL_STRING);
-    ir_move(b, l->token_text, args[0]);
-    ir_move(b, l->token_offset, ir_const(1));
+    ir_set(b, unit->token_text, NULL, args[0]);
+    ir_set(b, unit->token_offset, NULL, ir_const(1));
     ir_place(b, goes_on);
-    ir_branch(b, l->token_offset, IR_EQ, ir_const(0),
-              d_fault(l, D_FAULT_ADDRESS, ir_const(0), "a clause's first strtok() needs a string"));
+    struct ir_value offset = ir_get(b, unit->token_offset, NULL);
+    ir_branch(b, offset, IR_EQ, ir_const(0),
+              d_fault(l, D_FAULT_ADDRESS, ir_const(0), "the first strtok() needs a string"));
 
-    struct ir_value search[] = {l->token_text, args[1],
-                                ir_op(b, l->token_offset, IR_SUB, ir_const(1))};
+    struct ir_value text = ir_get(b, unit->token_text, NULL);
+    struct ir_value search[] = {text, args[1], ir_op(b, offset, IR_SUB, ir_const(1))};
     struct ir_value start = search[2] = ir_call_routine(b, IR_SPAN, search);
     struct ir_value end = ir_call_routine(b, IR_BREAK, search);
-    ir_move(b, l->token_offset, ir_op(b, end, IR_ADD, ir_const(1)));
-    struct ir_value token = ir_slice(b, l->token_text, start, ir_op(b, end, IR_SUB, start));
+    ir_set(b, unit->token_offset, NULL, ir_op(b, end, IR_ADD, ir_const(1)));
+    struct ir_value token = ir_slice(b, text, start, ir_op(b, end, IR_SUB, start));
     return d_replace_string(l, token, ir_text(""), D_NULL_STRING);
 }
 

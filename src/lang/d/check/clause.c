@@ -92,8 +92,13 @@ int d_check_program(struct d_compiler *c, d_instances *instances)
         c->learnt = false;
         c->expression_count = declared_expressions;
         instances->count = 0;
+        size_t from_library = c->library_clauses.count;
+        d_match_clauses(c, &c->library_clauses);
+        for (size_t i = 0; i < from_library && !d_failed(c); i++)
+            check_clause(c, c->library_clauses.items[i], instances);
         for (size_t i = 0; i < c->clauses.count && !d_failed(c); i++)
             check_clause(c, c->clauses.items[i], instances);
+        c->learnt |= c->library_clauses.count > from_library;
     } while (c->learnt && !d_failed(c));
     return d_failed(c) ? -1 : 0;
 }

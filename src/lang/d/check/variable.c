@@ -123,6 +123,9 @@ static const struct d_node *new_name(struct d_checker *k, const struct d_node *t
     const struct d_node *name = target->kind == N_INDEX ? target->a : target;
     bool is_new = name->kind == N_NAME && !d_find_binding(k, name->text) &&
                   !d_find_builtin(name->text) && !dict_get(&k->scope->symbols, name->text);
+    /* A script's variable may hide a name of the library. */
+    if (is_new && k->scope == &k->c->library)
+        is_new = !d_find_symbol(k->c, k->scope, name->text);
     return is_new ? name : NULL;
 }
 

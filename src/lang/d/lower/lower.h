@@ -56,6 +56,7 @@ struct d_unit {
     struct ir_function *on_fault[2]; /* in other clauses, and in ERROR's own */
     struct d_fault_report *fault_report;
     const struct ir_table *names[D_FIELDS];
+    struct ir_var *token_text, *token_offset; /* strtok's */
     struct ir_var *speculations;
     uint32_t no_speculation_loss;
     uint64_t scratch_address;
@@ -75,8 +76,7 @@ struct d_lowering {
     VEC(struct d_pending_fault) faults;
     d_regions regions;
     struct ir_value scratch, scratch_used;
-    struct d_clock clocks[2];                 /* timestamp and walltimestamp */
-    struct ir_value token_text, token_offset; /* strtok's */
+    struct d_clock clocks[2]; /* timestamp and walltimestamp */
 };
 
 /* program.c */

@@ -52,8 +52,8 @@ d_step_function d_step_printa, d_step_clear, d_step_trunc, d_step_normalize, d_s
 
 /* One set of keys that some of a report's aggregations have. */
 struct d_line {
-    int64_t rank;        /* orders it by value */
-    uint64_t key_rank;   /* orders it by key, as far as one word can */
+    int64_t rank;        /* orders it by value, as far as one word can */
+    uint64_t key_rank;   /* the same by key */
     struct agg_row *row; /* in the first aggregation that has it, which is number `owner` */
     uint32_t owner;
 };

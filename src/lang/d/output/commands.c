@@ -35,9 +35,9 @@ static void refer_to_parameter(struct strbuf *command, size_t number)
                   number);
 }
 
-/* With `words`, what was traced is added to those, and the text refers to it. */
+/* With `parameters`, what was traced is added to those, and the text refers to it. */
 static const char *compose(struct d_console *console, const struct d_format *format,
-                           const struct datum *args, struct arena *arena, d_words *words)
+                           const struct datum *args, struct arena *arena, words *parameters)
 {
     struct host *host = console->host;
     struct strbuf *text = &host->out;
@@ -45,16 +45,16 @@ static const char *compose(struct d_console *console, const struct d_format *for
     host->flush(host);
     host->escapes = false;
     size_t before = text->length;
-    size_t parameters = 0;
+    size_t count = 0;
     vec_each(conversion, &format->conversions) {
         strbuf_add(text, conversion->text, conversion->text_length);
         size_t start = text->length;
         if (conversion->letter)
             args = d_put_conversion(console, conversion, args);
-        if (words && conversion->is_traced) {
-            vec_push(arena, words, arena_strdup(arena, strbuf_text(text) + start));
+        if (parameters && conversion->is_traced) {
+            vec_push(arena, parameters, arena_strdup(arena, strbuf_text(text) + start));
             text->length = start;
-            refer_to_parameter(text, ++parameters);
+            refer_to_parameter(text, ++count);
         }
     }
     const char *composed = arena_strdup(arena, strbuf_text(text) + before);
@@ -86,7 +86,7 @@ int d_step_system(struct d_console *console, const void *detail, const struct da
 {
     static const char *const start[] = {"sh", "-c", "the command", "sh"};
     struct arena arena = {0};
-    d_words argv = {0};
+    words argv = {0};
     for (size_t i = 0; i < COUNT_OF(start); i++)
         vec_push(&arena, &argv, start[i]);
     const char *command = compose(console, detail, args, &arena, &argv);

@@ -125,7 +125,7 @@ static const char *c_format(char spelling[static 16], const struct d_conversion 
 static void put_integer(struct strbuf *out, const struct d_conversion *conversion, int64_t value)
 {
     char letter = conversion->letter;
-    bool is_signed = letter == 'i' || (letter == 'd' && conversion->type->is_signed);
+    bool is_signed = (letter == 'd' || letter == 'i') && conversion->type->is_signed;
     bool is_decimal = letter == 'd' || letter == 'i' || letter == 'u';
     value =
         ir_extended(value, conversion->size ? conversion->size : conversion->type->size, is_signed);

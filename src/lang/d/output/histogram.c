@@ -85,7 +85,8 @@ void d_put_histogram(struct strbuf *out, const struct ir_stats *stats, const int
         scale.has_positive |= weights[i] > 0;
     }
     if (first == count)
-        first = last = stats->scale == IR_SCALE_LINEAR ? 1 : count / 2;
+        first = last =
+            stats->scale == IR_SCALE_LINEAR ? 1 : count / 2 + (stats->scale == IR_SCALE_BOUNDS);
 
     strbuf_puts(out, "\n           value  ------------- Distribution ------------- count    \n");
     for (uint32_t i = first ? first - 1 : 0; i <= last + 1 && i < count; i++) {

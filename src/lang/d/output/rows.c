@@ -64,20 +64,23 @@ const int64_t *d_row_weights(struct d_rows *rows, size_t aggregation, const stru
     return rows->weights;
 }
 
-/* A histogram ranks by the sum of its samples. That may exceed 64 bits, so it goes as a double. */
-static int64_t rank_of(struct d_rows *rows, size_t aggregation, const struct agg_row *row)
+/* What rows are sorted by. For a histogram it is the sum of its samples. */
+static long double total_of(struct d_rows *rows, size_t aggregation, const struct agg_row *row)
 {
     const struct ir_stats *stats = stats_of(rows, aggregation);
     if (!stats->scale)
         return d_row_value(rows, aggregation, row);
     const int64_t *weights = d_row_weights(rows, aggregation, row);
-    double total = 0;
+    long double total = 0;
     for (uint32_t i = 0, count = ir_bucket_count(stats); i < count; i++)
         if (weights[i])
-            total += (double)weights[i] * (double)d_bucket_value(stats, i);
-    int64_t bits;
-    memcpy(&bits, &total, sizeof(bits));
-    return bits < 0 ? INT64_MIN - bits : bits;
+            total += (long double)weights[i] * d_bucket_value(stats, i);
+    return total;
+}
+
+static int64_t rank_of(long double total)
+{
+    return total >= INT64_MAX ? INT64_MAX : total <= INT64_MIN ? INT64_MIN : (int64_t)total;
 }
 
 /* Of two histograms with one sum, the one with more zeros is the greater. */
@@ -132,8 +135,10 @@ static int compare_values(struct d_rows *rows, const struct d_line *a, const str
         size_t index = (position(rows->order->sort_position, count) + i) % count;
         const struct agg_row *x = d_row_in(rows, a, index);
         const struct agg_row *y = d_row_in(rows, b, index);
-        int64_t ranks[] = {i ? rank_of(rows, index, x) : 0, i ? rank_of(rows, index, y) : 0};
-        order = ORDER(ranks[0], ranks[1]);
+        if (i || a->rank == INT64_MAX || a->rank == INT64_MIN) {
+            long double totals[] = {total_of(rows, index, x), total_of(rows, index, y)};
+            order = ORDER(totals[0], totals[1]);
+        }
         if (!order)
             order = ORDER(zeros_in(rows, index, x), zeros_in(rows, index, y));
     }
@@ -156,7 +161,7 @@ static void add_line(struct d_rows *rows, struct d_line line)
     for (size_t earlier = 0; earlier < line.owner; earlier++)
         if (d_row_in(rows, &line, earlier))
             return;
-    line.rank = rank_of(rows, sorted, d_row_in(rows, &line, sorted));
+    line.rank = rank_of(total_of(rows, sorted, d_row_in(rows, &line, sorted)));
     if (types->count) {
         size_t first = position(rows->order->sort_key_position, types->count);
         line.key_rank = key_rank(types->items[first].type, rows->keys[first]);

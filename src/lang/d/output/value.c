@@ -106,7 +106,7 @@ int d_step_trace(struct d_console *console, const void *detail, const struct dat
     if (!is_bare)
         strbuf_putc(out, ' ');
     d_put_number(out, ir_extended(args[0].number, type->size, type->is_signed), type->is_signed,
-                 is_bare ? 0 : widths[type->size]);
+                 is_bare ? 0 : widths[type->size] - (type->size == 8 && type->is_signed));
     return 0;
 }
 

@@ -147,23 +147,26 @@ static void parse_translator(struct d_parser *p)
     vec_push(c->arena, &c->translators, translator);
 }
 
-/* A provider's definition is for building a program with probes; it enables nothing. */
-static void skip_provider(struct d_parser *p)
+/* Passes over what only a C compiler has a use for, through its closing brace. */
+static void skip_definition(struct d_parser *p)
 {
-    d_expect_name(p);
-    d_expect(p, "{");
-    while (d_before(p, "}"))
+    while (d_before(p, "{"))
         d_advance(p);
+    for (size_t depth = 1; depth && p->token.kind != T_END; d_advance(p))
+        depth += d_at(p, "{") - d_at(p, "}");
 }
 
 void d_parse_declaration(struct d_parser *p)
 {
+    struct d_token next = d_peek(p, 1);
+    if (d_at(p, "provider") || (d_at(p, "static") && d_spells(&next, "inline"))) {
+        skip_definition(p);
+        return;
+    }
     if (d_accept(p, "inline"))
         parse_inline(p);
     else if (d_accept(p, "translator"))
         parse_translator(p);
-    else if (d_accept(p, "provider"))
-        skip_provider(p);
     else
         parse_plain(p);
     d_expect(p, ";");

@@ -6,7 +6,7 @@
 struct directive {
     struct d_compiler *c;
     struct span span;
-    const char **words; /* those after the pragma's own name */
+    const char **items; /* those after the pragma's own name */
     size_t count;
     const char *text; /* the whole line */
 };
@@ -22,7 +22,7 @@ static void obey_option(const struct directive *d)
     struct error why = {0};
     if (d->count != 1)
         malformed(d, "option NAME[=VALUE]");
-    else if (d_option_assign(c->arena, c->options, d->words[0], D_IN_PRAGMA, &why) < 0)
+    else if (d_option_assign(c->arena, c->options, d->items[0], D_IN_PRAGMA, &why) < 0)
         d_fail(c, d->span, "D_PRAGMA_OPTSET", "%s", why.message);
     c->string.size = c->options->string_bytes;
 }
@@ -36,14 +36,14 @@ static void obey_depends_on(const struct directive *d)
 {
     if (d->count != 2)
         malformed(d, "depends_on CLASS NAME");
-    else if (strcmp(d->words[0], "library") == 0)
-        d_library_require(d->c, d->words[1], d->span);
+    else if (strcmp(d->items[0], "library") == 0)
+        d_library_require(d->c, d->items[1], d->span);
 }
 
 /* Stability and versions mean nothing to sonde, but the name that they are given to must exist. */
 static void describe(const struct directive *d)
 {
-    struct d_node name = {.kind = N_NAME, .span = d->span, .text = d->words[1]};
+    struct d_node name = {.kind = N_NAME, .span = d->span, .text = d->items[1]};
     if (d->count == 2)
         vec_push(d->c->arena, &d->c->described, arena_copy(d->c->arena, &name, sizeof(name)));
 }
@@ -52,7 +52,7 @@ static void obey_attributes(const struct directive *d)
 {
     if (d->count < 2)
         malformed(d, "attributes NAME/DATA/CLASS IDENTIFIER");
-    else if (strchr(d->words[0], '/') == strrchr(d->words[0], '/'))
+    else if (strchr(d->items[0], '/') == strrchr(d->items[0], '/'))
         d_fail(d->c, d->span, "D_PRAGMA_INVAL", "attributes have the form Stable/Stable/Common");
     else
         describe(d);
@@ -77,9 +77,9 @@ static const struct {
 /* Takes the next word if it is this one. */
 static bool accept(struct directive *d, const char *word)
 {
-    if (!d->count || strcmp(d->words[0], word) != 0)
+    if (!d->count || strcmp(d->items[0], word) != 0)
         return false;
-    d->words++;
+    d->items++;
     d->count--;
     return true;
 }
@@ -99,26 +99,23 @@ static void obey_pragma(struct directive *d)
         malformed(d, "NAME ...");
 }
 
-static d_words split(struct arena *arena, const char *text)
+static size_t count_before_comment(const words *line)
 {
-    d_words words = {0};
-    char *rest = arena_strdup(arena, text);
-    for (const char *word; (word = strsep(&rest, " \t"));) {
-        if (strncmp(word, "/*", 2) == 0 || strncmp(word, "//", 2) == 0)
-            break;
-        if (*word)
-            vec_push(arena, &words, word);
-    }
-    return words;
+    size_t count = 0;
+    while (count < line->count && strncmp(line->items[count], "/*", 2) != 0 &&
+           strncmp(line->items[count], "//", 2) != 0)
+        count++;
+    return count;
 }
 
 void d_obey_directive(struct d_compiler *c, struct span line)
 {
     const char *text =
         arena_strndup(c->arena, line.source->text + line.start + 1, line.end - line.start - 1);
-    d_words words = split(c->arena, text);
-    struct directive d = {c, line, words.items, words.count, text};
-    if (!d.count || *text == '!' || isdigit((unsigned char)*d.words[0]) || accept(&d, "ident") ||
+    words all = {0};
+    words_add_split(c->arena, &all, text);
+    struct directive d = {c, line, all.items, count_before_comment(&all), text};
+    if (!d.count || *text == '!' || isdigit((unsigned char)*d.items[0]) || accept(&d, "ident") ||
         accept(&d, "line"))
         return;
     if (accept(&d, "pragma")) {
@@ -126,7 +123,7 @@ void d_obey_directive(struct d_compiler *c, struct span line)
     } else if (accept(&d, "error")) {
         obey_error(&d);
     } else {
-        d_fail(c, line, "D_PRAGCTL_INVAL", "invalid control directive: #%s", d.words[0]);
+        d_fail(c, line, "D_PRAGCTL_INVAL", "invalid control directive: #%s", d.items[0]);
         if (!c->options->preprocesses)
             error_hint(c->error, "give -C to run the C preprocessor first");
     }

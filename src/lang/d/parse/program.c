@@ -83,7 +83,8 @@ static void parse_clause(struct d_parser *p)
         d_expect(p, "{");
         clause->body = parse_block(p);
     }
-    vec_push(c->arena, &c->clauses, clause);
+    d_clauses *clauses = p->scope == &c->library ? &c->library_clauses : &c->clauses;
+    vec_push(c->arena, clauses, clause);
 }
 
 /* Returns whether there was anything to parse. */

@@ -71,6 +71,8 @@ struct d_clause {
     uint32_t number; /* for ERROR's arg2: each description before it counts as a clause */
 };
 
+typedef VEC(struct d_clause *) d_clauses;
+
 /* NULL if there is no such binary operator. */
 const struct d_operator *d_find_operator(const char *spelling);
 
