@@ -68,6 +68,7 @@ class Tables(Case):
 
     def test_a_thread_takes_its_variables_with_it(self):
         result = dtrace("""
+            self int calls;
             syscall::getppid:entry /pid == $target/ {
                 @[arg0, self->calls] = count();
                 self->calls++;
