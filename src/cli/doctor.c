@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "live/attach.h"
 #include "live/target.h"
+#include "probe/hook_user.h"
 #include "probe/tracefs.h"
 
 /* Links an empty program to the first probe that matches. */
@@ -107,6 +108,24 @@ static int check_batches(struct catalogue *catalogue, struct error *error)
     return error_hint(error, "boot a kernel built with CONFIG_FPROBE=y");
 }
 
+static int check_uprobes(struct catalogue *catalogue, struct error *error)
+{
+    (void)catalogue;
+    if (hook_event_type("uprobe"))
+        return 0;
+    error_set(error, "this kernel has no uprobes");
+    return error_hint(error, "boot a kernel built with CONFIG_UPROBE_EVENTS=y");
+}
+
+static int check_uprobe_batches(struct catalogue *catalogue, struct error *error)
+{
+    (void)catalogue;
+    if (hook_has_user_batch())
+        return 0;
+    error_set(error, "many probes in a user program attach and detach slowly");
+    return error_hint(error, "boot a newer kernel, such as Linux 6.12");
+}
+
 static const struct check {
     const char *subject;
     int (*run)(struct catalogue *catalogue, struct error *error);
@@ -123,6 +142,8 @@ static const struct check {
     {"functions by fentry", check_fentry, false, true},
     {"functions by kprobes", check_kprobes, false, true},
     {"kprobes in batches", check_batches, false, true},
+    {"user programs", check_uprobes, false, true},
+    {"uprobes in batches", check_uprobe_batches, false, true},
 };
 
 /* Returns whether all is well, or at least nothing essential is missing. */

@@ -258,7 +258,8 @@ bool hook_has_batch(struct catalogue *catalogue)
     if (hook_is_ruled_out("batch"))
         return false;
     /* A kernel with batches finds an empty one invalid. One without finds it unsupported. */
-    int program = hook_load_empty(catalogue, &(struct probe){.hook = HOOK_KPROBE}, true);
+    struct probe probe = {.module = "vmlinux", .hook = HOOK_KPROBE};
+    int program = hook_load_empty(catalogue, &probe, true);
     return program >= 0 && close_after(program, hook_link_batch(program, NULL, 0)) < 0 &&
            errno == EINVAL;
 }

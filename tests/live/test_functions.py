@@ -2,7 +2,7 @@
 
 import os
 
-from harness import Case, dtrace, guest_only, sonde, stap, workload
+from harness import SONDE, Case, Running, dtrace, guest_only, sonde, stap, workload
 
 CALLS = workload("kernel_calls", 100)
 needs_kprobes = guest_only("it needs kprobes and fentry")
@@ -87,6 +87,19 @@ class ByDefault(OnEveryHook, Case):
     def test_a_function_that_cannot_be_probed_is_named(self):
         self.assertRefused(self.trace("fbt::sched_clock:entry { @ = count(); }"),
                            "sched_clock:entry: the kernel allows no probe")
+
+    def test_what_a_wildcard_cannot_attach_is_said(self):
+        # With ftrace's lists empty, sonde cannot know beforehand that sched_clock is out of bounds.
+        hide = """mount -t tmpfs none /sys/kernel/tracing &&
+                  touch /sys/kernel/tracing/available_filter_functions{,_addrs} && exec "$@" """
+        script = """fbt::sched_cloc[k]:entry, fbt::do_mkdira[t]:entry /pid == $target/
+                    { @[probefunc] = count(); }"""
+        with Running("-m", "bash", "-c", hide, "bash", SONDE, "dtrace", "-qn", script, "-c", CALLS,
+                     program="unshare") as running:
+            result = running.finish()
+        self.assertClean(result, but="cannot attach")
+        self.assertRegex(result.err, "warning: cannot attach to fbt:vmlinux:sched_clock:entry")
+        self.assertEqual(result.rows, [["do_mkdirat", "100"]])
 
     def test_wildcards_leave_out_the_locks_that_handlers_take(self):
         self.assertRefused(sonde("list", "fbt::_raw_spin_*:entry"), "unsafe")

@@ -59,6 +59,15 @@ class Probes(Case):
         self.assertEqual(result.rows[0][0], "1")
         self.assertGreaterEqual(int(result.rows[0][1]), len(files))
 
+    def test_map_replaces_a_whole_probe_and_carries_its_return(self):
+        script = """fbt::gone:entry, fbt::gone:return /pid == $target/
+                    { @[probefunc, probename] = count(); }"""
+        for rule in "gone=syscall::mkdirat:entry", "fbt::gone:entry=syscall::mkdirat:entry":
+            result = dtrace(script, "--map", rule, command=CALLS)
+            self.assertClean(result)
+            self.assertEqual(result.rows,
+                             [["mkdirat", "entry", "100"], ["mkdirat", "return", "100"]])
+
     def test_nothing_stays_attached_after_sigkill(self):
         script = """BEGIN { printf("ready\\n"); } profile-97, syscall::getppid:, rawtp:::task_rename
                     { @ = count(); }"""
