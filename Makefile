@@ -34,6 +34,7 @@ test-kernels: everything
 	done; exit $$status
 
 conformance: everything
+	@tools/setup guests conformance
 	@SONDE=$(BUILD)/sonde $(PYTHON) tools/conformance/main.py
 
 bench: all

@@ -140,7 +140,7 @@ def difference(expected: str, stdout: str) -> str:
     wanted, _, stderr = (part.splitlines(keepends=True) for part in expected.partition(STDERR_MARK))
     got = stdout.splitlines(keepends=True)
     rotated = wanted[1:] + ["\n"] if wanted[:1] == ["\n"] else wanted
-    if got in (wanted, wanted + ["\n"] * stderr.count("\n"), rotated):
+    if got in (wanted, wanted + ["\n"] * ("\n" in stderr), rotated):
         return ""
     return "other output\n" + "".join(list(difflib.unified_diff(wanted, got, n=1))[2:14])
 
@@ -154,14 +154,16 @@ def judge_all(root: Path, rows: Sequence[Sequence[str]]) -> list[str]:
 
 def needs_guest(root: Path, row: Sequence[str]) -> bool:
     text = (root / "test" / row[0]).read_text(errors="replace")
-    return bool(re.search(DESTRUCTIVE, text) or re.search(TIMER, text) and re.search(INTRUSIVE, text))
+    spies = re.search(TIMER, text) and re.search(INTRUSIVE, text)
+    return bool(spies or re.search(DESTRUCTIVE, text))
 
 
 def judge_in_guest(root: Path, rows: Sequence[Sequence[str]]) -> list[str]:
     if not rows:
         return []
     command = [str(common.ROOT / "tools/guest"), GUEST_KERNEL, "env", f"SONDE={common.SONDE}",
-               sys.executable, str(Path(__file__).resolve()), "--rows", json.dumps([str(root), rows])]
+               sys.executable, str(Path(__file__).resolve()),
+               "--rows", json.dumps([str(root), rows])]
     outcome = common.run(command, 900, common.ROOT)
     if outcome.status != 0:
         return [f"the guest failed\n{outcome.stderr.decode(errors='replace')}"] * len(rows)

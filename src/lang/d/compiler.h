@@ -11,7 +11,7 @@
 
 /* A limit on the work that a small script can ask for by nesting. */
 enum {
-    D_MAX_NESTING = 200,
+    D_MAX_NESTING = 500,
     D_MAX_DEPTH = 1000, /* of an expression, with its inlines in place */
     D_MAX_EXPRESSIONS = 1 << 21,
     D_MAX_TYPE_BYTES = 1 << 28,

@@ -11,6 +11,7 @@
 /* The type of a variable or of a key, which its first use decides unless it is declared. */
 struct d_slot {
     const struct d_type *type;
+    struct span origin; /* of the value that decided it, which may itself turn out wider */
     bool may_widen; /* only an int constant decided it, so a 64-bit value makes it 64 bits wide */
 };
 

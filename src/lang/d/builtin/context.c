@@ -26,19 +26,18 @@ static struct ir_value lower_epid(struct d_lowering *l, const struct d_expr *cal
 }
 
 /* A clause sees one time throughout, and pays for the clock only on the paths that need it. */
-static struct ir_value lower_clock(struct d_lowering *l, const struct d_expr *call,
-                                   const struct ir_value *args)
+static struct ir_value lower_timestamp(struct d_lowering *l, const struct d_expr *call,
+                                       const struct ir_value *args)
 {
     struct ir_builder *b = &l->b;
-    enum ir_context clock = call->builtin->detail;
-    struct d_clock *read = &l->clocks[clock == IR_CTX_WALL_CLOCK];
-    (void)args;
+    struct d_clock *read = &l->timestamp;
+    (void)call, (void)args;
     if (read->is_certain)
         return read->time;
     ir_label done = read->time.form == IR_NONE ? 0 : ir_if(b, read->time, IR_EQ, ir_const(0));
     if (!done)
         read->time = ir_local(b, IR_I64);
-    ir_add(b, (struct ir_insn){.op = IR_CONTEXT, .dst = read->time, .context = clock});
+    ir_add(b, (struct ir_insn){.op = IR_CONTEXT, .dst = read->time, .context = IR_CTX_CLOCK});
     if (done)
         ir_place(b, done);
     read->is_certain = !l->branches;
@@ -165,8 +164,8 @@ const struct d_builtin d_context_builtins[] = {
     {"gid", D_PLAIN, &d_uint, CONTEXT(GID)},
     {"cpu", D_PLAIN, &d_int, CONTEXT(CPU)},
 
-    {"timestamp", D_PLAIN, &d_ulong, .detail = IR_CTX_CLOCK, .lower = lower_clock},
-    {"walltimestamp", D_PLAIN, &d_long, .detail = IR_CTX_WALL_CLOCK, .lower = lower_clock},
+    {"timestamp", D_PLAIN, &d_ulong, .lower = lower_timestamp},
+    {"walltimestamp", D_PLAIN, &d_long, CONTEXT(WALL_CLOCK)},
     {"rand", D_CALLED, &d_uint, CONTEXT(RANDOM)},
     {0},
 };

@@ -1,5 +1,6 @@
 /* The arguments of the probe that fired: arg0 to arg9, raw, and args[], with their types. */
 #include "lang/d/check/check.h"
+#include "probe/hook.h"
 
 static bool is_function_return(const struct probe *probe)
 {
@@ -37,6 +38,9 @@ static const struct d_type *argument_type(struct d_compiler *c, const struct pro
     } else {
         return NULL;
     }
+    /* The compiler may have changed a function with no prototype; a void one has no result. */
+    if (type.btf ? !type.id && is_function_return(probe) : hook_is_kprobe(probe->hook))
+        return NULL;
     const struct d_type *imported = d_import_type(c, type);
     return d_is_scalar(imported) ? imported : &d_long;
 }

@@ -69,7 +69,7 @@ static struct d_expr *pass(struct d_checker *k, enum d_parameter parameter, stru
         return is_address || type->kind == D_STRING ? d_convert(k, argument, &d_void_pointer)
                                                     : NULL;
     case D_SCRATCH:
-        return type->kind == D_POINTER && (argument->may & D_MAY_BE_OWN) ? argument : NULL;
+        return d_points(type) && (argument->may & D_MAY_BE_OWN) ? d_decay(k, argument) : NULL;
     case D_TEXT:
     case D_TEXT_OR_NULL:
         return d_is_assignable(&k->c->string, argument) ? d_convert(k, argument, &k->c->string)

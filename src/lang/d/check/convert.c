@@ -35,7 +35,8 @@ struct d_expr *d_decay(struct d_checker *k, struct d_expr *value)
 
 struct d_expr *d_convert(struct d_checker *k, struct d_expr *value, const struct d_type *type)
 {
-    if (value->type == type || (!d_is_scalar(type) && d_same_type(value->type, type)))
+    /* A narrow value may be held beyond its type, so even a conversion to that type narrows it. */
+    if (d_is_scalar(type) ? value->type == type && type->size >= 4 : d_same_type(value->type, type))
         return value;
     if (type->kind == D_ARRAY && d_is_text(type))
         value = d_convert(k, value, &k->c->string);

@@ -4,6 +4,8 @@
 
 void d_check_storable(struct d_compiler *c, const struct d_type *type, struct span span)
 {
+    if (d_is_scalar(type))
+        return;
     const char *name = d_type_name(c->arena, type);
     if (!d_has_values(type))
         d_fail(c, span, "D_DECL_VOIDOBJ", "a variable cannot hold %s", name);
@@ -19,13 +21,17 @@ static struct d_slot slot_for(struct d_checker *k, const struct d_expr *value)
     if (value->type->kind == D_ARRAY && d_is_text(value->type))
         return (struct d_slot){.type = &k->c->string};
     d_check_storable(k->c, value->type, value->span);
-    return (struct d_slot){value->type, value->kind == X_INTEGER && value->type == &d_int};
+    return (struct d_slot){value->type, value->span,
+                           value->kind == X_INTEGER && value->type == &d_int};
 }
 
 static void widen_for(struct d_checker *k, struct d_slot *slot, const struct d_expr *value)
 {
-    if (slot->may_widen && value->type->kind == D_INTEGER && value->type->size == 8) {
-        *slot = (struct d_slot){.type = &d_long};
+    bool is_origin =
+        slot->origin.source == value->span.source && slot->origin.start == value->span.start;
+    if ((slot->may_widen || is_origin) && slot->type->kind == D_INTEGER && slot->type->size < 8 &&
+        value->type->kind == D_INTEGER && value->type->size == 8) {
+        *slot = (struct d_slot){.type = slot->may_widen ? &d_long : value->type};
         k->c->learnt = true;
     }
 }

@@ -10,8 +10,6 @@ const struct ir_value *d_lower_keys(struct d_lowering *l, const d_exprs *keys)
         values[i] = d_lower(l, key);
         if (key->type->kind == D_STRING && (key->may & D_MAY_BE_NULL))
             values[i] = d_replace_string(l, values[i], D_NULL_STRING, ir_text(""));
-        else if (key->type->kind == D_INTEGER && key->type->size < 4)
-            values[i] = ir_extend(&l->b, values[i], d_ir_type(key->type));
     }
     return values;
 }
@@ -171,8 +169,6 @@ static struct ir_value lower_assignment(struct d_lowering *l, const struct d_exp
         hold(assignment, d_load(l, &place));
         value = d_lower(l, assignment->b);
     }
-    if (place.type->kind == D_INTEGER && place.type->size < 4)
-        value = ir_extend(&l->b, value, d_ir_type(place.type));
     d_store(l, &place, value);
     return assignment->gives_old ? assignment->held : value;
 }

@@ -76,7 +76,7 @@ struct d_lowering {
     VEC(struct d_pending_fault) faults;
     d_regions regions;
     struct ir_value scratch, scratch_used;
-    struct d_clock clocks[2]; /* timestamp and walltimestamp */
+    struct d_clock timestamp;
 };
 
 /* program.c */

@@ -62,8 +62,7 @@ static void put_inside(struct printer *p, const struct d_type *type, uint64_t bi
         put_member(p, member, bit, depth + 1);
     for (uint32_t i = 0; !is_record && i < count; i++) {
         element.bit_offset = 8 * i * element.type->size;
-        if (element.type == &d_char && (bit + element.bit_offset) < p->bits &&
-            is_zero(p, &element, bit + element.bit_offset))
+        if (element.type == &d_char && is_zero(p, &element, bit + element.bit_offset))
             break;
         put_member(p, &element, bit, depth + 1);
     }

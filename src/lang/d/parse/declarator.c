@@ -144,6 +144,11 @@ struct d_declarator d_parse_declarator(struct d_parser *p, const struct d_type *
     for (const struct derivation *step = parse_chain(p, &declared, may_be_unsized);
          step && !d_failed(p->c); step = step->next)
         declared.type = apply(p->c, step, declared.type);
+    int depth = 0;
+    for (const struct d_type *inner = declared.type; inner; inner = inner->target)
+        depth++;
+    if (depth > D_MAX_NESTING)
+        d_fail(p->c, declared.span, NULL, "this type is nested more than %d deep", D_MAX_NESTING);
     return declared;
 }
 

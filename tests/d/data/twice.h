@@ -1,0 +1,1 @@
+#define TWICE(n) (2 * (n))

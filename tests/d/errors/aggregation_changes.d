@@ -1,0 +1,2 @@
+/* flags: -x errtags */
+BEGIN { @ = count(); @ = sum(1); }

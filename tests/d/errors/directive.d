@@ -1,0 +1,3 @@
+/* flags: -x errtags */
+#define N 1
+BEGIN { }

@@ -1,0 +1,2 @@
+/* flags: -x errtags */
+BEGIN { trace(1 / (2 - 2)); }

@@ -1,0 +1,2 @@
+/* flags: -x errtags */
+BEGIN { printf("%s", 1); }

@@ -1,0 +1,2 @@
+/* flags: -x errtags */
+BEGIN { x = 1; x = "one"; }

@@ -1,0 +1,2 @@
+/* flags: -x errtags */
+BEGIN { } /* no end

@@ -1,0 +1,3 @@
+/* flags: -x errtags */
+#pragma D option strsize=lots
+BEGIN { }

@@ -1,0 +1,5 @@
+/* flags: -x errtags */
+BEGIN
+{
+	x = 1 +;
+}
