@@ -4,6 +4,7 @@
 #include "base/dict.h"
 #include "cli/commands.h"
 #include "probe/kernel_type.h"
+#include "probe/pattern.h"
 
 static const char USAGE[] =
     "usage: sonde list [PATTERN...]\n\n"
@@ -110,7 +111,10 @@ static int find_probes(struct arena *arena, struct catalogue *catalogue, const c
     struct probe_pattern whole = {part[0], part[1], part[2], part[3]};
     struct probe_pattern readings[] = {
         whole, {.function = text}, {.provider = text}, {.module = text}};
-    for (size_t i = 0; i < (count == 1 ? COUNT_OF(readings) : 1); i++) {
+    /* Read as a provider, a mistyped timer would name a process by its last digits. */
+    bool lone =
+        count == 1 && !pattern_matches("tick-*", text) && !pattern_matches("profile-*", text);
+    for (size_t i = 0; i < (lone ? COUNT_OF(readings) : 1); i++) {
         /* A name and a function are both listed; the wider readings are the last resort. */
         if (found->count && i > 1)
             break;
@@ -120,7 +124,7 @@ static int find_probes(struct arena *arena, struct catalogue *catalogue, const c
     if (found->count)
         return 0;
     error_set(error, "no probe matches '%s'", text);
-    for (size_t i = 0; i < (count == 1 ? 2 : 1); i++)
+    for (size_t i = 0; i < (lone ? 2 : 1); i++)
         catalogue_explain(catalogue, readings[i], error);
     return -1;
 }
