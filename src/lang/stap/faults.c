@@ -37,6 +37,8 @@ static int64_t add_fault(struct emitter *e, struct fault fault)
 
 ir_label stap_fault(struct emitter *e, const struct node *at, const char *message, unsigned flags)
 {
+    if (in_library(e->function))
+        flags &= ~FAULT_OF_SCRIPT;
     return add_stub(e, at, add_fault(e, (struct fault){message, flags, false}), IR_NO_VALUE);
 }
 

@@ -330,6 +330,15 @@ static void infer(struct inference *in, struct node *node, bool used)
             else
                 infer(in, child_of(node, i), false);
         break;
+    case NODE_AND:
+    case NODE_OR:
+        if (used) {
+            numeric(in, node);
+        } else { /* as in `done && exit()` */
+            expect(in, child_of(node, 0), TYPE_LONG);
+            infer(in, child_of(node, 1), false);
+        }
+        break;
     case NODE_CALL:
         call(in, node, used);
         break;

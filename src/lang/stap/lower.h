@@ -31,7 +31,7 @@ enum firing_var {
 
 enum fault_flag {
     FAULT_FATAL = 1 << 0,
-    FAULT_OF_SCRIPT = 1 << 1, /* from error(): it is shown as it is */
+    FAULT_OF_SCRIPT = 1 << 1, /* from the script's own error(): it is shown as it is */
 };
 
 #define FAULT_ABORT INT32_MIN /* in FIRING_FAULT: it unwinds as a fault does, but is none */

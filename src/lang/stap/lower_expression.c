@@ -266,12 +266,22 @@ struct ir_value stap_lower_value(struct emitter *e, const struct node *node)
     }
 }
 
+static void guarded_effect(struct emitter *e, const struct node *node)
+{
+    ir_label past = ir_label_new(&e->b);
+    stap_lower_branch(e, child_of(node, 0), node->kind == NODE_OR, past);
+    stap_lower_effect(e, child_of(node, 1));
+    ir_place(&e->b, past);
+}
+
 void stap_lower_effect(struct emitter *e, const struct node *node)
 {
     if (node->kind == NODE_ASSIGN || node->kind == NODE_POSTFIX)
         assignment(e, node, false);
     else if (node->kind == NODE_CHOICE)
         choice(e, node, false);
+    else if (node->kind == NODE_AND || node->kind == NODE_OR)
+        guarded_effect(e, node);
     else
         stap_lower_value(e, node);
 }
