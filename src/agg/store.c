@@ -12,6 +12,7 @@ enum {
 
 struct agg_store {
     VEC(struct agg_table *) tables; /* by the variable's id; each is made when it is first used */
+    struct agg_likeness likeness;
 };
 
 struct agg_store *agg_store_new(const struct ir_program *program)
@@ -43,6 +44,7 @@ struct agg_table *agg_table_of(struct agg_store *store, const struct ir_var *var
     if (!*table) {
         *table = xcalloc(1, sizeof(**table) + var->key_count * sizeof(struct datum));
         (*table)->var = var;
+        (*table)->likeness = &store->likeness;
         agg_lay_out_value(*table);
     }
     return *table;
@@ -204,10 +206,30 @@ static void index_remove(struct agg_table *table, const struct agg_row *row)
         index_resize(table, table->slot_count / 2);
 }
 
+void agg_store_liken(struct agg_store *store, struct agg_likeness likeness)
+{
+    store->likeness = likeness;
+}
+
+/* The keys, each as the one that stands for all those that are alike. */
+static const struct datum *liken(struct agg_table *table, const struct datum *keys)
+{
+    const struct ir_var *var = table->var;
+    for (uint32_t i = 0; i < var->key_count && table->likeness->of; i++) {
+        if (var->keys[i].meaning == IR_ITSELF || var->keys[i].kind != IR_INT)
+            continue;
+        keys = memmove(table->keys, keys, var->key_count * sizeof(*keys));
+        table->keys[i].number =
+            table->likeness->of(table->likeness->owner, var->keys[i].meaning, keys[i].number);
+    }
+    return keys;
+}
+
 struct agg_row *agg_find(struct agg_table *table, const struct datum *keys)
 {
     if (!table->var->key_count)
         return table->oldest;
+    keys = liken(table, keys);
     return index_find(table, keys, hash_keys(table->var, keys));
 }
 
@@ -229,6 +251,7 @@ static struct agg_row *row_new(const struct agg_table *table, const struct datum
 struct agg_row *agg_insert(struct agg_table *table, const struct datum *keys)
 {
     const struct ir_var *var = table->var;
+    keys = liken(table, keys);
     uint32_t hash = hash_keys(var, keys);
     struct agg_row *row = var->key_count ? index_find(table, keys, hash) : table->oldest;
     if (row)

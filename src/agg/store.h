@@ -21,6 +21,15 @@ struct agg_row;
 
 struct agg_store *agg_store_new(const struct ir_program *program);
 void agg_store_free(struct agg_store *store);
+
+/* For keys that stand for a function or a module: gives the one number for all that are alike. */
+struct agg_likeness {
+    int64_t (*of)(void *owner, enum ir_meaning meaning, int64_t key);
+    void *owner;
+};
+
+void agg_store_liken(struct agg_store *store, struct agg_likeness likeness);
+
 struct agg_table *agg_table_of(struct agg_store *store, const struct ir_var *var);
 
 const struct ir_var *agg_var(const struct agg_table *table);

@@ -27,6 +27,7 @@ struct agg_parts {
 
 struct agg_table {
     const struct ir_var *var;
+    const struct agg_likeness *likeness;
     uint32_t value_words;
     struct agg_parts parts;
 

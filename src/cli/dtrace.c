@@ -31,17 +31,20 @@ static const char USAGE[] =
     "  -e               stop after compiling\n"
     "  -S               show the compiled code\n"
     "  -V               show the version\n"
+    "  --folded         print aggregations of stacks for flame graphs; implies -q\n"
     "  --map OLD=NEW    probe NEW wherever the script names OLD\n";
 
 static const char SHORT_FLAGS[] = "+3:6:ab:c:CD:ef:FhHI:lL:m:n:o:p:P:qs:SU:vVwx:X:Z";
 
 enum {
     FLAG_MAP = 256,
+    FLAG_FOLDED,
     FLAG_HELP
 };
 
 static const struct option LONG_FLAGS[] = {
     {"map", required_argument, NULL, FLAG_MAP},
+    {"folded", no_argument, NULL, FLAG_FOLDED},
     {"help", no_argument, NULL, FLAG_HELP},
     {0},
 };
@@ -97,6 +100,9 @@ static int take_flag(struct dtrace *d, int flag, const char *spelling)
         return d_option_assign(&d->arena, &d->options, optarg, D_AT_START, &d->error);
     case FLAG_MAP:
         return retarget_add(&d->arena, &d->map, optarg, &d->error);
+    case FLAG_FOLDED:
+        d->options.folds_stacks = d->options.quiet = d->options.hides_ids = true;
+        return 0;
     case FLAG_HELP:
     case 'V':
         d->reply = flag == 'V' ? "dtrace: sonde " SONDE_VERSION "\n" : USAGE;

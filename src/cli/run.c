@@ -19,6 +19,7 @@ static const struct language LANGUAGES[] = {
 
 static const struct option LONG_FLAGS[] = {
     {"map", required_argument, NULL, 'm'},
+    {"folded", no_argument, NULL, 'f'},
     {0},
 };
 
@@ -90,8 +91,10 @@ static int hand_over(struct invocation *run, const struct language *language, co
     vec_each(flag, &run->flags) {
         add(run, flag->letter == 'p'   ? language->process_flag
                  : flag->letter == 'm' ? "--map"
+                 : flag->letter == 'f' ? "--folded"
                                        : arena_printf(&run->arena, "-%c", flag->letter));
-        add(run, flag->value);
+        if (flag->value)
+            add(run, flag->value);
     }
     add(run, language->file_flag ? language->file_flag : "--");
     vec_each(operand, &run->operands) {
@@ -120,9 +123,8 @@ static int run_script(struct invocation *run, int argc, char **argv)
 {
     struct error error = {0};
     if (!read_flags(run, argc, argv)) {
-        error_set(
-            &error,
-            "usage: sonde run [-c COMMAND] [-p PID] [-o FILE] [--map OLD=NEW] FILE [--] [ARG...]");
+        error_set(&error, "usage: sonde run [-c COMMAND] [-p PID] [-o FILE] [--map OLD=NEW] "
+                          "[--folded] FILE [--] [ARG...]");
         cli_fail(&error);
         return EXIT_USAGE;
     }

@@ -87,6 +87,8 @@ static struct handler_layout lay_out_handler(struct arena *arena, struct layout 
     for (size_t i = 0; i < function->insns.count;) {
         const struct ir_insn *insn = &function->insns.items[i];
         uint32_t span = site_span(insn);
+        layout->unwinds |= takes_user_stack(insn);
+        layout->locates |= insn->op == IR_LOCATE;
         if (span)
             result.sites[i] = site_for(arena, &layout->sites, function, definitions, insn, probe);
         i += span ? span : 1;
@@ -144,6 +146,9 @@ int ebpf_generate(struct ebpf_image *image, const struct plan *plan, struct ebpf
             buffers_size = vec_last(&handlers).slots.size;
     }
     if (layout_place(layout, plan, buffers_size, options.ring_size, error) < 0)
+        return -1;
+    if (layout->unwinder &&
+        memory_facts_find(&image->target.facts.memory, plan->catalogue, error) < 0)
         return -1;
     image->target.limits.compared_size = layout->sites.max_key_size;
     generate_programs(image, &handlers);

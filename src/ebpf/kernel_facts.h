@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "ebpf/memory_facts.h"
 
 struct btf;
 
@@ -31,7 +32,8 @@ struct kernel_facts {
 #define X(name, type, member) int32_t name;
     KERNEL_OFFSETS(X)
 #undef X
-    uint32_t pid_namespace; /* the inode of sonde's; 0 if it is the first */
+    uint32_t pid_namespace;     /* the inode of sonde's; 0 if it is the first */
+    struct memory_facts memory; /* only if there is an unwinder */
 };
 
 /* Words of struct pt_regs, and what marks a 32-bit system call. */
@@ -51,6 +53,9 @@ enum {
             5, 11, 12, 13, 14, 4 \
         }                        \
     }
+// clang-format off
+#define REGS_FOR_UNWINDING {4, 5, REGS_SP, 14} /* by enum unwind_register */
+// clang-format on
 #else
 #define ABI_FLAGS "thread_info.flags"
 enum {
@@ -67,6 +72,9 @@ enum {
             34, 1, 2, 3, 4, 5 \
         }                     \
     }
+// clang-format off
+#define REGS_FOR_UNWINDING {29, 0, REGS_SP, 0}
+// clang-format on
 #endif
 
 int kernel_facts_find(struct kernel_facts *facts, const struct btf *btf, struct error *error);

@@ -1,5 +1,7 @@
 #include "ebpf/layout.h"
 
+#include "ebpf/unwinder.h"
+
 enum {
     KIB = 1024,
     MIB = 1024 * KIB,
@@ -171,6 +173,8 @@ int layout_place(struct layout *layout, const struct plan *plan, uint32_t buffer
                          ends.key, MAX_KEY_SIZE / KIB);
 
     uint64_t frame_end = sizeof(struct frame);
+    if (layout->unwinds || layout->locates)
+        layout->unwinder = take(&frame_end, sizeof(struct unwinder), 8);
     layout->key = take(&frame_end, ends.key, 8);
     layout->value = take(&frame_end, ends.value, 8);
     layout->buffers = take(&frame_end, buffers_size, 8);

@@ -8,6 +8,9 @@
 enum {
     MAP_BELL = 1,
     MAP_THREADS,
+    MAP_FILES, /* these three are those of unwinder.h */
+    MAP_NODES,
+    MAP_NEWS,
     MAP_FIRST_ARRAY
 };
 
@@ -35,6 +38,7 @@ struct layout {
     struct storage *storage; /* for each variable */
     ir_var_list arrays;      /* from MAP_FIRST_ARRAY on */
     uint32_t thread_size;
+    bool unwinds, locates; /* handlers take user stacks; places of user addresses */
 
     /* Offsets in memory. */
     uint32_t losses, drops; /* a word for each kind, and for each variable */
@@ -44,6 +48,7 @@ struct layout {
 
     /* Offsets in a frame. */
     uint32_t key, value, buffers, dense;
+    uint32_t unwinder; /* 0 if there is none */
 
     /* A CPU's first frame has these, in bytes; the others, which are seldom used, have less. */
     uint32_t ring_size, log_size;

@@ -207,6 +207,12 @@ void lir_atomic_add(struct lir *l, struct address address, struct operand amount
     add(l, (struct lir_insn){LIR_ATOMIC, BPF_ADD, address.offset, .in = {address.base, amount}});
 }
 
+struct operand lir_fetch_add(struct lir *l, struct address address, struct operand amount)
+{
+    return lir_compute(l, (struct lir_insn){LIR_ATOMIC, BPF_ADD | BPF_FETCH, address.offset,
+                                            .in = {address.base, amount}});
+}
+
 struct operand lir_compare_exchange(struct lir *l, struct address address, struct operand expected,
                                     struct operand value)
 {

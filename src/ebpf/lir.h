@@ -143,7 +143,8 @@ void lir_store(struct lir *l, struct address address, struct operand value);
 /* Not atomic. */
 void lir_increase(struct lir *l, struct address address, struct operand amount);
 void lir_atomic_add(struct lir *l, struct address address, struct operand amount);
-/* Returns what was there. */
+/* These two return what was there. */
+struct operand lir_fetch_add(struct lir *l, struct address address, struct operand amount);
 struct operand lir_compare_exchange(struct lir *l, struct address address, struct operand expected,
                                     struct operand value);
 /* A store that no other CPU sees before the stores that precede it. */

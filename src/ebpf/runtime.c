@@ -1,4 +1,4 @@
-#include "ebpf/runtime.h"
+#include "ebpf/routine.h"
 
 #include "ebpf/site_row.h"
 
@@ -8,18 +8,9 @@ enum {
     MAX_LOCK_ATTEMPTS = 1 << 22,
 };
 
-struct routine {
-    struct lir *l;
-    const struct layout *layout;
-    const struct kernel_facts *facts;
-    struct runtime_limits limits;
-    struct operand params[LIR_MAX_PARAMS];
-    lir_label fail; /* returns 0 */
-};
-
 #define TABLE_FIELD(table, field) beyond(table, offsetof(struct delta_table, field))
 
-static struct address checked(struct routine *r, struct operand offset)
+struct address checked(struct routine *r, struct operand offset)
 {
     int64_t limit = layout_size(r->layout) - r->layout->reach;
     return lir_indexed(r->l, in_memory(0), lir_bound(r->l, offset, limit, r->fail));
@@ -451,6 +442,18 @@ static const struct {
     [RUNTIME_POWER_BUCKET] = {build_power_bucket, 1},
     [RUNTIME_BOUNDED_BUCKET] = {build_bounded_bucket, 3},
     [RUNTIME_TASK_ID] = {build_task_id, 1},
+    [RUNTIME_LOCATE] = {build_locate, 2},
+    [RUNTIME_FIND_MAPPING] = {build_find_mapping, 3},
+    [RUNTIME_FIND_SLOT] = {build_find_slot, 1},
+    [RUNTIME_ANNOUNCE_FILE] = {build_announce_file, 1},
+    [RUNTIME_ADD_NAME] = {build_add_name, -1},
+    [RUNTIME_UNWIND] = {build_unwind, 2},
+    [RUNTIME_UNWIND_STEP] = {build_unwind_step, -1},
+    [RUNTIME_FIND_ROW] = {build_find_row, 2},
+    [RUNTIME_FIND_RETURN] = {build_find_return, -1},
+    [RUNTIME_SEND_CODE] = {build_send_code, -1},
+    [RUNTIME_SEND_RETURN] = {build_send_return, -1},
+    [RUNTIME_SEND_PAGE] = {build_send_page, -1},
     [RUNTIME_SITE_PID] = {build_site_pid, 1},
     [RUNTIME_SITE_VALUE] = {build_site_value, 3},
 };

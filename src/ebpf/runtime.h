@@ -32,6 +32,20 @@ enum function {
     RUNTIME_TASK_ID,        /* (task): its id in sonde's pid namespace, or 0 */
     RUNTIME_SITE_PID,       /* (struct site_row) */
     RUNTIME_SITE_VALUE,     /* (the address of the registers, struct site_row, index) */
+
+    /* Those that are not callbacks take the frame's unwinder first (see unwinder.h). */
+    RUNTIME_LOCATE,        /* (address): its place, or 0 */
+    RUNTIME_FIND_MAPPING,  /* (address, whether it must be code): whether there is one */
+    RUNTIME_FIND_SLOT,     /* (): whether the tree goes deeper */
+    RUNTIME_ANNOUNCE_FILE, /* () */
+    RUNTIME_ADD_NAME,      /* its callback */
+    RUNTIME_UNWIND,        /* (stack): the size of its frames */
+    RUNTIME_UNWIND_STEP,   /* its callback */
+    RUNTIME_FIND_ROW,      /* (offset in the file) */
+    RUNTIME_FIND_RETURN,   /* these four are callbacks too */
+    RUNTIME_SEND_CODE,
+    RUNTIME_SEND_RETURN,
+    RUNTIME_SEND_PAGE,
     FUNCTION_COUNT,
 };
 

@@ -19,6 +19,7 @@ struct control {
     int64_t wall_offset_ns; /* CLOCK_REALTIME less CLOCK_MONOTONIC */
     uint64_t stopped;       /* by a handler, with this status */
     int64_t status;
+    uint64_t files, tickets; /* how many have been numbered (see unwinder.h) */
 };
 
 enum {

@@ -2,6 +2,7 @@
 
 #include "opt/plan.h"
 #include "opt/rewrite.h"
+#include "sym/stack.h"
 
 enum {
     MAX_UPDATES = 8,
@@ -30,6 +31,8 @@ static struct field field_for(const struct ir_function *function, struct ir_valu
         return (struct field){FIELD_STRING, .size = type.size};
     if (type.kind == IR_STRING)
         return (struct field){FIELD_SHORT_STRING, .size = SHORT_STRING};
+    if (type.meaning == IR_A_STACK)
+        return (struct field){FIELD_STACK, .size = type.size};
     return type.kind == IR_BYTES ? (struct field){FIELD_BYTES, .size = type.size}
                                  : (struct field){FIELD_NUMBER, .size = 8};
 }
@@ -40,8 +43,8 @@ static void place_fields(struct site *site)
     site->fixed_size = sizeof(struct entry);
     for (struct field *field = site->fields; field < site->fields + site->field_count; field++) {
         field->offset = site->fixed_size;
-        *(field->form == FIELD_STRING ? &variable_size : &site->fixed_size) +=
-            align_up(field->size, 8);
+        site->has_stacks |= field->form == FIELD_STACK;
+        *(field_varies(field) ? &variable_size : &site->fixed_size) += align_up(field->size, 8);
     }
     site->max_size = site->fixed_size + variable_size;
 }
@@ -199,18 +202,20 @@ static struct datum number_field(const struct field *field, int64_t number)
 void site_unpack(const struct site *site, const struct entry *entry, struct datum *fields)
 {
     const char *start = (const char *)entry;
-    const char *next_string = start + site->fixed_size;
+    const char *next_varying = start + site->fixed_size;
     for (uint32_t i = 0; i < site->field_count; i++) {
         const struct field *field = &site->fields[i];
-        const char *bytes = field->form == FIELD_STRING ? next_string : start + field->offset;
+        const char *bytes = field_varies(field) ? next_varying : start + field->offset;
         if (field->form == FIELD_CONSTANT)
             fields[i] = field->constant;
         else if (field->form == FIELD_NUMBER)
             fields[i] = number_field(field, *(const int64_t *)bytes);
+        else if (field->form == FIELD_STACK)
+            fields[i] = (struct datum){0, bytes, 8 + ((const struct stack_header *)bytes)->size};
         else
             fields[i] =
                 (struct datum){0, bytes, field->form == FIELD_BYTES ? field->size : strlen(bytes)};
-        if (field->form == FIELD_STRING)
-            next_string += align_up(fields[i].length + 1, 8);
+        if (field_varies(field))
+            next_varying += align_up(fields[i].length + (field->form == FIELD_STRING), 8);
     }
 }

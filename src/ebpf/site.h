@@ -18,12 +18,19 @@ struct field {
         FIELD_NUMBER,
         FIELD_SHORT_STRING,
         FIELD_BYTES,
-        FIELD_STRING, /* these come last, in order, each up to the word that holds its NUL */
+        /* These two come last, in order. */
+        FIELD_STRING, /* up to the word that holds its NUL */
+        FIELD_STACK,  /* up to its last frame */
     } form;
     uint32_t offset, size;
     struct datum constant;
     const struct ir_table *via; /* the number picks from this */
 };
+
+static inline bool field_varies(const struct field *field)
+{
+    return field->form >= FIELD_STRING;
+}
 
 /*
  * What a delta does to one variable, and its cell, whose first word counts the updates:
@@ -49,6 +56,7 @@ struct site {
     struct field *fields; /* a delta's keys, then its bucket or stored value */
     uint32_t field_count;
     uint32_t fixed_size, max_size; /* of an entry, without cells */
+    bool has_stacks;
 
     const struct ir_action *action; /* for a record */
     uint32_t probe;                 /* its probe; if 0, that is the last field */

@@ -206,6 +206,7 @@ static inline const struct step *advance(struct eval *eval, int64_t *frame, cons
     case IR_EMIT:
         return emit(eval, frame, step);
     case IR_MOVE:
+    case IR_LOCATE:
         eval_put(eval, frame, &step->dst, operand_datum(frame, &step->a));
         break;
     case IR_TEST:

@@ -7,6 +7,7 @@
 #include "base/error.h"
 
 struct host;
+struct symbolizer;
 
 /* Where a firing came from: live, the host's own timers, or one day a recording. */
 struct host_event {
@@ -28,6 +29,7 @@ struct host {
     const struct ir_program *program;
     struct agg_store *store;
     struct host_world *world;
+    struct symbolizer *symbolizer;
     struct host_event event;
 
     struct strbuf out; /* the script's output, not yet written */

@@ -10,6 +10,8 @@ static const char *const LOSSES[IR_LOSS_KINDS] = {
     [IR_LOSS_ENDLESS] = "firings stopped early: they looped or recursed too much",
     [IR_LOSS_MISSED] = "firings missed: the kernel did not run their handler",
     [IR_LOSS_TICK] = "timer ticks merged with the next: sonde was busy",
+    [IR_LOSS_STACK] = "user stacks cut short: they came faster than sonde could read their files",
+    [IR_LOSS_FILE] = "user addresses left without names: sonde had no room for another file",
     [IR_LOSS_ARGUMENT] = "values read as 0: they were not to be had where their probe fired",
 };
 

@@ -164,6 +164,8 @@ enum ir_loss_kind {
     IR_LOSS_MISSED,   /* the kernel did not run a handler */
     IR_LOSS_TICK,     /* a timer came due again before it had run */
     IR_LOSS_ARGUMENT, /* a value of a user probe could not be had */
+    IR_LOSS_STACK,    /* no room for the copy of a user stack */
+    IR_LOSS_FILE,     /* no room for another file of code */
     IR_LOSS_KINDS,
 };
 

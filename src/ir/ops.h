@@ -62,6 +62,7 @@ enum ir_op_flag {
                               to fill dst, or a string (of at most b bytes, unsigned, if b is      \
                               given; stopping there is not a cut); jumps if it cannot be read */   \
     X(CONTEXT, IR_PURE)    /* dst = `context`, with `number` where it takes one */                 \
+    X(LOCATE, IR_PURE)     /* dst = the place (sym/stack.h) of user address a; on the host, a */   \
                                                                                                    \
     /* In these, `args` are the keys of `var`. Where none is a wildcard, it says so. */            \
     X(GET, IR_PURE | IR_READS_VAR)  /* dst = the element; 0, "" or zeros if it is absent */        \
@@ -130,8 +131,8 @@ enum ir_context_flag {
     X(EUID, IR_STEADY | IR_OF_EVENT)                                                               \
     X(EGID, IR_STEADY | IR_OF_EVENT)                                                               \
     X(COMM, IR_STEADY | IR_OF_EVENT)     /* a string of IR_COMM_SIZE */                            \
-    X(KERNEL_STACK, IR_OF_EVENT)         /* bytes: return addresses, innermost first, then zeros */\
-    X(USER_STACK, IR_OF_EVENT)                                                                     \
+    X(KERNEL_STACK, IR_OF_EVENT)         /* bytes, as in sym/stack.h; their size sets the limit */ \
+    X(USER_STACK, IR_OF_EVENT)           /* the same; `number` is its flags */                     \
     X(CPU, IR_STEADY)                                                                              \
     X(CLOCK, 0)                          /* CLOCK_MONOTONIC, in nanoseconds */                     \
     X(WALL_CLOCK, 0)                     /* CLOCK_REALTIME, in nanoseconds */                      \

@@ -1,6 +1,7 @@
 #include "live/deltas.h"
 
 #include "live/cells.h"
+#include "live/settle.h"
 
 /* A row that a store of zero is to remove. Until then its stamp fends off earlier stores. */
 struct erasure {
@@ -78,15 +79,17 @@ void deltas_merge(struct host *host, const struct plan *plan, const struct sites
                   const struct strbuf *deltas, struct datum *fields)
 {
     erasure_list erasures = {0};
+    struct strbuf stacks = {0};
     for (size_t at = 0; at < deltas->length;) {
         const struct entry *entry = (const struct entry *)(deltas->data + at);
         const struct site *site = sites->list.items[entry->site];
         const char *cells = (const char *)entry + entry->size;
-        site_unpack(site, entry, fields);
+        settle_entry(host->symbolizer, site, entry, fields, &stacks);
         for (uint32_t i = 0; i < site->update_count; i++)
             merge_update(host, plan, &site->updates[i], fields, cells + site->updates[i].cell,
                          &erasures);
         at += entry->size + site->cells_size;
     }
     carry_out(&erasures);
+    strbuf_free(&stacks);
 }

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "live/deltas.h"
 #include "live/merge.h"
+#include "live/settle.h"
+#include "live/stacks.h"
 #include "live/sync.h"
 #include "opt/reach.h"
 
@@ -20,6 +22,8 @@ struct kernel {
     struct pump *pump;
     struct arrays arrays;
     struct sync sync;
+    struct stacks *stacks; /* NULL if no handler has user stacks or symbols */
+    struct strbuf settled;
 
     struct datum *fields;   /* room for those of any site */
     uint8_t **site_touches; /* for each site whose action uses shared variables; else NULL */
@@ -76,11 +80,18 @@ struct kernel *kernel_open(const struct plan *plan, struct host *host, struct ev
     }
     arrays_open(&k->arrays, &k->loaded);
     study_sites(k);
+    if (k->loaded.image.layout.unwinder)
+        k->stacks = stacks_open(&k->loaded, host->symbolizer, &host->error);
+    for (size_t i = 0; k->stacks && i < options->target_count; i++)
+        stacks_prepare_for(k->stacks, target_pid(options->targets[i]));
     return k;
 }
 
 void kernel_close(struct kernel *k)
 {
+    if (k->stacks)
+        stacks_close(k->stacks);
+    strbuf_free(&k->settled);
     arrays_close(&k->arrays);
     pump_free(k->pump);
     loader_close(&k->loaded);
@@ -103,12 +114,17 @@ int kernel_fd(const struct kernel *k)
     return pump_fd(k->pump);
 }
 
+int kernel_news_fd(const struct kernel *k)
+{
+    return k->stacks ? stacks_fd(k->stacks) : -1;
+}
+
 static void run_action(struct kernel *k, const struct entry *entry, uint32_t cpu)
 {
     const struct site *site = k->loaded.image.layout.sites.list.items[entry->site];
     const uint8_t *touches = k->site_touches[entry->site];
     struct host *host = k->host;
-    site_unpack(site, entry, k->fields);
+    settle_entry(host->symbolizer, site, entry, k->fields, &k->settled);
     uint32_t probe = site->probe ? site->probe : k->fields[site->field_count - 1].number;
     host->event = (struct host_event){probe, cpu};
     if (touches)
@@ -137,7 +153,11 @@ static void deliver(struct kernel *k, const struct batch *batch)
 
 static void deliver_all(struct kernel *k)
 {
-    for (struct batch *batch = pump_take(k->pump); batch; batch = pump_finish(k->pump, batch))
+    struct batch *batch = pump_take(k->pump);
+    /* The files and tickets in a batch were announced before it was cut. */
+    if (k->stacks)
+        stacks_collect(k->stacks);
+    for (; batch; batch = pump_finish(k->pump, batch))
         deliver(k, batch);
     k->host->flush(k->host);
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "ebpf/generate.h"
+#include "ebpf/unwinder.h"
 
 /*
  * A map that allocates as it goes refuses inserts that come in a burst. So it is allocated in full,
@@ -62,6 +63,21 @@ static int open_array(struct maps *maps, const struct ir_var *var, const struct 
     return -1;
 }
 
+static int open_unwinder(struct maps *maps, const struct layout *layout, struct error *error)
+{
+    LIBBPF_OPTS(bpf_map_create_opts, on_demand, .map_flags = BPF_F_NO_PREALLOC);
+    int *fds = maps->fds;
+    fds[MAP_FILES] = bpf_map_create(BPF_MAP_TYPE_HASH, "sonde_files", sizeof(struct file_identity),
+                                    sizeof(struct known_file), PLACE_MAX_FILE, NULL);
+    fds[MAP_NODES] = bpf_map_create(BPF_MAP_TYPE_HASH, "sonde_unwind", sizeof(uint32_t),
+                                    NODE_ROWS * sizeof(struct unwind_row), MAX_NODES, &on_demand);
+    fds[MAP_NEWS] = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "sonde_news", 0, 0,
+                                   layout->unwinds ? NEWS_SIZE : NEWS_ROOM_FOR_FILES, NULL);
+    if (fds[MAP_FILES] < 0 || fds[MAP_NODES] < 0 || fds[MAP_NEWS] < 0)
+        return error_errno(error, "the kernel has no room for user stacks and symbols");
+    return 0;
+}
+
 int maps_open(struct maps *maps, const struct layout *layout, struct error *error)
 {
     *maps = (struct maps){.count = MAP_FIRST_ARRAY + layout->arrays.count};
@@ -81,6 +97,8 @@ int maps_open(struct maps *maps, const struct layout *layout, struct error *erro
     maps->fds[MAP_MEMORY] = maps->memory.fd;
     layout_initialise(layout, maps->memory.bytes);
     if (layout->thread_size && open_threads(maps, layout, error) < 0)
+        return -1;
+    if (layout->unwinder && open_unwinder(maps, layout, error) < 0)
         return -1;
     vec_each(var, &layout->arrays)
         if (open_array(maps, *var, &layout->storage[(*var)->id], error) < 0)

@@ -11,6 +11,7 @@
 #include "ir/listing.h"
 #include "live/kernel.h"
 #include "live/ledger.h"
+#include "live/settle.h"
 #include "live/signals.h"
 #include "live/timers.h"
 #include "live/world.h"
@@ -104,8 +105,10 @@ static void release(struct session *s)
         target_release(s->options->targets[i]);
         vec_push(NULL, &s->waits, (struct pollfd){target_fd(s->options->targets[i]), POLLIN, 0});
     }
-    if (s->kernel)
+    if (s->kernel) {
         vec_push(NULL, &s->waits, (struct pollfd){kernel_fd(s->kernel), POLLIN, 0});
+        vec_push(NULL, &s->waits, (struct pollfd){kernel_news_fd(s->kernel), POLLIN, 0});
+    }
 }
 
 static void trace(struct session *s)
@@ -190,12 +193,14 @@ int session_run(struct ir_program *program, struct catalogue *catalogue,
         .program = program,
         .store = agg_store_new(program),
         .world = world_new(catalogue, &s.host.error),
+        .symbolizer = symbolizer_new(catalogue_kallsyms(catalogue)),
         .escapes = isatty(options->output_fd),
         .flush = flush_output,
         .losses = arena_array(program->arena, uint64_t, program->losses.count),
         .drops = arena_array(program->arena, uint64_t, program->vars.count),
         .interrupted = signals_impatience(),
     };
+    settle_keys(s.host.store, s.host.symbolizer);
     s.eval = eval_new(&s.host);
     signals_catch();
     if (plan_needs_kernel(&s.plan))
@@ -208,6 +213,7 @@ int session_run(struct ir_program *program, struct catalogue *catalogue,
 
     eval_free(s.eval);
     world_free(s.host.world);
+    symbolizer_free(s.host.symbolizer);
     agg_store_free(s.host.store);
     strbuf_free(&s.host.out);
     vec_free(&s.timers);

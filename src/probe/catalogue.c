@@ -150,10 +150,15 @@ struct kernel_type catalogue_type(struct catalogue *catalogue, const char *name,
     return type_library_search(catalogue->types, name, kind);
 }
 
+struct kallsyms *catalogue_kallsyms(struct catalogue *catalogue)
+{
+    return &catalogue->symbols;
+}
+
 int catalogue_symbol(struct catalogue *catalogue, const char *name, uint64_t *address,
                      struct kernel_type *type, struct error *error)
 {
-    if (kallsyms_read(&catalogue->symbols, catalogue->arena, error) < 0)
+    if (kallsyms_read(&catalogue->symbols, error) < 0)
         return -1;
     const struct kernel_symbol *symbol = kallsyms_find(&catalogue->symbols, name);
     if (!symbol) {

@@ -234,8 +234,7 @@ static int match(struct catalogue *catalogue, struct probe_pattern pattern, prob
     const struct function_state *state = catalogue->functions;
     if (!state->has_fentry && !hook_has_kprobes() && !pattern_is_literal(pattern.provider))
         return 0;
-    if (!catalogue_btf(catalogue, error) ||
-        kallsyms_read(&catalogue->symbols, catalogue->arena, error) < 0)
+    if (!catalogue_btf(catalogue, error) || kallsyms_read(&catalogue->symbols, error) < 0)
         return -1;
 
     function_list functions = find_functions(catalogue, pattern.function);

@@ -54,7 +54,12 @@ bool kernel_member_find(struct kernel_type type, const char *name, struct kernel
 
 int64_t kernel_offset_of(const struct btf *btf, const char *struct_name, const char *path)
 {
-    struct kernel_member member = {.type = kernel_type_find(btf, struct_name, BTF_KIND_STRUCT)};
+    return kernel_offset_in(kernel_type_find(btf, struct_name, BTF_KIND_STRUCT), path);
+}
+
+int64_t kernel_offset_in(struct kernel_type type, const char *path)
+{
+    struct kernel_member member = {.type = type};
     int64_t bits = 0;
     do {
         size_t length = strcspn(path, ".");

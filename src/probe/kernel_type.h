@@ -24,5 +24,6 @@ bool kernel_member_find(struct kernel_type type, const char *name, struct kernel
 /* The offset in bytes of a member of a struct, as in ("task_struct", "thread_info.flags"), or -1.
  */
 int64_t kernel_offset_of(const struct btf *btf, const char *struct_name, const char *path);
+int64_t kernel_offset_in(struct kernel_type type, const char *path);
 /* Adds the declaration of `name`, which may be "", in C: "const char *name". */
 void kernel_type_declare(struct strbuf *out, struct kernel_type type, const char *name);

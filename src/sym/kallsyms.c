@@ -10,8 +10,9 @@ static bool is_padding(const char *name)
 }
 
 /* A line is "ADDRESS TYPE NAME", and then "\t[MODULE]" if it is a module's. */
-static void add_line(struct kallsyms *symbols, struct arena *arena, char *line)
+static void add_line(struct kallsyms *symbols, char *line)
 {
+    struct arena *arena = &symbols->names;
     char *rest;
     struct kernel_symbol symbol = {.address = strtoull(line, &rest, 16), .module = "vmlinux"};
     strtok_r(rest, " ", &line);
@@ -28,7 +29,7 @@ static void add_line(struct kallsyms *symbols, struct arena *arena, char *line)
     vec_push(NULL, &symbols->all, symbol);
 }
 
-int kallsyms_read(struct kallsyms *symbols, struct arena *arena, struct error *error)
+int kallsyms_read(struct kallsyms *symbols, struct error *error)
 {
     if (symbols->all.count)
         return 0;
@@ -41,7 +42,7 @@ int kallsyms_read(struct kallsyms *symbols, struct arena *arena, struct error *e
     char line[1024];
     setvbuf(file, buffer, _IOFBF, sizeof(buffer));
     while (fgets(line, sizeof(line), file))
-        add_line(symbols, arena, line);
+        add_line(symbols, line);
     fclose(file);
     return 0;
 }
@@ -55,7 +56,35 @@ const struct kernel_symbol *kallsyms_find(const struct kallsyms *symbols, const 
     return NULL;
 }
 
+/* Of several names for one address, one that is not a mere label ("_stext") comes last. */
+static int by_address(const void *left, const void *right)
+{
+    const struct kernel_symbol *a = left;
+    const struct kernel_symbol *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+    return underscores ? underscores : strcmp(a->name, b->name);
+}
+
+const kernel_symbols *kallsyms_by_address(struct kallsyms *symbols)
+{
+    kernel_symbols *sorted = &symbols->by_address;
+    if (symbols->has_sorted)
+        return sorted;
+    symbols->has_sorted = true;
+    kallsyms_read(symbols, &(struct error){0});
+    vec_each(symbol, &symbols->all)
+        if ((int64_t)symbol->address < 0)
+            vec_push(NULL, sorted, *symbol);
+    if (sorted->count)
+        qsort(sorted->items, sorted->count, sizeof(struct kernel_symbol), by_address);
+    return sorted;
+}
+
 void kallsyms_free(struct kallsyms *symbols)
 {
+    vec_free(&symbols->by_address);
     vec_free(&symbols->all);
+    arena_free(&symbols->names);
 }

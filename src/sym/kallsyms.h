@@ -11,11 +11,17 @@ struct kernel_symbol {
     bool is_code;
 };
 
+typedef VEC(struct kernel_symbol) kernel_symbols;
+
 struct kallsyms {
-    VEC(struct kernel_symbol) all; /* on the heap */
+    kernel_symbols all, by_address; /* on the heap */
+    bool has_sorted;
+    struct arena names;
 };
 
-/* Does nothing the second time. The names are kept in `arena`. */
-int kallsyms_read(struct kallsyms *symbols, struct arena *arena, struct error *error);
+/* Does nothing the second time. */
+int kallsyms_read(struct kallsyms *symbols, struct error *error);
 const struct kernel_symbol *kallsyms_find(const struct kallsyms *symbols, const char *name);
+/* Reads them if need be. It is empty if they cannot be read, or their addresses are hidden. */
+const kernel_symbols *kallsyms_by_address(struct kallsyms *symbols);
 void kallsyms_free(struct kallsyms *symbols);

@@ -1,5 +1,7 @@
 sources += files(
+  'cfi.c',
   'code.c',
+  'code_file.c',
   'demangle.c',
   'elf.c',
   'elf_symbols.c',
@@ -8,4 +10,7 @@ sources += files(
   'maps.c',
   'mark.c',
   'process.c',
+  'symbolizer.c',
+  'unwind.c',
+  'unwind_table.c',
 )

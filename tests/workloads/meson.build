@@ -21,3 +21,25 @@ foreach name : [
     override_options: ['b_sanitize=none'],
   )
 endforeach
+
+# Every call stays on the stack, and nothing but .eh_frame says how to find it there.
+whole_chains = ['-O2', '-fno-optimize-sibling-calls']
+foreach name, flags : {
+  'chains': ['-fomit-frame-pointer'],
+  'chains_framed': ['-fno-omit-frame-pointer', '-fno-asynchronous-unwind-tables'],
+}
+  executable(
+    name,
+    'chains.c',
+    c_args: whole_chains + flags,
+    pie: name == 'chains',
+    dependencies: dependency('threads'),
+    override_options: ['b_sanitize=none'],
+  )
+endforeach
+shared_module(
+  'chains',
+  'chains_library.c',
+  c_args: whole_chains + ['-fomit-frame-pointer'],
+  override_options: ['b_sanitize=none'],
+)

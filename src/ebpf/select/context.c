@@ -6,7 +6,7 @@ static bool is_syscall(const struct selector *s)
     return s->handler->hook == HOOK_SYSCALL_ENTRY || s->handler->hook == HOOK_SYSCALL_RETURN;
 }
 
-static bool context_is_registers(const struct selector *s)
+bool context_is_registers(const struct selector *s)
 {
     enum probe_hook hook = s->handler->hook;
     return hook == HOOK_TICK || hook == HOOK_PROFILE || hook_has_cookie(hook);
@@ -166,15 +166,14 @@ static struct operand number_from_context(struct selector *s, const struct ir_in
 
 void select_context(struct selector *s, const struct ir_insn *insn)
 {
-    struct lir *l = s->l;
     if (insn->context == IR_CTX_COMM) {
         /* The kernel pads it with zeros. */
         struct address comm = at(current_task(s), s->facts->task_comm);
         copy_words(s, address_of(s, insn->dst), comm, IR_COMM_SIZE);
-    } else if (insn->context == IR_CTX_KERNEL_STACK || insn->context == IR_CTX_USER_STACK) {
-        lir_helper(l, get_stack, s->context, lir_pointer(l, address_of(s, insn->dst)),
-                   imm(stored_size(type_of(s, insn->dst))),
-                   imm(insn->context == IR_CTX_USER_STACK ? BPF_F_USER_STACK : 0));
+    } else if (insn->context == IR_CTX_KERNEL_STACK) {
+        select_kernel_stack(s, insn);
+    } else if (insn->context == IR_CTX_USER_STACK) {
+        select_user_stack(s, insn);
     } else {
         set_number(s, insn->dst, number_from_context(s, insn));
     }

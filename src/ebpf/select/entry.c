@@ -48,11 +48,15 @@ static struct operand pack(struct selector *s, const struct packing *p)
     struct operand size = imm(site->fixed_size);
     pack_fixed_fields(s, p);
     for (uint32_t i = 0; i < site->field_count; i++) {
-        if (site->fields[i].form != FIELD_STRING)
+        if (!field_varies(&site->fields[i]))
             continue;
         struct operand to = lir_alu(l, p->offset, BPF_ADD, size);
-        struct operand from = offset_of(s, address_of(s, value_of_field(p, i)));
-        size = lir_alu(l, lir_call(l, RUNTIME_COPY, to, from), BPF_ADD, size);
+        struct ir_value value = value_of_field(p, i);
+        struct operand taken =
+            site->fields[i].form == FIELD_STACK
+                ? pack_stack(s, to, value)
+                : lir_call(l, RUNTIME_COPY, to, offset_of(s, address_of(s, value)));
+        size = lir_alu(l, taken, BPF_ADD, size);
     }
     lir_store(l, p->place, lir_alu(l, lir_alu(l, size, BPF_LSH, imm(32)), BPF_OR, imm(site->id)));
     return size;

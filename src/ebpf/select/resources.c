@@ -10,7 +10,8 @@ unsigned resources_of(const struct selector *s, const struct ir_insn *insn)
 {
     const struct ir_var *var = insn->var;
     /* A STOP holds a frame so that the host waits for the rest of its clause. */
-    bool frame = insn->op == IR_EMIT || insn->op == IR_STOP || is_in_frame(s, insn->dst) ||
+    bool frame = insn->op == IR_EMIT || insn->op == IR_STOP || insn->op == IR_LOCATE ||
+                 is_in_frame(s, insn->dst) ||
                  (var && (var->home == IR_HOME_DELTAS || var->key_count));
     const struct ir_value *operand;
     ir_each_use(operand, insn)

@@ -81,6 +81,7 @@ void select_copy(struct selector *s, const struct ir_insn *insn);
 void select_read(struct selector *s, const struct ir_insn *insn);
 
 /* context.c */
+bool context_is_registers(const struct selector *s);
 /* Sets `probe`, or leaves the program if the event is not for any of its probes. */
 void identify_probe(struct selector *s);
 void select_context(struct selector *s, const struct ir_insn *insn);
@@ -91,6 +92,13 @@ struct operand identify_user_probe(struct selector *s);
 struct operand site_value(struct selector *s, uint32_t index);
 /* Has the kernel bring in the pages of that much user memory, so that a read can be tried again. */
 void fault_in(struct selector *s, struct operand address, uint32_t size);
+
+/* stack.c */
+void select_kernel_stack(struct selector *s, const struct ir_insn *insn);
+void select_user_stack(struct selector *s, const struct ir_insn *insn);
+void select_locate(struct selector *s, const struct ir_insn *insn);
+/* Writes what is in use of a stack at an offset in the shared memory, and returns its size. */
+struct operand pack_stack(struct selector *s, struct operand to, struct ir_value stack);
 
 /* syscall.c */
 struct operand identify_syscall(struct selector *s);

@@ -6,7 +6,7 @@
 
 /* A size that is 0 was not set, and sonde's default holds. */
 struct d_options {
-    bool quiet, flow_indent, raw_bytes;
+    bool quiet, flow_indent, raw_bytes, folds_stacks;
     bool hides_ids; /* leaves out the CPU and ID columns, which differ from run to run */
     bool destructive, allows_unmatched, allows_empty, shows_tags;
     bool default_arguments, allows_unused_arguments;

@@ -160,7 +160,9 @@ struct ir_type d_ir_type(const struct d_type *type)
     case D_POINTER:
         return IR_U64;
     case D_SYMBOL:
-        return type->size == 8 ? IR_U64 : IR_BYTES_OF(type->size);
+        return (struct ir_type){IR_INT, 8, false, type->meaning};
+    case D_STACK:
+        return IR_STACK_OF(type->size);
     case D_STRING:
         return IR_STRING_OF(type->size);
     default:

@@ -23,7 +23,7 @@ enum d_kind {
     D_UNION,
     D_STRING,
     D_STACK,   /* bytes that `show` makes lines of */
-    D_SYMBOL,  /* bytes, or one word, that `show` makes a name of */
+    D_SYMBOL,  /* a place, which `show` makes a name of */
     D_ROUTINE, /* a C function */
     D_MAP,     /* an associative array, in a declaration */
     D_OPAQUE,  /* an aggregation, or a pointer that xlate gave: it has no value of its own */
@@ -57,6 +57,7 @@ struct d_type {
     /* For a stack or a symbol: adds the text of a value to `out`. */
     void (*show)(struct d_console *console, const struct d_type *type, struct datum value,
                  struct strbuf *out);
+    enum ir_meaning meaning;
 
     /* A struct or union that the script does not define is looked up when it is first needed. */
     enum {

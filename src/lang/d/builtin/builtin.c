@@ -1,9 +1,9 @@
 #include "lang/d/builtin/builtin.h"
 
 static const struct d_builtin *const TABLES[] = {
-    d_context_builtins,     d_string_builtins,      d_memory_builtins,
-    d_aggregating_builtins, d_aggregation_actions,  d_output_actions,
-    d_control_actions,      d_speculation_builtins, d_kernel_builtins,
+    d_context_builtins,    d_string_builtins, d_memory_builtins, d_aggregating_builtins,
+    d_aggregation_actions, d_output_actions,  d_control_actions, d_speculation_builtins,
+    d_kernel_builtins,     d_stack_builtins,
 };
 
 const struct d_builtin *d_find_builtin(const char *name)

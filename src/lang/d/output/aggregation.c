@@ -1,5 +1,7 @@
 #include "lang/d/output/aggregation.h"
 
+#include "lang/d/output/stack.h"
+
 enum {
     VALUE_WIDTH = 16,
     FLUSH_BYTES = 1 << 16,
@@ -61,6 +63,10 @@ static void put_report(struct d_console *console, const struct d_report *report)
     struct host *host = console->host;
     struct d_rows rows;
     d_rows_open(&rows, host->store, &report->aggregations, console->options);
+    if (d_folds(console, report)) {
+        d_put_folded(console, &rows);
+        rows.lines.count = 0;
+    }
     vec_each(line, &rows.lines) {
         if (report->format)
             put_formatted_line(console, &rows, line, report->format);
@@ -76,7 +82,7 @@ int d_step_printa(struct d_console *console, const void *detail, const struct da
 {
     const struct d_report *report = detail;
     (void)args;
-    if (!report->format)
+    if (!report->format && !d_folds(console, report))
         strbuf_putc(&console->host->out, '\n');
     put_report(console, report);
     vec_each(aggregation, &report->aggregations)
@@ -88,7 +94,8 @@ int d_step_print_the_rest(struct d_console *console, const void *detail, const s
 {
     const d_aggregations *all = detail;
     (void)args;
-    strbuf_putc(&console->host->out, '\n');
+    if (!console->options->folds_stacks)
+        strbuf_putc(&console->host->out, '\n');
     for (size_t i = 0; i < all->count; i++) {
         size_t index = console->options->sorts_in_reverse ? all->count - 1 - i : i;
         if (!all->items[index]->was_printed)

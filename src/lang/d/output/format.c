@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "lang/d/output/stack.h"
 
 /* In the order of enum d_format_flag. */
 static const char FLAGS[] = "#0-+ '@";
@@ -198,7 +199,7 @@ static void add_text(struct d_console *console, const struct d_conversion *conve
     else if (letter == 'Y' || letter == 'T')
         add_date(text, letter == 'Y' ? "%Y %b %e %T" : "%a, %d %b %Y %T %Z", value.number);
     else
-        strbuf_printf(text, "0x%lx", value.number);
+        d_add_place(console, value.number, text);
 }
 
 static int bounded(int64_t size)

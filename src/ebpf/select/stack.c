@@ -1,0 +1,142 @@
+/* Stacks and places in code, in the forms of sym/stack.h. */
+#include "ebpf/select/selector.h"
+#include "ebpf/unwinder.h"
+#include "sym/kallsyms.h"
+
+static void set_header(struct selector *s, struct address stack, struct operand size,
+                       uint32_t flags)
+{
+    lir_store(s->l, stack, imm(0));
+    lir_label empty = lir_if(s->l, size, IR_GT, imm(0));
+    lir_store(s->l, stack, lir_alu(s->l, size, BPF_OR, imm((int64_t)flags << 32)));
+    lir_place(s->l, empty);
+}
+
+static bool leads_to_handlers(const char *name)
+{
+    static const char *const PREFIXES[] = {"bpf_trace_run", "__bpf_trace_", "__traceiter_"};
+    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
+        if (strncmp(name, PREFIXES[i], strlen(PREFIXES[i])) == 0)
+            return true;
+    return false;
+}
+
+/*
+ * Lists where the functions between tracepoints and their handlers start and end. A return address
+ * is never the first of its function.
+ */
+static void list_glue(struct target_code *target)
+{
+    const kernel_symbols *symbols =
+        kallsyms_by_address(catalogue_kallsyms(target->plan->catalogue));
+    VEC(uint64_t) bounds = {0};
+    vec_push(NULL, &bounds, INT64_MIN);
+    vec_each(symbol, symbols)
+        if (leads_to_handlers(symbol->name) == bounds.count % 2)
+            vec_push(NULL, &bounds, symbol->address + 1);
+    target->glue = layout_constant(target->plan->program->arena, target->layout, bounds.items,
+                                   8 * bounds.count);
+    target->glue_count = bounds.count;
+    vec_free(&bounds);
+}
+
+/* All ones if the frame is in those functions, and else 0. */
+static struct operand is_glue(struct selector *s, struct operand frame)
+{
+    if (!s->target->glue)
+        list_glue(s->target);
+    struct operand passed = lir_call(s->l, RUNTIME_BOUNDED_BUCKET, imm(s->target->glue),
+                                     imm(s->target->glue_count), frame);
+    return lir_add(s->l, lir_alu(s->l, passed, BPF_AND, imm(1)), -1);
+}
+
+/* All ones if the frame is the call to a trampoline, with which the probed function starts. */
+static struct operand is_probed(struct selector *s, struct operand frame)
+{
+    struct lir *l = s->l;
+    struct operand offset = lir_alu(l, frame, BPF_SUB, lir_helper(l, get_func_ip, s->context));
+    return lir_alu(l, lir_add(l, lir_alu(l, offset, BPF_RSH, imm(4)), -1), BPF_ARSH, imm(63));
+}
+
+/* The size of the frames above the probed code. No branch is taken, to spare the verifier. */
+static struct operand size_of_handler(struct selector *s, struct address frames)
+{
+    struct lir *l = s->l;
+    bool has_trampoline = s->handler->hook == HOOK_FENTRY || s->handler->hook == HOOK_FEXIT;
+    struct operand size = lir_copy(l, imm(0));
+    for (int64_t i = 0; i < STACK_HANDLER_FRAMES; i++) {
+        /* The first that is the probed function counts, or the last that is glue. */
+        int64_t at = 8 * (has_trampoline ? STACK_HANDLER_FRAMES - 1 - i : i);
+        struct operand frame = lir_load(l, beyond(frames, at));
+        struct operand counts = (has_trampoline ? is_probed : is_glue)(s, frame);
+        struct operand change = lir_alu(l, size, BPF_XOR, imm(has_trampoline ? at : at + 8));
+        lir_update(l, size, BPF_XOR, lir_alu(l, change, BPF_AND, counts));
+    }
+    return lir_at_most(l, size, 8L * STACK_HANDLER_FRAMES);
+}
+
+/* With no registers to start from, the kernel starts in the handler. It pads with zeros. */
+void select_kernel_stack(struct selector *s, const struct ir_insn *insn)
+{
+    struct lir *l = s->l;
+    struct address frames = beyond(address_of(s, insn->dst), sizeof(struct stack_header));
+    uint32_t room = type_of(s, insn->dst).size - kernel_stack_size(0);
+    uint32_t spare = 8 * STACK_HANDLER_FRAMES;
+    struct operand size = lir_helper(l, get_stack, s->context, lir_pointer(l, frames),
+                                     imm(context_is_registers(s) ? room : room + spare), imm(0));
+    if (!context_is_registers(s)) {
+        struct operand own = size_of_handler(s, frames);
+        lir_update(l, size, BPF_SUB, own);
+        lir_helper(l, probe_read_kernel, lir_pointer(l, frames), imm(room),
+                   lir_pointer(l, lir_indexed(l, frames, own)));
+        lir_label fits = lir_if(l, size, IR_GT, imm(room));
+        lir_move(l, size, imm(room));
+        lir_place(l, fits);
+    }
+    clear_words(s, beyond(frames, room), spare);
+    set_header(s, address_of(s, insn->dst), size, 0);
+}
+
+static struct address unwinder_of(struct selector *s)
+{
+    return at(s->frame, s->layout->unwinder);
+}
+
+void select_user_stack(struct selector *s, const struct ir_insn *insn)
+{
+    struct lir *l = s->l;
+    struct address stack = address_of(s, insn->dst);
+    uint32_t size = type_of(s, insn->dst).size;
+    uint32_t flags = insn->number;
+    uint32_t limit = (size - user_stack_size(0, flags)) / 8 / stack_frame_words(flags);
+    clear_words(s, stack, size);
+    lir_store(l, beyond(unwinder_of(s), offsetof(struct unwinder, at.room)), imm(limit));
+    lir_store(l, beyond(unwinder_of(s), offsetof(struct unwinder, at.flags)), imm(flags));
+    struct operand unwinder = offset_of(s, unwinder_of(s));
+    set_header(s, stack, lir_call(l, RUNTIME_UNWIND, unwinder, offset_of(s, stack)), flags);
+}
+
+void select_locate(struct selector *s, const struct ir_insn *insn)
+{
+    struct lir *l = s->l;
+    struct operand unwinder = offset_of(s, unwinder_of(s));
+    struct operand place = lir_call(l, RUNTIME_LOCATE, unwinder, number_of(s, insn->a));
+    lir_label found = lir_if(l, place, IR_EQ, imm(0));
+    lir_move(l, place, number_of(s, insn->a));
+    lir_place(l, found);
+    set_number(s, insn->dst, place);
+}
+
+struct operand pack_stack(struct selector *s, struct operand to, struct ir_value stack)
+{
+    struct lir *l = s->l;
+    struct address from = address_of(s, stack);
+    struct operand used = lir_at_most(l, lir_load_sized(l, from, 4), type_of(s, stack).size - 8);
+    struct operand size = lir_add(l, used, 8);
+    struct address place = lir_indexed(l, in_memory(0), lir_at_most(l, to, s->layout->zeros));
+    lir_helper(l, probe_read_kernel, lir_pointer(l, place),
+               lir_at_most(l, size, type_of(s, stack).size), lir_pointer(l, from));
+    /* It may have been cut since it was taken, by a move to a smaller one. */
+    lir_store_sized(l, place, 4, used);
+    return size;
+}

@@ -1,0 +1,94 @@
+/* Stacks, and addresses that are shown by name. Each row's detail is its address space. */
+#include "lang/stacks.h"
+
+#include "lang/d/builtin/builtin.h"
+#include "lang/d/output/stack.h"
+
+/* A stack that ends at a limit which the script has chosen is as whole as it was meant to be. */
+static uint32_t flags_of(const struct d_expr *call)
+{
+    return call->builtin->detail == IR_USER && !call->list.count ? STACK_MARKS_LIMIT : 0;
+}
+
+static struct d_expr *check_stack(struct d_checker *k, struct d_expr *call)
+{
+    enum ir_space space = call->builtin->detail;
+    const struct d_options *options = k->c->options;
+    int64_t limit = space == IR_USER ? options->user_stack_frames : options->stack_frames;
+    int64_t most = space == IR_USER ? STACK_MAX_FRAMES : KERNEL_STACK_FRAMES;
+    if (call->list.count) {
+        const struct d_expr *frames = call->list.items[0];
+        if (frames->kind != X_INTEGER || frames->number < 1)
+            return d_reject(k, frames->span, space == IR_USER ? "D_USTACK_FRAMES" : "D_STACK_SIZE",
+                            "the number of frames must be a positive constant");
+        limit = frames->number < most ? frames->number : most;
+    }
+    const struct d_expr *room = call->list.count > 1 ? call->list.items[1] : NULL;
+    if (room && (room->kind != X_INTEGER || room->number < 0))
+        return d_reject(k, room->span, "D_USTACK_STRSIZE",
+                        "the size must be a constant that is not negative");
+    call->type =
+        d_type_new(k->c, (struct d_type){D_STACK, space == IR_USER ? "ustack" : "stack",
+                                         .size = stack_type(space, limit, 0).size, .alignment = 8,
+                                         .show = d_show_stack, .meaning = IR_A_STACK});
+    return call;
+}
+
+static struct ir_value lower_stack(struct d_lowering *l, const struct d_expr *call,
+                                   const struct ir_value *args)
+{
+    (void)args;
+    return stack_take(&l->b, call->builtin->detail, d_ir_type(call->type), flags_of(call));
+}
+
+static struct ir_value lower_symbol(struct d_lowering *l, const struct d_expr *call,
+                                    const struct ir_value *args)
+{
+    return stack_place(&l->b, call->builtin->detail, args[0]);
+}
+
+static struct ir_value lower_depth(struct d_lowering *l, const struct d_expr *call,
+                                   const struct ir_value *args)
+{
+    (void)args;
+    return stack_depth(&l->b, call->builtin->detail);
+}
+
+static struct ir_value lower_caller(struct d_lowering *l, const struct d_expr *call,
+                                    const struct ir_value *args)
+{
+    (void)args;
+    return stack_address(&l->b, call->builtin->detail, 1);
+}
+
+#define SYMBOL_TYPE(name, stands_for)                                                             \
+    {                                                                                             \
+        D_SYMBOL, name, .size = 8, .alignment = 8, .show = d_show_symbol, .meaning = (stands_for) \
+    }
+
+static const struct d_type FUNCTION = SYMBOL_TYPE("function symbol", IR_A_FUNCTION);
+static const struct d_type MODULE = SYMBOL_TYPE("module symbol", IR_A_MODULE);
+static const struct d_type ADDRESS = SYMBOL_TYPE("address symbol", IR_ITSELF);
+
+#define STACK(space) .detail = (space), .check = check_stack, .lower = lower_stack
+#define SYMBOL(space) {D_ADDRESS}, .detail = (space), .lower = lower_symbol
+
+const struct d_builtin d_stack_builtins[] = {
+    {"stack", D_CALLED, &d_void, {D_NUMBER}, .optional = 1, STACK(IR_KERNEL)},
+    {"ustack", D_CALLED, &d_void, {D_NUMBER, D_NUMBER}, .optional = 2, STACK(IR_USER)},
+    {"jstack", D_CALLED, &d_void, {D_NUMBER, D_NUMBER}, .optional = 2, STACK(IR_USER)},
+
+    {"func", D_CALLED, &FUNCTION, SYMBOL(IR_KERNEL)},
+    {"sym", D_CALLED, &FUNCTION, SYMBOL(IR_KERNEL)},
+    {"mod", D_CALLED, &MODULE, SYMBOL(IR_KERNEL)},
+    {"ufunc", D_CALLED, &FUNCTION, SYMBOL(IR_USER)},
+    {"usym", D_CALLED, &FUNCTION, SYMBOL(IR_USER)},
+    {"umod", D_CALLED, &MODULE, SYMBOL(IR_USER)},
+    {"uaddr", D_CALLED, &ADDRESS, SYMBOL(IR_USER)},
+
+    {"stackdepth", D_PLAIN, &d_uint, .detail = IR_KERNEL, .lower = lower_depth},
+    {"ustackdepth", D_PLAIN, &d_uint, .detail = IR_USER, .lower = lower_depth},
+    {"caller", D_PLAIN, &d_ulong, .detail = IR_KERNEL, .lower = lower_caller},
+    {"ucaller", D_PLAIN, &d_ulong, .detail = IR_USER, .lower = lower_caller},
+    {0},
+};

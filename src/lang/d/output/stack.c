@@ -1,0 +1,115 @@
+#include "lang/d/output/stack.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "report/folded.h"
+
+static void add_name(struct place_name name, enum ir_meaning meaning, struct strbuf *out)
+{
+    if (name.module)
+        strbuf_printf(out, meaning == IR_A_MODULE ? "%s" : "%s`", name.module);
+    if (name.module && meaning == IR_A_MODULE)
+        return;
+    if (!name.function)
+        strbuf_printf(out, "0x%" PRIx64, name.address);
+    else if (name.offset && meaning != IR_A_FUNCTION)
+        strbuf_printf(out, "%s+0x%" PRIx64, name.function, name.offset);
+    else
+        strbuf_puts(out, name.function);
+}
+
+void d_add_place(struct d_console *console, uint64_t place, struct strbuf *out)
+{
+    add_name(symbolizer_name(console->host->symbolizer, place), IR_ITSELF, out);
+}
+
+void d_show_symbol(struct d_console *console, const struct d_type *type, struct datum value,
+                   struct strbuf *out)
+{
+    add_name(symbolizer_name(console->host->symbolizer, value.number), type->meaning, out);
+}
+
+void d_show_stack(struct d_console *console, const struct d_type *type, struct datum value,
+                  struct strbuf *out)
+{
+    struct frames frames = symbolizer_frames(console->host->symbolizer, value.bytes, value.length);
+    (void)type;
+    strbuf_putc(out, '\n');
+    for (size_t i = 0; i < frames.count + frames.incomplete; i++) {
+        strbuf_repeat(out, ' ', console->options->stack_indent);
+        if (i < frames.count)
+            d_add_place(console, frames.words[i], out);
+        else
+            strbuf_puts(out, INCOMPLETE_NAME);
+        strbuf_putc(out, '\n');
+    }
+}
+
+bool d_folds(const struct d_console *console, const struct d_report *report)
+{
+    bool has_stack = false;
+    vec_each(key, &report->aggregations.items[0]->keys)
+        has_stack |= key->type->kind == D_STACK;
+    return has_stack && console->options->folds_stacks;
+}
+
+static void fold_key(struct d_console *console, struct folded *folded, const struct d_type *type,
+                     struct datum key)
+{
+    struct strbuf *text = &console->spare;
+    text->length = 0;
+    if (type->show)
+        type->show(console, type, key, text);
+    else if (d_is_scalar(type))
+        d_put_number(text, key.number, type->is_signed, 0);
+    else
+        strbuf_add(text, key.bytes, strnlen(key.bytes, key.length));
+    folded_add_text(folded, text->data, text->length);
+}
+
+/* Whatever the order of the keys, plain ones are outermost, and the kernel's frames innermost. */
+static void fold_keys(struct d_console *console, struct folded *folded, const d_slots *types,
+                      const struct datum *keys)
+{
+    struct symbolizer *symbolizer = console->host->symbolizer;
+    for (size_t i = 0; i < types->count; i++)
+        if (types->items[i].type->kind != D_STACK)
+            fold_key(console, folded, types->items[i].type, keys[i]);
+    for (int kernel = 0; kernel <= 1; kernel++) {
+        for (size_t i = 0; i < types->count; i++) {
+            if (types->items[i].type->kind != D_STACK)
+                continue;
+            struct frames frames = symbolizer_frames(symbolizer, keys[i].bytes, keys[i].length);
+            if (frames_are_in_kernel(frames) == kernel)
+                folded_add_frames(folded, symbolizer, frames);
+        }
+    }
+}
+
+/* A histogram is as wide as it has samples. */
+static int64_t width_of(struct d_rows *rows, size_t index, const struct agg_row *row)
+{
+    const struct d_aggregation *aggregation = rows->aggregations->items[index];
+    int64_t value = aggregation->summary.stats.scale
+                        ? agg_extract(rows->tables[index], row, IR_PART_COUNT, 0)
+                        : d_row_value(rows, index, row);
+    return ir_arithmetic(IR_SDIV, value, aggregation->normal);
+}
+
+void d_put_folded(struct d_console *console, struct d_rows *rows)
+{
+    for (size_t i = 0; i < rows->aggregations->count; i++) {
+        const struct d_aggregation *aggregation = rows->aggregations->items[i];
+        bool adds_up = aggregation->summary.function <= D_SUM || aggregation->summary.stats.scale;
+        struct folded folded = {0};
+        vec_each(line, &rows->lines) {
+            const struct agg_row *row = d_row_in(rows, line, i);
+            if (!row)
+                continue;
+            fold_keys(console, &folded, &aggregation->keys, rows->keys);
+            folded_end_line(&folded, width_of(rows, i, row), adds_up);
+        }
+        folded_finish(&folded, &console->host->out);
+    }
+}

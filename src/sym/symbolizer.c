@@ -1,0 +1,235 @@
+#include "sym/symbolizer.h"
+
+#include "base/dict.h"
+
+enum {
+    /* Farther than this from the symbol before it, an address is in none. */
+    MAX_KERNEL_SYMBOL = 1 << 20,
+    MAX_REMEMBERED = 1 << 16,
+};
+
+/* Addresses to places. */
+struct memory {
+    struct arena arena;
+    struct dict places;
+};
+
+struct symbolizer {
+    struct arena arena;
+    bool unwinds;
+
+    struct kallsyms *kallsyms;
+    const kernel_symbols *kernel; /* NULL until it is needed */
+    struct dict kernel_modules;   /* the name of each, to its first symbol */
+
+    VEC(struct code_file *) files; /* by number */
+    struct dict by_identity;
+
+    struct dict answers, tickets; /* each answer once, and each ticket to its own */
+    VEC(uint64_t) words;          /* the stack that was last settled */
+    struct memory recent, older;
+};
+
+struct symbolizer *symbolizer_new(struct kallsyms *kallsyms)
+{
+    struct symbolizer *s = xcalloc(1, sizeof(*s));
+    s->kallsyms = kallsyms;
+    return s;
+}
+
+void symbolizer_free(struct symbolizer *s)
+{
+    for (size_t i = s->files.count; i-- > 0;)
+        if (s->files.items[i] && s->files.items[i]->number != i)
+            s->files.items[i] = NULL;
+    vec_each(file, &s->files)
+        if (*file)
+            code_file_close(*file);
+    arena_free(&s->recent.arena);
+    arena_free(&s->older.arena);
+    arena_free(&s->arena);
+    free(s);
+}
+
+static void read_kernel(struct symbolizer *s)
+{
+    s->kernel = kallsyms_by_address(s->kallsyms);
+    const char *module = NULL;
+    vec_each(symbol, s->kernel) {
+        if (symbol->module == module)
+            continue;
+        module = symbol->module;
+        if (!dict_get(&s->kernel_modules, module))
+            dict_set(&s->arena, &s->kernel_modules, module, symbol);
+    }
+}
+
+static struct place_name name_in_kernel(struct symbolizer *s, uint64_t address)
+{
+    if (!s->kernel)
+        read_kernel(s);
+    const struct kernel_symbol *symbol = s->kernel->items;
+    for (size_t count = s->kernel->count; count > 1; count -= count / 2)
+        if (symbol[count / 2].address <= address)
+            symbol += count / 2;
+    if (!symbol || address - symbol->address >= MAX_KERNEL_SYMBOL)
+        return (struct place_name){.address = address};
+    uint64_t size = symbol < &vec_last(s->kernel) ? symbol[1].address - symbol->address : 0;
+    return (struct place_name){symbol->module,
+                               symbol->module,
+                               symbol->name,
+                               address - symbol->address,
+                               size < MAX_KERNEL_SYMBOL ? size : 0,
+                               address};
+}
+
+struct place_name symbolizer_name(struct symbolizer *s, uint64_t place)
+{
+    if (place_file(place) == PLACE_KERNEL)
+        return name_in_kernel(s, place);
+    struct code_file *file = symbolizer_file(s, place_file(place));
+    if (!file)
+        return (struct place_name){.address = place};
+    uint64_t offset = place_offset(place);
+    struct place_name name = {file->name, file->path, .address = offset + file->bias};
+    const struct code_symbol *symbol =
+        code_file_symbol_at(file, offset - (place & PLACE_AFTER_CALL ? 1 : 0));
+    if (symbol) {
+        name.function = symbol->name;
+        name.offset = offset - symbol->offset;
+        name.size = symbol->size;
+    }
+    return name;
+}
+
+uint64_t symbolizer_function_of(struct symbolizer *s, uint64_t place)
+{
+    struct place_name name = symbolizer_name(s, place);
+    bool in_file = name.module && place_file(place) != PLACE_KERNEL;
+    return (in_file ? place & ~PLACE_AFTER_CALL : place) - name.offset;
+}
+
+uint64_t symbolizer_module_of(struct symbolizer *s, uint64_t place)
+{
+    const char *module = symbolizer_name(s, place).module;
+    if (!module)
+        return place;
+    if (place_file(place) != PLACE_KERNEL)
+        return place_in(place_file(place), 0);
+    return ((const struct kernel_symbol *)dict_get(&s->kernel_modules, module))->address;
+}
+
+static void add_words(struct symbolizer *s, const char *bytes, size_t size)
+{
+    for (size_t at = 0; at + 8 <= size; at += 8) {
+        vec_push(&s->arena, &s->words, 0);
+        memcpy(&vec_last(&s->words), bytes + at, 8);
+    }
+}
+
+/* Leaves the frames in `words`. One with a ticket that has no answer is incomplete. */
+static void unfold(struct symbolizer *s, const char *stack, size_t size,
+                   struct stack_header *header)
+{
+    *header = (struct stack_header){0};
+    s->words.count = 0;
+    if (size < sizeof(*header))
+        return;
+    memcpy(header, stack, sizeof(*header));
+    size -= sizeof(*header);
+    add_words(s, stack + sizeof(*header), header->size < size ? header->size : size);
+    uint32_t stride = stack_frame_words(header->flags);
+    uint64_t *last = s->words.count >= stride ? &s->words.items[s->words.count - stride] : NULL;
+    if (!last || place_file(*last) != PLACE_TICKET)
+        return;
+    const struct bytes *answer = dict_find(&s->tickets, last, sizeof(*last));
+    *last = PLACE_INCOMPLETE;
+    if (answer) {
+        s->words.count -= stride;
+        add_words(s, (const char *)answer->data, answer->size);
+    }
+}
+
+struct frames symbolizer_frames(struct symbolizer *s, const void *stack, size_t size)
+{
+    struct stack_header header;
+    unfold(s, stack, size, &header);
+    struct frames frames = {s->words.items, .stride = stack_frame_words(header.flags)};
+    frames.count = s->words.count / frames.stride;
+    frames.incomplete =
+        frames.count && frames.words[(frames.count - 1UL) * frames.stride] == PLACE_INCOMPLETE;
+    frames.count -= frames.incomplete;
+    return frames;
+}
+
+void symbolizer_settle(struct symbolizer *s, const void *stack, size_t size, void *out, size_t room)
+{
+    struct stack_header header;
+    unfold(s, stack, size, &header);
+    size_t most = room / 8 - 1;
+    header = (struct stack_header){8 * (s->words.count < most ? s->words.count : most),
+                                   header.flags & STACK_WITH_ADDRESSES};
+    memset(out, 0, room);
+    if (header.size) {
+        memcpy(out, &header, sizeof(header));
+        memcpy((char *)out + sizeof(header), s->words.items, header.size);
+    }
+}
+
+void symbolizer_remember(struct symbolizer *s, uint64_t address, uint64_t place)
+{
+    if (s->recent.places.count == MAX_REMEMBERED) {
+        arena_free(&s->older.arena);
+        s->older = s->recent;
+        s->recent = (struct memory){0};
+    }
+    void **known = dict_place(&s->recent.arena, &s->recent.places, &address, sizeof(address));
+    if (!*known)
+        *known = arena_new(&s->recent.arena, uint64_t);
+    *(uint64_t *)*known = place;
+}
+
+uint64_t symbolizer_recall(const struct symbolizer *s, uint64_t address)
+{
+    const uint64_t *place = dict_find(&s->recent.places, &address, sizeof(address));
+    if (!place)
+        place = dict_find(&s->older.places, &address, sizeof(address));
+    return place ? *place : address;
+}
+
+void symbolizer_keep_tables(struct symbolizer *s)
+{
+    s->unwinds = true;
+}
+
+struct code_file *symbolizer_add_file(struct symbolizer *s, uint32_t number,
+                                      struct file_identity identity, struct file_sighting sighting)
+{
+    void **known = dict_place(&s->arena, &s->by_identity, &identity, sizeof(identity));
+    if (*known)
+        code_file_seek(*known, sighting);
+    else
+        *known = code_file_open(number, identity, sighting);
+    while (s->files.count <= number)
+        vec_push(&s->arena, &s->files, NULL);
+    return s->files.items[number] = *known;
+}
+
+struct code_file *symbolizer_file(struct symbolizer *s, uint32_t number)
+{
+    struct code_file *file = number < s->files.count ? s->files.items[number] : NULL;
+    if (file)
+        code_file_read(file, s->unwinds);
+    return file;
+}
+
+void symbolizer_answer(struct symbolizer *s, uint64_t ticket, const struct strbuf *frames)
+{
+    const char *bytes = frames->length ? frames->data : "";
+    void **known = dict_place(&s->arena, &s->answers, bytes, frames->length);
+    if (!*known) {
+        struct bytes answer = {arena_copy(&s->arena, bytes, frames->length), frames->length};
+        *known = arena_copy(&s->arena, &answer, sizeof(answer));
+    }
+    *dict_place(&s->arena, &s->tickets, &ticket, sizeof(ticket)) = *known;
+}

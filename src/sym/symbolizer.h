@@ -1,0 +1,63 @@
+/*
+ * Names for the places and stacks of sym/stack.h. It knows files and not processes, so its memory
+ * does not grow as they come and go. It reads nothing until it is asked, and owns what it returns.
+ */
+#pragma once
+
+#include "sym/code_file.h"
+#include "sym/kallsyms.h"
+
+struct symbolizer;
+
+/* The kernel's symbols are borrowed. */
+struct symbolizer *symbolizer_new(struct kallsyms *kallsyms);
+void symbolizer_free(struct symbolizer *symbolizer);
+
+struct place_name {
+    const char *module;    /* "vmlinux", a kernel module, a file's name; NULL if it is not known */
+    const char *path;      /* of the file */
+    const char *function;  /* or variable; NULL if it is not known */
+    uint64_t offset, size; /* in the function, and of it */
+    uint64_t address;      /* in a file, the one that it was linked for */
+};
+
+struct place_name symbolizer_name(struct symbolizer *symbolizer, uint64_t place);
+/* One place that stands for all those of the same function, or module. */
+uint64_t symbolizer_function_of(struct symbolizer *symbolizer, uint64_t place);
+uint64_t symbolizer_module_of(struct symbolizer *symbolizer, uint64_t place);
+
+struct frames {
+    const uint64_t *words; /* a place for each frame, and an address if `stride` is 2 */
+    uint32_t count, stride;
+    bool incomplete;
+};
+
+#define INCOMPLETE_NAME "[incomplete]"
+
+static inline bool frames_are_in_kernel(struct frames frames)
+{
+    return frames.count && place_file(frames.words[0]) == PLACE_KERNEL;
+}
+
+/* The frames of a stack, until the next call. */
+struct frames symbolizer_frames(struct symbolizer *symbolizer, const void *stack, size_t size);
+/*
+ * Writes a stack to `room` bytes in the one form that all equal stacks share, which has no ticket.
+ */
+void symbolizer_settle(struct symbolizer *symbolizer, const void *stack, size_t size, void *out,
+                       size_t room);
+
+/* The most recent addresses to have been paired with places. An unknown one is its own place. */
+void symbolizer_remember(struct symbolizer *symbolizer, uint64_t address, uint64_t place);
+uint64_t symbolizer_recall(const struct symbolizer *symbolizer, uint64_t address);
+
+/* The rest is for whoever hears from the kernel. */
+
+/* From now on, files are read with their tables. */
+void symbolizer_keep_tables(struct symbolizer *symbolizer);
+/* Two numbers may turn out to be one file. */
+struct code_file *symbolizer_add_file(struct symbolizer *symbolizer, uint32_t number,
+                                      struct file_identity identity, struct file_sighting sighting);
+/* The file, read; NULL if there is none of that number. */
+struct code_file *symbolizer_file(struct symbolizer *symbolizer, uint32_t number);
+void symbolizer_answer(struct symbolizer *symbolizer, uint64_t ticket, const struct strbuf *frames);

@@ -1,0 +1,114 @@
+#include "sym/unwind.h"
+
+struct walk {
+    const struct stack_copy *copy;
+    struct unwind_position at;
+    struct strbuf *frames;
+};
+
+/* 0 if the copy does not have it. */
+static uint64_t word_at(const struct stack_copy *copy, uint64_t address)
+{
+    uint64_t word = 0;
+    uint64_t offset = address - copy->start;
+    if (offset < copy->bytes.length && copy->bytes.length - offset >= sizeof(word))
+        memcpy(&word, copy->bytes.data + offset, sizeof(word));
+    return word;
+}
+
+static uint64_t return_address_at(const struct stack_copy *copy, uint64_t slot)
+{
+    uint64_t address = word_at(copy, slot);
+    vec_each(displaced, &copy->returns)
+        if (displaced->slot == slot && address % 4096 == 0)
+            return displaced->address;
+    return address;
+}
+
+static const struct code_range *range_at(const struct stack_copy *copy, uint64_t address)
+{
+    vec_each(range, &copy->code)
+        if (address >= range->start && address < range->end)
+            return range;
+    return NULL;
+}
+
+static struct unwind_row row_at(const unwind_table *table, uint64_t offset)
+{
+    size_t first = 0;
+    for (size_t count = table->count; count > 1; count -= count / 2)
+        if (table->items[first + count / 2].start <= offset)
+            first += count / 2;
+    return table->items[first];
+}
+
+static void add_frame(struct walk *w, uint64_t place, uint64_t address)
+{
+    uint64_t words[] = {place, address};
+    strbuf_add(w->frames, words, 8UL * stack_frame_words(w->at.flags));
+}
+
+enum outcome {
+    GOES_ON,
+    WHOLE,
+    INCOMPLETE
+};
+
+static enum outcome follow(struct walk *w, struct unwind_row row)
+{
+    struct unwind_position *at = &w->at;
+    if (row.rule <= RULE_OUTERMOST)
+        return row.rule == RULE_OUTERMOST ? WHOLE : INCOMPLETE;
+    uint64_t base = at->registers[row.base];
+    if (row.base < UNWIND_FOLLOWED && at->saved_at[row.base])
+        base = word_at(w->copy, at->saved_at[row.base]);
+    if (!base)
+        return row.rule == RULE_GUESS && at->guessed ? WHOLE : INCOMPLETE;
+
+    bool stored = row.rule >= RULE_REALIGNED;
+    uint64_t cfa = stored ? word_at(w->copy, base + row.offset) : base + row.offset;
+    if (row.rule != RULE_SIGNAL && cfa < at->registers[UNWIND_SP])
+        return INCOMPLETE;
+    at->pc = row.rule == RULE_SIGNAL  ? word_at(w->copy, base + row.offset + 8)
+             : row.rule == RULE_VFORK ? at->registers[UNWIND_DI]
+                                      : return_address_at(w->copy, cfa - 8);
+    at->pc &= place_in(1, 0) - 1; /* arm64 may sign it in the top bits */
+    at->after_call = row.rule != RULE_SIGNAL;
+    at->guessed = row.rule == RULE_GUESS;
+    at->registers[UNWIND_SP] = cfa;
+    for (int i = 0; i < UNWIND_FOLLOWED; i++) {
+        if (row.saved[i] == SAVED_LOST)
+            at->saved_at[i] = at->registers[i] = 0;
+        else if (row.saved[i] != SAVED_NOT)
+            at->saved_at[i] = (stored ? base : cfa) + 8L * row.saved[i];
+    }
+    return GOES_ON;
+}
+
+static enum outcome step(struct walk *w)
+{
+    struct unwind_position *at = &w->at;
+    const struct code_range *range = range_at(w->copy, at->pc - at->after_call);
+    if (!range || !at->room)
+        return INCOMPLETE;
+    at->room--;
+    if (!range->place) {
+        add_frame(w, at->pc, at->pc);
+        return follow(w, UNWIND_GUESS);
+    }
+    uint64_t place = range->place + (at->pc - range->start);
+    add_frame(w, place | (at->after_call ? PLACE_AFTER_CALL : 0), at->pc);
+    const unwind_table *table = w->copy->table_of(w->copy->owner, place_file(place));
+    return table ? follow(w, row_at(table, place_offset(place) - at->after_call)) : INCOMPLETE;
+}
+
+void unwind_copy(const struct stack_copy *copy, struct unwind_position position,
+                 struct strbuf *frames)
+{
+    struct walk w = {copy, position, frames};
+    enum outcome outcome = GOES_ON;
+    while (outcome == GOES_ON)
+        outcome = step(&w);
+    if (outcome == INCOMPLETE && (w.at.room || w.at.flags & STACK_MARKS_LIMIT))
+        add_frame(&w, PLACE_INCOMPLETE, 0);
+}

@@ -1,0 +1,6 @@
+/* The library that `chains library` loads. */
+
+void in_library(void (*function)(void))
+{
+    function();
+}
