@@ -1,6 +1,8 @@
 """sonde stap: its flags, and scripts that are too much."""
 
-from harness import Case, sonde, stap
+import re
+
+from harness import ROOT, Case, sonde, stap
 
 
 class Flags(Case):
@@ -91,3 +93,14 @@ class TooMuch(Case):
 
     def test_endless_recursion(self):
         self.refused("function f() { f() } probe begin { f() }", "MAXNESTING exceeded")
+
+
+class Library(Case):
+    def test_every_function_compiles(self):
+        calls = []
+        for path in sorted((ROOT / "lib/stap").glob("*.stp")):
+            for name, rest in re.findall(r"(?m)^function (\w+)[:\w]*\((.*?)\)", path.read_text()):
+                values = ['""' if ":string" in each else "1" for each in rest.split(",") if each]
+                calls.append(f"{name}({', '.join(values)})")
+        self.assertGreater(len(calls), 100)
+        self.assertPrints(stap("probe begin { " + "\n".join(calls) + " }", "-g", "-p3"), "")

@@ -22,7 +22,8 @@ class Language(Case):
 
     def test_strings(self):
         result = on_call("""
-            for (w = tokenize(execname() . ",b", ","); w != ""; w = tokenize(",")) s .= "<" . w . ">"
+            for (w = tokenize(execname() . ",b", ","); w != ""; w = tokenize(","))
+                s .= "<" . w . ">"
             printdln(" ", s, strlen(s), substr(s, n + 1, 3), str_replace(s, "l", "LL"),
                      string_quoted(s . "\\n"), s =~ "^<cal+s>", s =~ "b$")""")
         self.assertPrints(result, '<calls><b> 10 cal <caLLLLs><b> "<calls><b>\\n" 1 0\n')
@@ -72,8 +73,10 @@ class Language(Case):
     def test_the_task(self):
         result = on_call("""t = task_current()
             printdln(" ", task_execname(t), pexecname(), t->comm$, uid(), task_nice(t) < 20,
-                     cmdline_args(1, -1, "+"), @container_of(&t->se, "task_struct", se) == t)""")
-        self.assertPrints(result, 'calls sonde "calls" 0 1 1+1 1\n')
+                     cmdline_args(1, -1, "+"), @container_of(&t->se, "task_struct", se) == t,
+                     @sizeof("list_head"), @type_member_defined("list_head", prev),
+                     (&t->pid)[0] > 0)""")
+        self.assertPrints(result, 'calls sonde "calls" 0 1 1+1 1 16 1 1\n')
 
 
 class SystemCalls(Case):
@@ -88,6 +91,15 @@ class SystemCalls(Case):
             }""", command=workload("paths", "plain", "/no/such"))
         self.assertPrints(result, 'openat|/no/such|-77, "/no/such", O_RDONLY, 00\n'
                                   "nd_syscall.openat.return|-2|-2 (ENOENT)|/no/such\n")
+
+    def test_a_local_may_have_the_name_of_an_argument(self):
+        result = stap("""probe syscall.openat {
+            if (pid() != target() || dfd != -77) next
+            if (mode) flags = "some" else flags = "none"
+            if (mode) dfd = 0
+            println(flags, dfd)
+        }""", command=workload("paths", "plain", "/no/such"))
+        self.assertPrints(result, "none-77\n")
 
     def test_a_wildcard_tells_calls_apart(self):
         result = stap("""

@@ -99,9 +99,12 @@ static struct function *function_of(struct script *s, function_decl_list decls,
                                     const struct node *call)
 {
     void **place = dict_place(s->arena, &s->functions_by_decl, decls.items, sizeof(void *));
-    if (*place)
-        return *place;
-    struct function *function = *place = arena_new(s->arena, struct function);
+    struct function *function = *place;
+    if (function && function->failure && !s->error->set)
+        *s->error = *function->failure;
+    if (function)
+        return function;
+    function = *place = arena_new(s->arena, struct function);
     vec_push(s->arena, &s->functions, function);
     qsort(decls.items, decls.count, sizeof(void *), by_priority);
     function->decl = decls.items[0];
@@ -117,6 +120,10 @@ static struct function *function_of(struct script *s, function_decl_list decls,
     function->is_being_bound = false;
     if (!has_result)
         function->result.type = TYPE_VOID;
+    if (s->error->set) {
+        function->failure = arena_copy(s->arena, s->error, sizeof(*s->error));
+        function->overloads.count = 0;
+    }
     return function;
 }
 

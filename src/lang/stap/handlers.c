@@ -10,8 +10,9 @@
 /* The locals that the code after some point may read. */
 struct demand {
     struct script *script;
-    struct unit *unit; /* of the code being looked at */
-    struct dict set;
+    const struct node *code; /* being looked at, and its file */
+    struct unit *unit;
+    struct dict set, last_seen_in;
     stap_words names;
 };
 
@@ -20,24 +21,52 @@ static bool is_local(const struct demand *d, const struct node *node)
     return node->kind == NODE_VARIABLE && !stap_find_global(d->script, d->unit, node->text);
 }
 
+enum first_use {
+    UNUSED, /* or assigned on only some paths */
+    ASSIGNED,
+    READ,
+};
+
+static bool is_named(const struct node *node, const char *name)
+{
+    return node->kind == NODE_VARIABLE && strcmp(node->text, name) == 0;
+}
+
+/* Whether code may read the value that a variable had before it. */
+static enum first_use first_use(const struct node *node, const char *name)
+{
+    if (!node || is_named(node, name))
+        return node ? READ : UNUSED;
+    if (node->kind == NODE_ASSIGN && node->op == IR_MOVE && is_named(child_of(node, 0), name))
+        return first_use(child_of(node, 1), name) == READ ? READ : ASSIGNED;
+    bool branches = node->kind == NODE_IF || node->kind == NODE_CHOICE || node->kind == NODE_AND ||
+                    node->kind == NODE_OR || node->kind == NODE_FOR;
+    bool in_order = !branches && node->kind <= NODE_BLOCK;
+    size_t assigning = 0;
+    for (size_t i = 0; i < node->children.count; i++) {
+        enum first_use use = first_use(child_of(node, i), name);
+        if (use == READ || (use == ASSIGNED && (in_order || (branches && i == 0))))
+            return use;
+        assigning += use == ASSIGNED;
+    }
+    return assigning == 2 && (node->kind == NODE_IF || node->kind == NODE_TRY) ? ASSIGNED : UNUSED;
+}
+
 static bool note_read(const struct node *node, void *demand)
 {
     struct demand *d = demand;
-    if (node->kind == NODE_VARIABLE && !dict_get(&d->set, node->text) && is_local(d, node)) {
+    if (node->kind != NODE_VARIABLE || dict_get(&d->set, node->text) ||
+        dict_get(&d->last_seen_in, node->text) == d->code)
+        return false;
+    dict_set(d->script->arena, &d->last_seen_in, node->text, (void *)d->code);
+    if (is_local(d, node) && first_use(d->code, node->text) == READ) {
         dict_set(d->script->arena, &d->set, node->text, d);
         vec_push(d->script->arena, &d->names, node->text);
     }
     return false;
 }
 
-static bool matters(const struct node *node, void *demand);
-
 /* The library's prologues call functions only for their results, or as whole statements. */
-static bool statement_matters(const struct node *node, struct demand *d)
-{
-    return node && (node->kind == NODE_CALL || stap_any_node(node, matters, d));
-}
-
 static bool matters(const struct node *node, void *demand)
 {
     struct demand *d = demand;
@@ -60,10 +89,16 @@ static bool matters(const struct node *node, void *demand)
     }
 }
 
+static bool statement_matters(const struct node *node, struct demand *d)
+{
+    return node->kind == NODE_CALL || stap_any_node(node, matters, d);
+}
+
 /* The list is built from its end. */
 static void keep(struct demand *d, fragment_list *code, struct fragment fragment)
 {
     d->unit = fragment.unit;
+    d->code = fragment.code;
     stap_any_node(fragment.code, note_read, d);
     vec_push(d->script->arena, code, fragment);
 }

@@ -190,7 +190,7 @@ static void declare_global(struct lowering *l, struct variable *global)
         .keys = keys,
         .key_count = global->key_count < 0 ? 0 : global->key_count,
         .wraps = decl->wraps,
-        .atomic = decl->scope == IR_GLOBAL,
+        .atomic = decl->unit->origin != UNIT_LIBRARY, /* target_set_pid() must not cost a lock */
         .remedy = "declare a larger size, or raise -DMAXMAPENTRIES",
     };
     var.stats.parts = var.type.kind == IR_STATS ? kept_parts(global->stats.parts) : 0;

@@ -52,6 +52,7 @@ foreach name : [
   'memory',
   'registers',
   'statistics',
+  'stopwatch',
   'strings',
   'syscalls',
   'target_set',

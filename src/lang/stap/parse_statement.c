@@ -145,7 +145,14 @@ static struct node *delete_statement(struct parser *p)
     return node;
 }
 
-static struct node *return_statement(struct parser *p);
+static struct node *return_statement(struct parser *p)
+{
+    if (!p->in_function)
+        return parser_fail(p, p->at->span, "'return' is for functions; a handler ends with 'next'");
+    struct node *node = parser_take(p, NODE_RETURN);
+    add(p, node, token_is(p->at, ";") || token_is(p->at, "}") ? NULL : stap_parse_expression(p));
+    return node;
+}
 
 static const struct {
     const char *keyword;
@@ -158,18 +165,6 @@ static const struct {
     {"return", return_statement, 0}, {"next", NULL, NODE_NEXT},
     {"break", NULL, NODE_BREAK},     {"continue", NULL, NODE_CONTINUE},
 };
-
-static struct node *return_statement(struct parser *p)
-{
-    if (!p->in_function)
-        return parser_fail(p, p->at->span, "'return' is for functions; a handler ends with 'next'");
-    struct node *node = parser_take(p, NODE_RETURN);
-    bool has_value = !token_is(p->at, ";") && !token_is(p->at, "}") && !token_is(p->at, "else");
-    for (size_t i = 0; i < COUNT_OF(STATEMENTS); i++)
-        has_value = has_value && !token_is(p->at, STATEMENTS[i].keyword);
-    add(p, node, has_value || p->is_before_4 ? stap_parse_expression(p) : NULL);
-    return node;
-}
 
 static struct node *any_statement(struct parser *p)
 {

@@ -11,7 +11,7 @@ struct parser {
     const struct token *at, *end;
     struct unit *unit;
     bool in_function;
-    bool is_before_4; /* `return` needs a value, and an assignment may follow the : of a ?: */
+    bool is_before_4; /* an assignment may follow the : of a ?: */
     unsigned depth;
     struct error *error;
 };

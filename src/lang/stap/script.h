@@ -52,7 +52,8 @@ struct function {
     struct c_view view;
     unsigned traits;
     bool is_being_bound;
-    const void *visitor; /* the search that last came by */
+    const struct error *failure; /* of its binding, which @defined may have let pass */
+    const void *visitor;         /* the search that last came by */
     struct ir_function *lowered[MODE_COUNT];
 };
 
