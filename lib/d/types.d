@@ -32,3 +32,4 @@ typedef unsigned int uid_t;
 typedef unsigned int gid_t;
 typedef unsigned int dev_t;
 typedef int processorid_t;
+typedef int boolean_t;

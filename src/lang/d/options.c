@@ -231,7 +231,7 @@ int d_option_set(struct arena *arena, struct d_options *options, const char *nam
 {
     const struct option *option = find_option(name);
     struct error why = {0};
-    max_align_t nowhere;
+    words nowhere = {0}; /* as large as any option */
     if (!option)
         error_set(&why, "there is no such option");
     else if (moment > option->latest)
@@ -245,7 +245,7 @@ int d_option_set(struct arena *arena, struct d_options *options, const char *nam
         return error_set(error, "cannot set option %s%s%s: %s", name, value ? "=" : "",
                          value ? value : "", why.message);
     /* stdc=s asks for the C of before the standard. */
-    if (strcmp(name, "stdc") == 0 && is_among(value, "s"))
+    if (strcmp(name, "stdc") == 0 && value && is_among(value, "s"))
         words_add_split(arena, &options->preprocessor_flags, "-traditional-cpp");
     return 0;
 }

@@ -63,6 +63,8 @@ static void match_value(struct matcher *m, struct d_conversion *conversion)
         *value = d_call_builtin(k, (*value)->span, d_find_builtin("uaddr"), address);
     }
     const char *wanted = d_conversion_wants(conversion, (*value)->type);
+    if (shows_text && (*value)->type->kind == D_POINTER)
+        wanted = "a string, as stringof gives";
     if (wanted)
         d_fail(k->c, (*value)->span, "D_PRINTF_ARG_TYPE", "%%%c needs %s, not %s",
                conversion->letter, wanted, d_type_of(k, *value));

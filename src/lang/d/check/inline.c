@@ -16,7 +16,7 @@ static struct d_checker enter(const struct d_checker *k, struct d_scope *scope, 
 }
 
 /* Gives the name to the value. Returns the binder to put around the body, or NULL for none. */
-static struct d_expr *bind(struct d_checker *k, const char *name, struct d_expr *value)
+static struct d_expr *bind_name(struct d_checker *k, const char *name, struct d_expr *value)
 {
     struct d_expr *binder = NULL;
     if (value->kind != X_INTEGER && value->kind != X_STRING && value->kind != X_BOUND) {
@@ -68,7 +68,7 @@ void d_check_inline(struct d_compiler *c, const struct d_inline *definition)
 {
     struct d_checker k = d_checker_new(c, definition->scope);
     vec_each(parameter, &definition->parameters)
-        bind(&k, parameter->name, some_value(&k, definition->body->span, parameter->type));
+        bind_name(&k, parameter->name, some_value(&k, definition->body->span, parameter->type));
     check_body(&k, definition);
 }
 
@@ -79,7 +79,7 @@ static struct d_expr *expand_from(struct d_checker *k, const struct d_inline *de
         return check_body(k, definition);
     const struct d_member *parameter = &definition->parameters.items[index];
     struct d_expr *binder =
-        bind(k, parameter->name, d_convert(k, arguments->items[index], parameter->type));
+        bind_name(k, parameter->name, d_convert(k, arguments->items[index], parameter->type));
     return enclose(k, binder, expand_from(k, definition, arguments, index + 1));
 }
 
@@ -141,7 +141,7 @@ void d_check_translator(struct d_compiler *c, const struct d_translator *transla
         d_fail(c, span, "D_XLATE_SOU", "a translator must give a struct or union that is defined");
     else if (find_translator(c, translator->output, input, true))
         d_fail(c, span, "D_XLATE_REDECL", "there is already such a translator");
-    bind(&k, translator->input.name, input);
+    bind_name(&k, translator->input.name, input);
     vec_each(assignment, &translator->members)
         check_member(&k, translator, *assignment, &member);
 }
@@ -166,7 +166,7 @@ struct d_expr *d_translate_member(struct d_checker *k, struct span span,
 {
     const struct d_translator *translator = translation->translator;
     struct d_checker inner = enter(k, translator->scope, span);
-    struct d_expr *binder = bind(&inner, translator->input.name, translation->a);
+    struct d_expr *binder = bind_name(&inner, translator->input.name, translation->a);
     struct d_member member;
     vec_each(assignment, &translator->members)
         if (strcmp((*assignment)->text, name) == 0)
@@ -179,7 +179,7 @@ struct d_expr *d_translate_whole(struct d_checker *k, const struct d_expr *trans
 {
     const struct d_translator *translator = translation->translator;
     struct d_checker inner = enter(k, translator->scope, translation->span);
-    struct d_expr *binder = bind(&inner, translator->input.name, translation->a);
+    struct d_expr *binder = bind_name(&inner, translator->input.name, translation->a);
     struct d_expr record = {X_RECORD, .type = translator->output, .span = translation->span};
     vec_each(assignment, &translator->members) {
         struct d_member member;

@@ -68,7 +68,7 @@ static struct ir_value trade_null(struct d_lowering *l, const struct d_variable 
 
 struct ir_value d_load_whole(struct d_lowering *l, const struct d_place *place)
 {
-    if (place->where == D_IN_VALUE)
+    if (!place->variable)
         return place->base;
     const struct d_variable *variable = place->variable;
     struct ir_value value = ir_get(&l->b, variable->var, place->keys);
@@ -95,22 +95,21 @@ void d_copy(struct d_lowering *l, struct ir_value to, struct ir_value to_offset,
 }
 
 /* An integer inside a global is reached where it is, so that its neighbours are left alone. */
-static bool is_direct(const struct d_place *place)
+static struct ir_var *direct_var(const struct d_place *place)
 {
-    return place->where == D_IN_VARIABLE && d_ir_type(place->type).kind == IR_INT &&
-           place->variable->scope == IR_GLOBAL && !place->variable->keys.count &&
-           place->variable->var->type.kind == IR_BYTES;
+    struct ir_var *var = place->variable ? place->variable->var : NULL;
+    bool is_plain = var && var->scope == IR_GLOBAL && !var->key_count && var->type.kind == IR_BYTES;
+    return is_plain && d_ir_type(place->type).kind == IR_INT ? var : NULL;
 }
 
 static struct ir_value load_part(struct d_lowering *l, const struct d_place *place)
 {
     struct ir_builder *b = &l->b;
     struct ir_type type = d_ir_type(place->type);
-    if (is_direct(place))
+    struct ir_var *var = direct_var(place);
+    if (var)
         return ir_compute(
-            b, type,
-            (struct ir_insn){
-                .op = IR_LOAD, .type = type, .b = place->offset, .var = place->variable->var});
+            b, type, (struct ir_insn){.op = IR_LOAD, .type = type, .b = place->offset, .var = var});
     struct ir_value whole = d_load_whole(l, place);
     if (type.kind == IR_INT)
         return ir_load(b, type, whole, place->offset);
@@ -125,12 +124,10 @@ static void store_part(struct d_lowering *l, const struct d_place *place, struct
 {
     struct ir_builder *b = &l->b;
     struct ir_type type = d_ir_type(place->type);
-    if (is_direct(place)) {
-        ir_add(b, (struct ir_insn){.op = IR_STORE,
-                                   .type = type,
-                                   .a = value,
-                                   .b = place->offset,
-                                   .var = place->variable->var});
+    struct ir_var *var = direct_var(place);
+    if (var) {
+        ir_add(b, (struct ir_insn){
+                      .op = IR_STORE, .type = type, .a = value, .b = place->offset, .var = var});
         return;
     }
     struct ir_value whole = d_load_whole(l, place);
@@ -145,7 +142,7 @@ static void store_part(struct d_lowering *l, const struct d_place *place, struct
         d_copy(l, whole, place->offset, value, ir_const(0), ir_const(type.size));
     if (whole_type.kind == IR_STRING)
         whole = ir_slice(b, whole, ir_const(0), ir_const(whole_type.size - 1));
-    if (place->where == D_IN_VARIABLE)
+    if (place->variable)
         store_whole(l, place, whole);
 }
 
@@ -193,7 +190,7 @@ void d_store(struct d_lowering *l, const struct d_place *place, struct ir_value 
         store_bits(l, place, value);
     else if (place->where == D_IN_MEMORY)
         d_write_memory(l, place, value);
-    else if (place->offset.form == IR_NONE)
+    else if (place->variable && place->offset.form == IR_NONE)
         store_whole(l, place, value);
     else
         store_part(l, place, value);

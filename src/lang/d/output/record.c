@@ -100,10 +100,12 @@ static int run_steps(const struct d_record *record, const struct datum *args)
             put_heading(console);
         put_probe(console, record->is_error ? PROBE_ERROR : host->event.probe);
     }
-    vec_each(step, &record->steps)
-        if ((!step->is_guarded || args[step->first - 1].number) &&
-            step->run(console, step->detail, args ? args + step->first : NULL) < 0)
+    vec_each(step, &record->steps) {
+        const struct datum *values = step->first ? &args[step->first] : args;
+        if ((!step->is_guarded || values[-1].number) &&
+            step->run(console, step->detail, values) < 0)
             return -1;
+    }
     if (record->shows_probe && !console->options->quiet)
         strbuf_putc(&host->out, '\n');
     return 0;

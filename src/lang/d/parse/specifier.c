@@ -58,7 +58,12 @@ bool d_type_is_ahead(struct d_parser *p, int distance, bool is_cast)
         next = d_peek(p, ++distance);
         closes = next.kind != T_MARK || (!next.text[1] && strchr("(+-~!*&", *next.text));
     }
-    return closes && find_typedef(p, &first, true);
+    if (!closes || find_typedef(p, &first, true))
+        return closes;
+    if (is_pointer ? d_spells(&next, ")") : is_cast && next.kind == T_WORD)
+        d_fail(p->c, first.span, "D_SYNTAX", "neither the script nor the kernel has a type %s",
+               first.text);
+    return false;
 }
 
 static void parse_bit_field(struct d_parser *p, struct d_member *member)

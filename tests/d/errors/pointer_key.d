@@ -1,0 +1,2 @@
+/* flags: -x errtags */
+BEGIN { @[(char *)0] = count(); printa("%s", @); }

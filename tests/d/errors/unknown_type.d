@@ -1,0 +1,2 @@
+/* flags: -x errtags */
+BEGIN { trace((no_such_t *)0); }
