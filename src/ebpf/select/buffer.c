@@ -159,10 +159,7 @@ static void take_string(struct selector *s, struct intake in)
         lir_move(l, length, imm(0));
         lir_branch(l, got, IR_EQ, imm(0), readable);
         /* It may have been only the byte after those that were asked for. */
-        if (in.count.form)
-            read_or_jump(s, in.space, in.to, wanted, in.from, in.unreadable);
-        else
-            lir_jump(l, in.unreadable);
+        read_or_jump(s, in.space, in.to, wanted, in.from, in.unreadable);
         lir_move(l, length, wanted);
         lir_place(l, readable);
     }
