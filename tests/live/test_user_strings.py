@@ -34,6 +34,9 @@ class UserStrings(Case):
         result = dtrace(PRINT_PATH, "-xstrsize=4096", command=workload("paths", "plain", LONG_PATH))
         self.assertPrints(result, f"<{LONG_PATH}>\n\n")
 
+    def test_an_empty_path_is_no_fault(self):
+        self.assertPrints(dtrace(PRINT_PATH, command=workload("paths", "plain", "")), "<>\n\n")
+
     def test_a_cut_path_is_reported(self):
         result = dtrace(PRINT_PATH, command=workload("paths", "plain", LONG_PATH))
         self.assertClean(result, but="strings cut.*strsize")

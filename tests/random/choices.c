@@ -52,7 +52,8 @@ static char any_letter(struct generator *g)
 
 static const char *text_of_at_most(struct generator *g, uint32_t most)
 {
-    static const uint32_t LENGTHS[] = {0, 1, 1, 2, 2, 3, 5, 7, 8, 9, 15, 16, 17, 24, 31, 40, 70};
+    static const uint32_t LENGTHS[] = {0, 1,  1,  2,  2,  3,  5,  7,  8,
+                                       9, 15, 16, 17, 24, 31, 40, 70, 255};
     uint32_t length = ANY_OF(g, LENGTHS) % (most + 1);
     char *text = arena_alloc(g->b.program->arena, length + 1);
     /* A common start makes comparisons look beyond the first word. */

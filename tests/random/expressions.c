@@ -75,6 +75,11 @@ static struct ir_value picked_string(struct generator *g)
     return pick(g, IR_STRING);
 }
 
+static struct ir_value command_name(struct generator *g)
+{
+    return ir_context(&g->b, IR_CTX_COMM, 0);
+}
+
 static struct ir_value length(struct generator *g)
 {
     return ir_length(&g->b, any_value(g, IR_STRING));
@@ -162,7 +167,8 @@ static struct ir_value any_integer(struct generator *g)
 
 static struct ir_value any_string(struct generator *g)
 {
-    static expression *const EXPRESSIONS[] = {join, join, slice, slice, picked_string};
+    static expression *const EXPRESSIONS[] = {
+        join, join, join, slice, slice, slice, picked_string, picked_string, command_name};
     if (one_in(g, 3))
         return one_in(g, 10) ? string_routine(g) : ANY_OF(g, EXPRESSIONS)(g);
     return one_in(g, 3) ? ir_text(any_text(g)) : any_local(g, IR_STRING);

@@ -24,6 +24,7 @@ static void add_to_scope(struct generator *g, struct ir_value local)
 /* The first parameter stays out of the scope, so that it can bound recursion. */
 static void declare_locals(struct generator *g)
 {
+    g->scope.asked = ir_local(&g->b, any_type(g, IR_STRING));
     for (uint32_t i = 1; i < g->b.function->param_count; i++)
         add_to_scope(g, ir_param(i));
     if (g->b.function->param_count)
@@ -83,7 +84,7 @@ static struct ir_function *write_body(struct generator *g)
     open_function(g, "body", IR_NO_TYPE, params, FIRING_ARGS);
     declare_locals(g);
     write_lookups(g);
-    write_function_body(g, 4 + below(g, 20));
+    write_function_body(g, 4 + below(g, one_in(g, 10) ? 120 : 20));
     return g->b.function;
 }
 
@@ -146,12 +147,12 @@ static void fire_in_kernel(struct generator *g, struct ir_function *body)
 struct ir_program *generate(struct arena *arena, const struct recipe *recipe,
                             statement_list *statements)
 {
-    static const uint32_t STRING_SIZES[] = {12, 32, 61, 256, 256, 512};
+    static const uint32_t STRING_SIZES[] = {12, 32, 61, 256, 256, 512, 4096};
     struct generator g = {.state = recipe->seed, .recipe = recipe, .statements = statements};
     g.state = any_bits(&g);
     g.b.program = ir_program_new(arena, ANY_OF(&g, STRING_SIZES));
     g.loss = ir_loss_new(g.b.program, "losses of the program's own", NULL);
-    for (uint32_t count = 1 + below(&g, 4); count--;)
+    for (uint32_t count = 1 + below(&g, 6); count--;)
         declare_variable(&g);
     for (uint32_t count = below(&g, 3); count--;)
         write_callee(&g);

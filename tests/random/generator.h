@@ -30,6 +30,7 @@ struct variable {
 struct scope {
     VEC(struct ir_value) locals[IR_STATS]; /* by kind; statements may assign any of them */
     uint32_t depth;                        /* of statements */
+    struct ir_value asked;                 /* a string that only the host can compute */
     uint32_t loop_depth;
     ir_label loop_next, loop_done;
     bool walking;     /* so no array may change */
@@ -93,6 +94,6 @@ void write_lookups(struct generator *g);
 /* output.c */
 void show(struct generator *g, const struct ir_value *values, size_t count);
 void show_one(struct generator *g, struct ir_value value);
-/* Shows what the host makes of an integer. */
-void show_asked(struct generator *g, struct ir_value number);
+/* A string that the host makes of an integer. */
+struct ir_value ask_about(struct generator *g, struct ir_value number);
 void show_table(struct generator *g, struct ir_var *var);

@@ -182,8 +182,9 @@ int main(int argc, char **argv)
         {FIRE_OPTION, no_argument, NULL, 'f'},  {0},
     };
     struct test test = {.seed = 1, .count = 1};
-    if (map_sample_memory() < 0) {
-        perror("mmap");
+    setlinebuf(stdout);
+    if (prepare_process() < 0) {
+        perror("random-programs");
         return 1;
     }
     for (int option; (option = getopt_long(argc, argv, "", OPTIONS, NULL)) != -1;) {

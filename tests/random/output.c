@@ -69,12 +69,11 @@ static int run_parity(const struct ir_action *action, struct host *host, const s
     return 0;
 }
 
-void show_asked(struct generator *g, struct ir_value number)
+struct ir_value ask_about(struct generator *g, struct ir_value number)
 {
     static const struct ir_action PARITY = {.run = run_parity, .name = "parity"};
     struct ir_insn ask = {.op = IR_ASK, .action = &PARITY, .args = &number, .arg_count = 1};
-    struct ir_value parity = ir_compute(&g->b, IR_STRING_OF(sizeof("even")), ask);
-    show_one(g, ir_join(&g->b, parity, any_value(g, IR_STRING)));
+    return ir_compute(&g->b, IR_STRING_OF(sizeof("even")), ask);
 }
 
 static void print_stats(struct strbuf *out, const struct agg_table *table,

@@ -111,12 +111,23 @@ static void write_output(struct generator *g)
     show(g, values, count);
 }
 
-static void write_rarity(struct generator *g)
+static void write_loss(struct generator *g)
 {
-    if (one_in(g, 2))
-        show_asked(g, any_value(g, IR_INT));
+    ir_add(&g->b, (struct ir_insn){.op = IR_LOSE, .number = g->loss});
+}
+
+/* Nothing is decided by what the host computes, as a kernel handler cannot wait for that. */
+static void write_host_work(struct generator *g)
+{
+    struct ir_value asked = g->scope.asked;
+    uint32_t choice = below(g, 4);
+    if (choice == 0)
+        ir_move(&g->b, asked, any_value(g, IR_STRING));
     else
-        ir_add(&g->b, (struct ir_insn){.op = IR_LOSE, .number = g->loss});
+        ir_update(&g->b, asked, IR_JOIN,
+                  choice == 1 ? any_value(g, IR_STRING) : ask_about(g, any_value(g, IR_INT)));
+    if (!one_in(g, 3))
+        show(g, (struct ir_value[]){asked, ir_length(&g->b, asked), any_local(g, IR_INT)}, 3);
 }
 
 static void branch_at_random(struct generator *g, ir_label target)
@@ -247,9 +258,10 @@ static void write_anything(struct generator *g)
     static statement *const SIMPLE[] = {
         write_assignment,   write_assignment,   write_assignment,   write_update,
         write_update,       write_append,       write_store,        write_copy,
-        write_read,         write_output,       write_output,       write_rarity,
-        write_exit,         write_call,         write_call,         write_variable_use,
+        write_read,         write_output,       write_output,       write_loss,
+        write_host_work,    write_exit,         write_call,         write_call,
         write_variable_use, write_variable_use, write_variable_use, write_variable_use,
+        write_variable_use,
     };
     if (g->scope.depth < DEEPEST_STATEMENT && one_in(g, 5))
         (one_in(g, 2) ? write_if : write_loop)(g);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,14 +14,14 @@ enum {
     TIME_LIMIT_SECONDS = 200
 };
 
-int map_sample_memory(void)
+int prepare_process(void)
 {
     void *wanted = (void *)SAMPLE_MEMORY; // NOLINT(performance-no-int-to-ptr)
     if (mmap(wanted, SAMPLE_MEMORY_SIZE, PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != wanted)
         return -1;
     fill_sample_memory(wanted);
-    return 0;
+    return prctl(PR_SET_NAME, "random-programs");
 }
 
 void fire_probe(void)

@@ -9,7 +9,8 @@
 
 /* What the traced process does. */
 void fire_probe(void);
-int map_sample_memory(void);
+/* Gives this process the name and the memory that programs look at. */
+int prepare_process(void);
 
 /*
  * Adds to `transcript` all that must be the same on both executors: the output, the totals of

@@ -28,19 +28,26 @@ static struct ir_type any_stored_type(struct generator *g, enum ir_kind kind)
 
 static void choose_type(struct generator *g, struct ir_var *var, enum role role)
 {
-    if (role == ROLE_SAMPLED || role == ROLE_EXTRACTED) {
+    if (role == ROLE_SAMPLED || role == ROLE_EXTRACTED || (role == ROLE_WALKED && one_in(g, 4))) {
         var->type = (struct ir_type){.kind = IR_STATS};
         var->stats = any_stats(g);
         return;
     }
     var->type = any_stored_type(g, role == ROLE_ADDED_TO ? IR_INT : any_kind(g));
-    var->zero_deletes = role != ROLE_WALKED && role != ROLE_BY_THREAD && one_in(g, 2);
+    var->zero_deletes = role != ROLE_BY_THREAD && one_in(g, 2);
+}
+
+static bool is_summed(enum role role)
+{
+    return role == ROLE_ADDED_TO || role == ROLE_SAMPLED;
 }
 
 void declare_variable(struct generator *g)
 {
     struct ir_program *program = g->b.program;
-    enum role role = one_in(g, 3) ? ROLE_ANY : below(g, ROLE_COUNT);
+    enum role role = one_in(g, 4) ? ROLE_ANY : below(g, ROLE_COUNT);
+    if (g->variables.count && is_summed(vec_last(&g->variables).role) && one_in(g, 2))
+        role = one_in(g, 2) ? ROLE_ADDED_TO : ROLE_SAMPLED;
     struct ir_type keys[MOST_KEYS] = {IR_I64};
     struct ir_var var = {.name = arena_printf(program->arena, "v%zu", program->vars.count),
                          .keys = keys};
@@ -50,9 +57,13 @@ void declare_variable(struct generator *g)
     if (role == ROLE_BY_THREAD)
         var.key_count = 1;
     else if (role == ROLE_WALKED || (var.scope != IR_FIRING && !one_in(g, 3)))
-        var.key_count = 1 + below(g, MOST_KEYS);
+        var.key_count = one_in(g, 2) ? 1 : 1 + below(g, MOST_KEYS);
     for (uint32_t i = 0; role != ROLE_BY_THREAD && i < var.key_count; i++)
         keys[i] = any_stored_type(g, any_kind(g));
+    if (is_summed(role) && g->variables.count && !one_in(g, 3)) {
+        var.keys = vec_last(&g->variables).var->keys;
+        var.key_count = vec_last(&g->variables).var->key_count;
+    }
     if (role <= ROLE_WALKED && var.scope == IR_GLOBAL && var.key_count && one_in(g, 2)) {
         var.limit = 1 + below(g, 4);
         var.wraps = role == ROLE_WALKED && one_in(g, 2);
@@ -85,12 +96,11 @@ static struct ir_insn on_any_element(struct generator *g, enum ir_op op, struct 
     return ir_on_element(op, var, keys);
 }
 
-/* SET, INCREASE or SAMPLE. */
-static void write_change(struct generator *g, enum ir_op op, struct variable variable)
+/* Completes a SET, INCREASE or SAMPLE. */
+static void write_change(struct generator *g, struct ir_insn insn)
 {
-    struct ir_insn insn = on_any_element(g, op, variable);
-    insn.a = any_value_for(g, op == IR_SET ? variable.var->type : IR_I64);
-    if (op == IR_SAMPLE)
+    insn.a = any_value_for(g, insn.op == IR_SET ? insn.var->type : IR_I64);
+    if (insn.op == IR_SAMPLE)
         insn.b = one_in(g, 3) ? any_value(g, IR_INT) : ir_const(1);
     if (one_in(g, 2))
         write_fallible(g, insn);
@@ -105,13 +115,18 @@ static void keep(struct generator *g, struct ir_type type, struct ir_insn insn)
     show_one(g, insn.dst);
 }
 
+static enum ir_part any_part(struct generator *g, const struct ir_stats *stats,
+                             enum ir_part otherwise)
+{
+    enum ir_part part = ANY_OF(g, PARTS);
+    return stats->parts & (part == IR_PART_MEAN ? IR_PART_SUM : part) ? part : otherwise;
+}
+
 static void write_extract(struct generator *g, struct variable variable)
 {
     const struct ir_stats *stats = &variable.var->stats;
     struct ir_insn insn = on_any_element(g, IR_EXTRACT, variable);
-    insn.part = ANY_OF(g, PARTS);
-    if (!(stats->parts & (insn.part == IR_PART_MEAN ? IR_PART_SUM : insn.part)))
-        insn.part = stats->scale == IR_SCALE_NONE ? IR_PART_COUNT : IR_PART_BUCKET;
+    insn.part = any_part(g, stats, stats->scale == IR_SCALE_NONE ? IR_PART_COUNT : IR_PART_BUCKET);
     if (insn.part == IR_PART_BUCKET && stats->scale == IR_SCALE_POWER && !one_in(g, 4))
         insn.a = ir_op(&g->b, any_below(g, 4), IR_ADD, ir_const(IR_POWER_ZERO_BUCKET));
     else if (insn.part == IR_PART_BUCKET)
@@ -123,6 +138,7 @@ static struct ir_order any_order(struct generator *g, const struct ir_var *var)
 {
     struct ir_order order = {.by = below(g, IR_BY_VALUE + 1)};
     order.key = below(g, var->key_count);
+    order.part = any_part(g, &var->stats, IR_PART_COUNT);
     if ((order.by == IR_BY_KEY ? var->keys[order.key] : var->type).kind == IR_BYTES)
         order.by = IR_BY_INSERTION;
     order.descending = order.by != IR_BY_INSERTION && one_in(g, 2);
@@ -144,7 +160,10 @@ static void write_walk(struct generator *g, struct variable variable)
     for (uint32_t i = 0; i < var->key_count; i++)
         row[i] = ir_compute(b, var->keys[i],
                             (struct ir_insn){.op = IR_KEY, .var = var, .a = cursor, .number = i});
-    row[var->key_count] = ir_get(b, var, row);
+    struct ir_insn count = ir_on_element(IR_EXTRACT, var, row);
+    count.part = IR_PART_COUNT;
+    row[var->key_count] =
+        var->type.kind == IR_STATS ? ir_compute(b, IR_I64, count) : ir_get(b, var, row);
     show(g, row, var->key_count + 1);
     g->scope.walking = true;
     write_loop_body(g, next, done);
@@ -166,6 +185,17 @@ static void write_part(struct generator *g, struct ir_var *var)
     ir_add(&g->b, insn);
 }
 
+static enum ir_op sum_for(const struct ir_var *var)
+{
+    return var->type.kind == IR_STATS ? IR_SAMPLE : IR_INCREASE;
+}
+
+static enum ir_op any_change(struct generator *g, const struct ir_var *var)
+{
+    enum ir_kind kind = var->type.kind;
+    return kind == IR_STATS || (kind == IR_INT && one_in(g, 2)) ? sum_for(var) : IR_SET;
+}
+
 static void write_any_use(struct generator *g, struct variable variable)
 {
     struct ir_var *var = variable.var;
@@ -174,6 +204,8 @@ static void write_any_use(struct generator *g, struct variable variable)
         keep(g, IR_I64, on_any_element(g, IR_HAS, variable));
     else if (choice == 0 && var->type.kind == IR_BYTES && var->scope == IR_GLOBAL)
         write_part(g, var);
+    else if (choice < 3 && var->type.kind == IR_STATS)
+        write_extract(g, variable);
     else if (choice < 3)
         keep(g, var->type, on_any_element(g, IR_GET, variable));
     else if (choice == 3)
@@ -181,18 +213,34 @@ static void write_any_use(struct generator *g, struct variable variable)
     else if (choice < 6 && variable.role == ROLE_WALKED)
         write_walk(g, variable);
     else
-        write_change(g, choice < 8 && var->type.kind == IR_INT ? IR_INCREASE : IR_SET, variable);
+        write_change(g, on_any_element(g, any_change(g, var), variable));
+}
+
+static bool have_same_keys(const struct ir_var *a, const struct ir_var *b)
+{
+    for (uint32_t i = 0; i < a->key_count && i < b->key_count; i++)
+        if (a->keys[i].kind != b->keys[i].kind || a->keys[i].size != b->keys[i].size)
+            return false;
+    return a->key_count == b->key_count;
+}
+
+/* Several under the same keys, which the optimiser gathers into one lookup. */
+static void write_sums(struct generator *g, struct variable variable)
+{
+    struct ir_insn first = on_any_element(g, sum_for(variable.var), variable);
+    write_change(g, first);
+    vec_each(other, &g->variables)
+        if (is_summed(other->role) && have_same_keys(other->var, variable.var) && one_in(g, 2))
+            write_change(g, ir_on_element(sum_for(other->var), other->var, first.args));
 }
 
 void write_variable_use(struct generator *g)
 {
     struct variable variable = ANY_IN(g, &g->variables);
-    if (variable.role == ROLE_ADDED_TO || variable.role == ROLE_STORED_TO)
-        write_change(g, variable.role == ROLE_ADDED_TO ? IR_INCREASE : IR_SET, variable);
-    else if (variable.role == ROLE_EXTRACTED && one_in(g, 2))
-        write_extract(g, variable);
-    else if (variable.var->type.kind == IR_STATS)
-        write_change(g, IR_SAMPLE, variable);
+    if (is_summed(variable.role))
+        write_sums(g, variable);
+    else if (variable.role == ROLE_STORED_TO)
+        write_change(g, on_any_element(g, IR_SET, variable));
     else
         write_any_use(g, variable);
 }
@@ -201,7 +249,7 @@ void write_initial_value(struct generator *g)
 {
     struct variable variable = ANY_IN(g, &g->variables);
     if (variable.var->scope == IR_GLOBAL && variable.role != ROLE_BY_THREAD)
-        write_change(g, variable.var->type.kind == IR_STATS ? IR_SAMPLE : IR_SET, variable);
+        write_change(g, on_any_element(g, any_change(g, variable.var), variable));
 }
 
 void write_lookups(struct generator *g)
