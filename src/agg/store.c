@@ -260,7 +260,7 @@ struct agg_row *agg_insert(struct agg_table *table, const struct datum *keys)
     if (full && !var->wraps)
         return NULL;
     row = row_new(table, keys); /* first, as the keys may point into the oldest row */
-    if (full)
+    if (full && table->oldest)
         agg_remove(table, table->oldest);
     if (var->key_count)
         index_add(table, (struct agg_slot){row, hash});

@@ -21,7 +21,7 @@ static void put_tail(struct eval *eval, int64_t *frame, const struct operand *ds
                      struct datum tail)
 {
     tail = eval_fit(eval, tail, dst->size - length);
-    if (tail.length)
+    if (tail.bytes)
         memmove(operand_room(frame, dst) + length, tail.bytes, tail.length);
     end_string(frame, dst, length + tail.length);
 }

@@ -122,6 +122,6 @@ void fill_sample_memory(char *memory)
     for (size_t i = 0; i < SAMPLE_MEMORY_SIZE; i++)
         memory[i] = one_in(&g, 24) ? '\0' : any_letter(&g);
     memset(memory + SAMPLE_MEMORY_SIZE / 2 - 8, 'm', 16);
-    memcpy(memory + SAMPLE_MEMORY_SIZE - 8, "end\0over",
-           8); // NOLINT(bugprone-not-null-terminated-result)
+    memset(memory + SAMPLE_MEMORY_SIZE - 8, 'e', 8);
+    memory[SAMPLE_MEMORY_SIZE - 5] = '\0';
 }

@@ -73,7 +73,7 @@ static void write_callee(struct generator *g)
         params[i] = any_passed_type(g);
     open_function(g, "callee", one_in(g, 4) ? IR_NO_TYPE : any_passed_type(g), params, param_count);
     declare_locals(g);
-    g->scope.may_recurse = one_in(g, 2);
+    g->scope.recursive = g->scope.may_recurse = one_in(g, 2);
     write_function_body(g, 2 + below(g, 6));
     vec_push(g->b.program->arena, &g->callees, g->b.function);
 }

@@ -34,6 +34,7 @@ struct scope {
     uint32_t loop_depth;
     ir_label loop_next, loop_done;
     bool walking;     /* so no array may change */
+    bool recursive;
     bool may_recurse; /* once; its first parameter is how often still */
 };
 

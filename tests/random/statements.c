@@ -116,10 +116,12 @@ static void write_loss(struct generator *g)
     ir_add(&g->b, (struct ir_insn){.op = IR_LOSE, .number = g->loss});
 }
 
-/* Nothing is decided by what the host computes, as a kernel handler cannot wait for that. */
+/* A kernel handler can neither decide by what the host computes, nor keep it across recursion. */
 static void write_host_work(struct generator *g)
 {
     struct ir_value asked = g->scope.asked;
+    if (g->scope.recursive)
+        ir_move(&g->b, asked, ir_text(""));
     uint32_t choice = below(g, 4);
     if (choice == 0)
         ir_move(&g->b, asked, any_value(g, IR_STRING));
