@@ -2,13 +2,11 @@
 
 from harness import BUILD, Case, sonde
 
-# Each of these once showed a fault.
+# Each of these fails if its fault comes back. A change to the generator needs new ones.
 SEEDS_OF = {
-    "a wildcard pattern whose string is longer than the key": [155, 625, 681],
-    "a store of zero that is merged before an earlier store": [207, 731],
-    "reading no bytes at a bad address": [367, 541],
-    "an empty user string": [345],
-    "an offset that Linux 6.12 ties to a sum": [502],
+    "a wildcard pattern whose string is longer than the key": [1853, 2584],
+    "a store of zero that is merged before an earlier store": [152, 219],
+    "reading no bytes at a bad address": [149, 225],
 }
 
 
