@@ -162,6 +162,11 @@ static void lower_write(struct ir_builder *b, const struct roster *r, struct ir_
     struct ir_value number = ir_get(b, r->number, insn->args);
     if (r->var->wraps) {
         ir_label has_room = ir_if(b, number, IR_EQ, ir_const(0));
+        if (r->var->zero_deletes && insn->op != IR_SAMPLE) {
+            struct ir_value value =
+                ir_compute(b, r->var->type, (struct ir_insn){IR_MOVE, .a = insn->a});
+            ir_branch(b, value, IR_EQ, zero_of(r->var->type), has_room);
+        }
         ir_branch(b, ir_get(b, r->count, NULL), IR_LT, ir_const(r->number->limit), has_room);
         struct visit oldest = visit_after(b, r, ir_const(0), NULL, 0);
         strike_off(b, r, oldest.keys);

@@ -4,7 +4,8 @@ from harness import BUILD, Case, sonde
 
 # Each of these fails if its fault comes back. A change to the generator needs new ones.
 SEEDS_OF = {
-    "a wildcard pattern whose string is longer than the key": [1853, 2584],
+    "a wildcard pattern whose string is longer than the key": [2584],
+    "a zero that takes no room in an array that wraps": [1853],
     "a store of zero that is merged before an earlier store": [152, 219],
     "reading no bytes at a bad address": [149, 225],
 }
