@@ -1,6 +1,6 @@
 """SystemTap scripts with handlers in the kernel."""
 
-from harness import Case, guest_only, stap, workload
+from harness import SONDE, Case, guest_only, sonde, stap, workload
 
 
 def on_call(body, declarations="", *flags, calls=1):
@@ -77,6 +77,17 @@ class Language(Case):
                      @sizeof("list_head"), @type_member_defined("list_head", prev),
                      (&t->pid)[0] > 0)""")
         self.assertPrints(result, 'calls sonde "calls" 0 1 1+1 1 16 1 1\n')
+
+    def test_ids_are_those_of_sondes_namespace(self):
+        script = """probe syscall.getppid {
+            t = task_current()
+            if (pid() == target())
+                printdln(" ", task_pid(t) == pid(), task_tid(t) == tid(),
+                         task_pid(task_parent(t)), sid())
+        }"""
+        result = sonde("--pid", "--fork", "--mount-proc", "setsid", SONDE, "stap", "-e", script,
+                       "-c", workload("calls", 1, 1), program="unshare")
+        self.assertPrints(result, "1 1 1 1\n")
 
 
 class SystemCalls(Case):
@@ -161,6 +172,16 @@ class Functions(Case):
 
     def test_the_same_through_kprobes(self):
         self.assertPrints(once(self.SCRIPT, env={"SONDE_WITHOUT": "fentry"}), self.OUTPUT)
+
+    def test_a_wildcard_has_each_functions_own_variables(self):
+        result = once("""probe kernel.function("vfs_rea*") {
+            if (pid() == target() && @choose_defined($count, 0) == 5) println(pp())
+        }""")
+        self.assertPrints(result, 'kernel.function("vfs_read")\n')
+
+    def test_a_kernel_variable(self):
+        self.assertPrints(once('probe oneshot { println(@var("init_task")->comm$) }'),
+                          '"swapper/0"\n')
 
     def test_the_vfs_tapset(self):
         result = once("""probe vfs.read.return {

@@ -124,8 +124,9 @@ def first_difference(got: str, wanted: str) -> str:
 
 def handshake(run: Run) -> str:
     """The script says that it has started, is interrupted, and then prints its results."""
-    with subprocess.Popen([common.SONDE, "stap", *run.words], stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT, text=True) as process:
+    command = [str(common.SONDE), "stap", *run.words]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          text=True) as process:
         assert process.stdout
         text = process.stdout.readline()
         if "sleep" in run.load:
@@ -157,7 +158,7 @@ def judge_counts(path: str, counts: Counts) -> str:
 
 
 def judge_by_itself(path: str, kind: str) -> str:
-    flags = {"accept": ["-p1"], "reject": ["-p1"], "endpass": ["-x", "12345"], "exit": []}[kind]
+    flags = ["-p1"] if kind in ("accept", "reject") else ["-x", "12345"]
     outcome = stap([*flags, path])
     if kind == "endpass":
         passed = bool(re.search(rb"BEGIN.*END PASS", outcome.stdout, re.S))

@@ -86,7 +86,7 @@ static struct node *argument_value(struct binder *b, const struct node *at,
 static bool has_result(struct binder *b)
 {
     const struct probe_arg *result = &signature_of(b->script, b->site)->result;
-    return b->site && stap_is_return(b->site) && (result->type.id || !result->type.btf);
+    return b->site && stap_is_return(b->site) && result->location.place != AT_NOWHERE;
 }
 
 /* "name=0x1 other=0x2", or with a `depth`, each as $name$ or $name$$ shows it. */

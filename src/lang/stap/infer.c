@@ -2,6 +2,8 @@
  * Types, by unification over the whole script. The same walk notes what is read, what is written,
  * and which parts of statistics are asked for.
  */
+#include <assert.h>
+
 #include "lang/stap/builtins.h"
 #include "lang/stap/format.h"
 
@@ -246,6 +248,7 @@ static void statement(struct inference *in, struct node *node)
         first->variable->is_written = true;
         return;
     case NODE_RETURN:
+        assert(in->function);
         if (first)
             expect_like(in, first, &in->function->result);
         else if (stap_type_of(&in->function->result) != TYPE_VOID)
@@ -346,6 +349,7 @@ static void infer(struct inference *in, struct node *node, bool used)
         print(in, node);
         break;
     case NODE_ENTRY:
+        assert(in->handler);
         expect_like(in, child_of(in->handler->at_entry.code, node->number), &node->type);
         break;
     default:

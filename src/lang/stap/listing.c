@@ -32,10 +32,9 @@ static void add_variables(struct script *s, const struct match *match, struct st
 {
     add_locals(s, match, line);
     if (stap_is_return(&match->site)) {
-        struct kernel_type result =
-            catalogue_signature(s->catalogue, match->site.probe)->result.type;
-        if (result.id || !result.btf)
-            add_context(line, "return", result);
+        struct probe_arg result = catalogue_signature(s->catalogue, match->site.probe)->result;
+        if (result.location.place != AT_NOWHERE)
+            add_context(line, "return", result.type);
     }
     const struct probe_signature *signature = stap_arguments_of(s, &match->site);
     for (uint32_t i = 0; i < signature->arg_count; i++) {

@@ -28,8 +28,8 @@ static struct ir_value run_automaton(struct emitter *e, const struct stap_regex 
     struct ir_value offset = ir_copy_of(b, ir_const(0));
     ir_label again = ir_label_new(b);
     ir_place(b, again);
-    struct ir_value class = ir_pick(b, classes, ir_load(b, IR_U8, subject, offset));
-    ir_move(b, state, ir_pick(b, moves, ir_op(b, state, IR_ADD, class)));
+    struct ir_value column = ir_pick(b, classes, ir_load(b, IR_U8, subject, offset));
+    ir_move(b, state, ir_pick(b, moves, ir_op(b, state, IR_ADD, column)));
     ir_update(b, offset, IR_ADD, ir_const(1));
     ir_branch(b, state, IR_GE, ir_const(REGEX_FIRST_STATE * row), again);
     return ir_test(b, state, IR_NE, ir_const(REGEX_FAILED));

@@ -47,6 +47,7 @@ foreach name : [
   'control',
   'devices',
   'errno',
+  'ids',
   'indent',
   'macros',
   'memory',

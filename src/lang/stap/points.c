@@ -1,4 +1,5 @@
 /* From probe points to sites: --map, wildcards, aliases and their suffixes, ? and !. */
+#include <assert.h>
 #include <fnmatch.h>
 
 #include "lang/stap/parser.h"
@@ -205,6 +206,7 @@ static int match_list_of(struct matcher *m, const point_list *points, struct uni
     vec_each(written, points) {
         struct point point = part_of(s, written, 0, written->components.count);
         append(s, &point, suffix, 0, suffix->components.count);
+        assert(point.components.items);
         size_t first = m->matches->count;
         struct point unmatched = m->unmatched;
         if ((s->options->map && apply_map(s, &point)) || match_point(m, &point))

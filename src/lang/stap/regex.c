@@ -67,12 +67,12 @@ static bool named_class(struct reader *r, bool *bytes)
     const char *end = strncmp(r->at, "[:", 2) == 0 ? strstr(r->at + 2, ":]") : NULL;
     if (!end)
         return false;
-    wctype_t class = wctype(arena_strndup(r->arena, r->at + 2, end - r->at - 2));
+    wctype_t kind = wctype(arena_strndup(r->arena, r->at + 2, end - r->at - 2));
     r->at = end + 2;
-    if (!class)
+    if (!kind)
         fail(r, "it names an unknown class of characters");
-    for (int c = 0; class && c < 128; c++)
-        bytes[c] = bytes[c] || iswctype(c, class);
+    for (int c = 0; kind && c < 128; c++)
+        bytes[c] = bytes[c] || iswctype(c, kind);
     return true;
 }
 

@@ -72,12 +72,12 @@ static void classify(struct stap_regex *regex, uint8_t *samples)
     regex->class_count = 1;
     samples[0] = 0;
     for (unsigned byte = 1; byte < 256; byte++) {
-        uint32_t class = 1;
-        while (class < regex->class_count && !are_alike(regex, samples[class], byte))
-            class ++;
-        regex->class_count += class == regex->class_count;
-        regex->classes[byte] = class;
-        samples[class] = byte;
+        uint32_t column = 1;
+        while (column < regex->class_count && !are_alike(regex, samples[column], byte))
+            column++;
+        regex->class_count += column == regex->class_count;
+        regex->classes[byte] = column;
+        samples[column] = byte;
     }
 }
 
@@ -92,8 +92,8 @@ int stap_regex_determinise(struct arena *arena, struct stap_regex *regex)
     for (uint32_t i = 0; i < REGEX_FIRST_STATE * regex->class_count; i++)
         vec_push(arena, &regex->moves, i / regex->class_count);
     for (size_t i = 0; i < b.states.count && regex->moves.count <= MAX_MOVES; i++)
-        for (uint32_t class = 0; class < regex->class_count; class ++)
-            vec_push(arena, &regex->moves, move(&b, b.states.items[i], samples[class], scratch));
+        for (uint32_t column = 0; column < regex->class_count; column++)
+            vec_push(arena, &regex->moves, move(&b, b.states.items[i], samples[column], scratch));
     return regex->moves.count <= MAX_MOVES ? 0 : -1;
 }
 

@@ -2,6 +2,8 @@
  * Gives each string the smallest size that holds all that can reach it, so that execname() stays 16
  * bytes as a variable, a key or a result. Sizes start at 1 and grow until nothing is cut.
  */
+#include <assert.h>
+
 #include "lang/stap/lower.h"
 
 enum {
@@ -55,9 +57,9 @@ static uint32_t result_size(const struct sizer *s, const struct ir_insn *insn)
     case IR_CALL:
         return insn->function->result.size;
     case IR_GET:
-        return insn->var->type.size;
     case IR_KEY:
-        return insn->var->keys[insn->number].size;
+        assert(insn->var);
+        return insn->op == IR_GET ? insn->var->type.size : insn->var->keys[insn->number].size;
     default:
         return insn->op == IR_MOVE ? size : s->most;
     }
