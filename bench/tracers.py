@@ -19,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 SONDE = str(ROOT / os.environ.get("BUILD", "build") / "sonde")
 PEERS = shlex.split(os.environ.get("PEERS", ""))
-TIMEOUT = 600
+TIMEOUT = 180
 
 
 class Failure(Exception):
@@ -111,6 +111,7 @@ class Run:
     """One run of a tracer. Its output goes to a file, so that no reader competes for the CPUs."""
 
     def __init__(self, tracer: Tracer, command: list[str], stage: Path) -> None:
+        self.tracer = tracer
         self.out, self.err, self.usage = stage / "out", stage / "err", stage / "usage"
         with self.out.open("w") as out, self.err.open("w") as err:
             self.process = subprocess.Popen(
@@ -135,10 +136,14 @@ class Run:
                 raise self.failure()
             time.sleep(0.01)
 
+    @property
+    def pid(self) -> int:
+        return int(self.usage.read_text().split()[0])
+
     def map_bytes(self) -> int:
         """The kernel's own figure for each BPF map that the tracer has open."""
         sizes = {}
-        for info in Path("/proc", self.usage.read_text().split()[0], "fdinfo").iterdir():
+        for info in Path(f"/proc/{self.pid}/fdinfo").iterdir():
             with suppress(FileNotFoundError):
                 if found := re.search(r"memlock:\s*(\d+)\s+map_id:\s*(\d+)", info.read_text()):
                     sizes[found[2]] = int(found[1])
@@ -155,7 +160,7 @@ class Run:
 
 @contextmanager
 def attach(tracer: Tracer, benchmark: str, target: Loop, stage: Path) -> Iterator[Run]:
-    """A tracer whose probes are live. It ends when `target` does."""
+    """A tracer whose probes are live."""
     script = SCRIPTS[benchmark][tracer.language] + READY.get(tracer.language, "")
     with Run(tracer, tracer.command(script, "-p", str(target.process.pid), stage), stage) as run:
         run.await_ready()
@@ -164,6 +169,8 @@ def attach(tracer: Tracer, benchmark: str, target: Loop, stage: Path) -> Iterato
 
 def detach(run: Run, target: Loop) -> Usage:
     target.process.communicate()
+    if run.tracer.language == "stap":  # stap alone outlives the process that it is given
+        os.kill(run.pid, signal.SIGINT)
     return run.finish()
 
 

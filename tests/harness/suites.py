@@ -82,8 +82,8 @@ class ProgramCase(Case):
         self.assertStatus(result, 0)
 
 
-def script_tests(language):
-    for script in sorted((TESTS / language).rglob(f"*.{language}")):
+def script_tests(language, suffix):
+    for script in sorted((TESTS / language).rglob(f"*.{suffix}")):
         name = script.relative_to(TESTS).with_suffix("")
         if "data" not in name.parent.parts:
             yield Test(str(name), ScriptCase(script))
@@ -107,5 +107,5 @@ def python_tests(suite):
 
 
 def find_tests():
-    return [*program_tests(), *script_tests("d"), *script_tests("stap"),
+    return [*program_tests(), *script_tests("d", "d"), *script_tests("stap", "stp"),
             *python_tests("host"), *python_tests("live")]
