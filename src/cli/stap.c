@@ -29,8 +29,13 @@ static const char USAGE[] =
     "  -v              say how long each pass took; -vvv also lists the code\n"
     "  -w              leave out warnings\n"
     "  -g              allow what does more than observe\n"
+    "  --folded        at the end, print arrays of backtraces for flame graphs\n"
     "  --map OLD=NEW   probe NEW wherever the script names OLD\n"
     "  --compatible VERSION, --suppress-handler-errors\n";
+
+enum {
+    FOLDED_STRING_SIZE = 2048 /* a flame graph is drawn from the outermost frame */
+};
 
 enum pass {
     PASS_PARSE = 1,
@@ -42,6 +47,7 @@ enum pass {
 
 enum {
     OPTION_MAP = 256,
+    OPTION_FOLDED,
     OPTION_COMPATIBLE,
     OPTION_QUIET_ERRORS,
     OPTION_MOOT, /* about building a kernel module, so there is nothing to do */
@@ -52,6 +58,7 @@ static const struct option LONG_OPTIONS[] = {
     {"version", no_argument, NULL, 'V'},
     {"verbose", no_argument, NULL, 'v'},
     {"map", required_argument, NULL, OPTION_MAP},
+    {"folded", no_argument, NULL, OPTION_FOLDED},
     {"compatible", required_argument, NULL, OPTION_COMPATIBLE},
     {"suppress-handler-errors", no_argument, NULL, OPTION_QUIET_ERRORS},
     {"all-modules", no_argument, NULL, OPTION_MOOT},
@@ -112,6 +119,11 @@ static void take_script_option(struct invocation *in, int flag)
     case OPTION_MAP:
         options->map = &in->map;
         retarget_add(&in->arena, &in->map, optarg, &in->error);
+        break;
+    case OPTION_FOLDED:
+        options->folds_stacks = true;
+        if (options->limits.string_size < FOLDED_STRING_SIZE)
+            options->limits.string_size = FOLDED_STRING_SIZE;
         break;
     case OPTION_COMPATIBLE:
         options->version = optarg;

@@ -271,7 +271,7 @@ static void end_frames(struct routine *r)
     SET(r, news.ticket, lir_alu(l, ticket, BPF_OR, imm((int64_t)place_in(PLACE_TICKET, 0))));
     send_copy(r);
     lir_label lost = lir_if(l, GET(r, news_lost), IR_EQ, imm(0));
-    add_frame(r, GET(r, news.ticket), imm(0));
+    add_frame(r, GET(r, news.ticket), GET(r, at.pc));
     lir_jump(l, done);
     lir_place(l, lost);
     runtime_count_loss(l, r->layout, IR_LOSS_STACK);

@@ -7,38 +7,55 @@ struct ir_value stack_take(struct ir_builder *b, enum ir_space space, struct ir_
     return ir_compute(b, type, (struct ir_insn){IR_CONTEXT, .context = context, .number = flags});
 }
 
-/* The size of its frames, without a mark. What follows a ticket is not known here, which is said.
- */
-static struct ir_value known_size(struct ir_builder *b, struct ir_value stack, uint32_t flags)
+static struct ir_value size_of_frames(struct ir_builder *b, struct ir_value stack)
 {
-    int64_t frame_size = 8L * stack_frame_words(flags);
-    struct ir_value size = ir_load(b, IR_INT_OF(4, false), stack, ir_const(0));
-    struct ir_value last =
-        ir_load(b, IR_U64, stack, ir_op(b, size, IR_ADD, ir_const(8 - frame_size)));
-    struct ir_value kind = ir_op(b, last, IR_SHR, ir_const(PLACE_FILE_SHIFT));
-    struct ir_value known = ir_copy_of(b, size);
-    ir_label done = ir_if(b, ir_op(b, kind, IR_SUB, ir_const(PLACE_TICKET)), IR_ULE, ir_const(1));
-    ir_update(b, known, IR_SUB, ir_const(frame_size));
-    ir_branch(b, kind, IR_NE, ir_const(PLACE_TICKET), done);
+    return ir_load(b, IR_INT_OF(4, false), stack, ir_const(offsetof(struct stack_header, size)));
+}
+
+/* Whether the last frame is a ticket, a mark or something else. */
+static struct ir_value kind_of_last(struct ir_builder *b, struct ir_value stack, uint32_t flags)
+{
+    int64_t before_end = 8L * stack_frame_words(flags) - (int64_t)sizeof(struct stack_header);
+    struct ir_value offset = ir_op(b, size_of_frames(b, stack), IR_SUB, ir_const(before_end));
+    return ir_op(b, ir_load(b, IR_U64, stack, offset), IR_SHR, ir_const(PLACE_FILE_SHIFT));
+}
+
+/* What a ticket stands for will only be known to the host. */
+static void lose_if_ticket(struct ir_builder *b, struct ir_value kind)
+{
+    ir_label known = ir_if(b, kind, IR_EQ, ir_const(PLACE_TICKET));
     ir_add(b, (struct ir_insn){IR_LOSE, .number = IR_LOSS_STACK});
-    ir_place(b, done);
-    return known;
+    ir_place(b, known);
 }
 
 struct ir_value stack_depth(struct ir_builder *b, enum ir_space space)
 {
-    uint32_t limit = space == IR_USER ? STACK_MAX_FRAMES : KERNEL_STACK_FRAMES;
-    struct ir_value stack = stack_take(b, space, stack_type(space, limit, 0), 0);
-    return ir_op(b, known_size(b, stack, 0), IR_SHR, ir_const(3));
+    struct ir_value stack = stack_take(b, space, stack_type(space, stack_most_frames(space), 0), 0);
+    struct ir_value kind = kind_of_last(b, stack, 0);
+    if (space == IR_USER)
+        lose_if_ticket(b, kind);
+    return ir_op(b, ir_op(b, size_of_frames(b, stack), IR_SHR, ir_const(3)), IR_SUB,
+                 ir_test(b, kind, IR_EQ, ir_const(PLACE_MARK)));
 }
 
-struct ir_value stack_address(struct ir_builder *b, enum ir_space space, uint32_t frame)
+struct ir_value stack_address(struct ir_builder *b, enum ir_space space, struct ir_value frame)
 {
     uint32_t flags = space == IR_USER ? STACK_WITH_ADDRESSES : 0;
-    struct ir_value stack = stack_take(b, space, stack_type(space, frame + 1, flags), flags);
-    /* An address is the last word of its frame, and that of a mark is 0. */
-    known_size(b, stack, flags);
-    return ir_load(b, IR_U64, stack, ir_const(8L * (frame + 1) * stack_frame_words(flags)));
+    bool is_near = frame.form == IR_CONST && (uint64_t)frame.constant < KERNEL_STACK_FRAMES;
+    uint32_t limit = is_near ? frame.constant + 1 : KERNEL_STACK_FRAMES;
+    struct ir_value stack = stack_take(b, space, stack_type(space, limit, flags), flags);
+    /* An address is the last word of its frame. A mark has 0 there, and a ticket its first. */
+    struct ir_value offset = ir_op(b, ir_op(b, frame, IR_ADD, ir_const(1)), IR_MUL,
+                                   ir_const(8L * stack_frame_words(flags)));
+    struct ir_value address = ir_copy_of(b, ir_const(0));
+    ir_label done = ir_if(b, frame, IR_ULT, ir_const(limit));
+    ir_move(b, address, ir_load(b, IR_U64, stack, offset));
+    if (space == IR_USER) {
+        ir_branch(b, address, IR_NE, ir_const(0), done);
+        lose_if_ticket(b, kind_of_last(b, stack, flags));
+    }
+    ir_place(b, done);
+    return address;
 }
 
 struct ir_value stack_place(struct ir_builder *b, enum ir_space space, struct ir_value address)

@@ -8,6 +8,11 @@ enum {
     KERNEL_STACK_FRAMES = 127 /* the most that the kernel unwinds, unless it is told otherwise */
 };
 
+static inline uint32_t stack_most_frames(enum ir_space space)
+{
+    return space == IR_USER ? STACK_MAX_FRAMES : KERNEL_STACK_FRAMES;
+}
+
 static inline struct ir_type stack_type(enum ir_space space, uint32_t limit, uint32_t flags)
 {
     return IR_STACK_OF(space == IR_USER ? user_stack_size(limit, flags) : kernel_stack_size(limit));
@@ -19,6 +24,6 @@ struct ir_value stack_take(struct ir_builder *b, enum ir_space space, struct ir_
 /* How many frames the stack has. */
 struct ir_value stack_depth(struct ir_builder *b, enum ir_space space);
 /* The address in a frame, where 0 is the innermost and 1 its caller; 0 if there is none such. */
-struct ir_value stack_address(struct ir_builder *b, enum ir_space space, uint32_t frame);
+struct ir_value stack_address(struct ir_builder *b, enum ir_space space, struct ir_value frame);
 /* The place (see sym/stack.h) of an address. */
 struct ir_value stack_place(struct ir_builder *b, enum ir_space space, struct ir_value address);

@@ -10,9 +10,8 @@ struct folded_line {
     int64_t value;
 };
 
-void folded_add_text(struct folded *folded, const char *text, size_t length)
+static void add_name(struct strbuf *line, const char *text, size_t length)
 {
-    struct strbuf *line = &folded->line;
     if (line->length)
         strbuf_putc(line, ';');
     size_t start = line->length;
@@ -22,27 +21,41 @@ void folded_add_text(struct folded *folded, const char *text, size_t length)
             line->data[i] = line->data[i] == ';' ? ':' : ' ';
 }
 
-void folded_add_place(struct folded *folded, struct symbolizer *symbolizer, uint64_t place)
+void folded_add_key(struct folded *folded, const char *text, size_t length)
+{
+    add_name(&folded->parts[0], text, length);
+}
+
+static void add_place(struct strbuf *line, struct symbolizer *symbolizer, uint64_t place)
 {
     struct place_name name = symbolizer_name(symbolizer, place);
     char module[300];
     snprintf(module, sizeof(module), name.module && *name.module == '[' ? "%s" : "[%s]",
              name.module ? name.module : "unknown");
     const char *text = name.function ? name.function : module;
-    folded_add_text(folded, text, strlen(text));
+    add_name(line, text, strlen(text));
 }
 
 void folded_add_frames(struct folded *folded, struct symbolizer *symbolizer, struct frames frames)
 {
+    bool in_kernel = frames.count && place_file(frames.words[0]) == PLACE_KERNEL;
+    struct strbuf *line = &folded->parts[1 + in_kernel];
+    folded->has_frames = true;
     if (frames.incomplete)
-        folded_add_text(folded, INCOMPLETE_NAME, strlen(INCOMPLETE_NAME));
+        add_name(line, INCOMPLETE_NAME, strlen(INCOMPLETE_NAME));
     for (size_t i = frames.count; i-- > 0;)
-        folded_add_place(folded, symbolizer, frames.words[i * frames.stride]);
+        add_place(line, symbolizer, frames.words[i * frames.stride]);
 }
 
 void folded_end_line(struct folded *folded, int64_t value, bool adds_up)
 {
-    const char *text = folded->line.length ? strbuf_text(&folded->line) : "[no stack]";
+    struct strbuf *whole = &folded->parts[0];
+    for (struct strbuf *part = whole + 1; part < whole + COUNT_OF(folded->parts); part++) {
+        strbuf_repeat(whole, ';', whole->length && part->length);
+        strbuf_add(whole, part->data, part->length);
+        part->length = 0;
+    }
+    const char *text = whole->length ? strbuf_text(whole) : "[no stack]";
     struct folded_line *line = adds_up ? dict_get(&folded->known, text) : NULL;
     if (!line) {
         line = arena_new(&folded->arena, struct folded_line);
@@ -51,7 +64,7 @@ void folded_end_line(struct folded *folded, int64_t value, bool adds_up)
         vec_push(&folded->arena, &folded->lines, line);
     }
     line->value = (int64_t)((uint64_t)line->value + (uint64_t)value);
-    folded->line.length = 0;
+    whole->length = 0;
 }
 
 static int by_text(const void *left, const void *right)
@@ -67,8 +80,10 @@ void folded_finish(struct folded *folded, struct strbuf *out)
     if (folded->lines.count)
         qsort(folded->lines.items, folded->lines.count, sizeof(void *), by_text);
     vec_each(line, &folded->lines)
-        strbuf_printf(out, "%s %" PRId64 "\n", (*line)->text, (*line)->value);
-    strbuf_free(&folded->line);
+        if (out)
+            strbuf_printf(out, "%s %" PRId64 "\n", (*line)->text, (*line)->value);
+    for (size_t i = 0; i < COUNT_OF(folded->parts); i++)
+        strbuf_free(&folded->parts[i]);
     arena_free(&folded->arena);
     *folded = (struct folded){0};
 }

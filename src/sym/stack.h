@@ -54,7 +54,8 @@ struct stack_header {
 
 enum {
     STACK_MAX_FRAMES = 1024,
-    /* A kernel stack is taken with the handler and its callers on top, and has room for them. */
+    /* A kernel stack is taken with the handler and its callers on top, and has room for them, or
+     * for a mark. */
     STACK_HANDLER_FRAMES = 8,
 };
 

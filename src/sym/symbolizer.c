@@ -5,7 +5,7 @@
 enum {
     /* Farther than this from the symbol before it, an address is in none. */
     MAX_KERNEL_SYMBOL = 1 << 20,
-    MAX_REMEMBERED = 1 << 16,
+    MAX_REMEMBERED = 1 << 18,
 };
 
 /* Addresses to places. */
@@ -194,7 +194,7 @@ uint64_t symbolizer_recall(const struct symbolizer *s, uint64_t address)
     const uint64_t *place = dict_find(&s->recent.places, &address, sizeof(address));
     if (!place)
         place = dict_find(&s->older.places, &address, sizeof(address));
-    return place ? *place : address;
+    return place ? *place : 0;
 }
 
 void symbolizer_keep_tables(struct symbolizer *s)

@@ -34,11 +34,6 @@ struct frames {
 
 #define INCOMPLETE_NAME "[incomplete]"
 
-static inline bool frames_are_in_kernel(struct frames frames)
-{
-    return frames.count && place_file(frames.words[0]) == PLACE_KERNEL;
-}
-
 /* The frames of a stack, until the next call. */
 struct frames symbolizer_frames(struct symbolizer *symbolizer, const void *stack, size_t size);
 /*
@@ -47,7 +42,7 @@ struct frames symbolizer_frames(struct symbolizer *symbolizer, const void *stack
 void symbolizer_settle(struct symbolizer *symbolizer, const void *stack, size_t size, void *out,
                        size_t room);
 
-/* The most recent addresses to have been paired with places. An unknown one is its own place. */
+/* The most recent addresses to have been paired with places. Any other gives 0. */
 void symbolizer_remember(struct symbolizer *symbolizer, uint64_t address, uint64_t place);
 uint64_t symbolizer_recall(const struct symbolizer *symbolizer, uint64_t address);
 

@@ -82,18 +82,20 @@ void select_kernel_stack(struct selector *s, const struct ir_insn *insn)
     struct address frames = beyond(address_of(s, insn->dst), sizeof(struct stack_header));
     uint32_t room = type_of(s, insn->dst).size - kernel_stack_size(0);
     uint32_t spare = 8 * STACK_HANDLER_FRAMES;
-    struct operand size = lir_helper(l, get_stack, s->context, lir_pointer(l, frames),
-                                     imm(context_is_registers(s) ? room : room + spare), imm(0));
+    struct operand size =
+        lir_helper(l, get_stack, s->context, lir_pointer(l, frames), imm(room + spare), imm(0));
     if (!context_is_registers(s)) {
         struct operand own = size_of_handler(s, frames);
         lir_update(l, size, BPF_SUB, own);
         lir_helper(l, probe_read_kernel, lir_pointer(l, frames), imm(room),
                    lir_pointer(l, lir_indexed(l, frames, own)));
-        lir_label fits = lir_if(l, size, IR_GT, imm(room));
-        lir_move(l, size, imm(room));
-        lir_place(l, fits);
     }
     clear_words(s, beyond(frames, room), spare);
+    lir_label fits = lir_if(l, size, IR_GT, imm(room));
+    lir_move(l, size, imm(insn->number & STACK_MARKS_LIMIT ? room + 8 : room));
+    if (insn->number & STACK_MARKS_LIMIT)
+        lir_store(l, beyond(frames, room), imm((int64_t)PLACE_INCOMPLETE));
+    lir_place(l, fits);
     set_header(s, address_of(s, insn->dst), size, 0);
 }
 

@@ -115,8 +115,6 @@ struct d_options d_default_options(void)
     return (struct d_options){
         .string_bytes = 256,
         .speculations = 1,
-        .stack_frames = 20,
-        .user_stack_frames = 100,
         .stack_indent = 14,
         .cpu = -1,
         .preprocessor = "cpp",

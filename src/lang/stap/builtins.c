@@ -202,7 +202,7 @@ const struct builtin stap_core_builtins[] = {
 const struct builtin *stap_find_builtin(const char *name, int parameter_count)
 {
     const struct builtin *const tables[] = {stap_core_builtins, stap_host_builtins,
-                                            stap_name_builtins};
+                                            stap_name_builtins, stap_stack_builtins};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const struct builtin *row = tables[i]; row->name; row++)
             if (strcmp(row->name, name) == 0 &&

@@ -60,12 +60,28 @@ static void add_report(struct script *s, struct strbuf *out, const struct variab
                       element);
 }
 
+static void add_folding(struct script *s, struct strbuf *out, const struct variable *global)
+{
+    const char *keys = "", *steps = "";
+    for (int i = 0; i < global->key_count; i++) {
+        keys = arena_printf(s->arena, "%s, __%s_%d", keys, global->name, i);
+        steps = arena_printf(s->arena, "%s __fold_key(sprint(__%s_%d));", steps, global->name, i);
+    }
+    if (!*keys || stap_type_of(&global->type) == TYPE_STRING)
+        return;
+    strbuf_printf(out, "foreach ([%s] in %s) {%s __fold_value(%s(%s[%s])) } __print_folded();\n",
+                  keys + 1, global->name, steps,
+                  stap_type_of(&global->type) == TYPE_STATS ? "@sum" : "", global->name, keys + 1);
+}
+
 const struct probe_decl *stap_unread_globals(struct script *s)
 {
     struct strbuf reports = {0};
     vec_each(decl, &s->main->globals) {
         const struct variable *global = (*decl)->variable;
-        if (global && global->is_written && !global->is_read && global->key_count >= 0)
+        if (global && s->options->folds_stacks)
+            add_folding(s, &reports, global);
+        else if (global && global->is_written && !global->is_read && global->key_count >= 0)
             add_report(s, &reports, global);
     }
     if (!reports.length)

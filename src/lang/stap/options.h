@@ -29,6 +29,7 @@ struct stap_options {
     bool guru;
     bool quiet_errors; /* a handler's error is counted, and neither shown nor fatal */
     bool no_warnings;
+    bool folds_stacks; /* arrays of backtraces are printed at the end, and no other global is */
 };
 
 struct stap_options stap_default_options(void);

@@ -4,18 +4,25 @@
 #include "lang/d/builtin/builtin.h"
 #include "lang/d/output/stack.h"
 
-/* A stack that ends at a limit which the script has chosen is as whole as it was meant to be. */
-static uint32_t flags_of(const struct d_expr *call)
+enum {
+    KERNEL_FRAMES = 20,
+    USER_FRAMES = 100
+};
+
+/* 0 unless the script has chosen one. */
+static int64_t limit_in(const struct d_options *options, enum ir_space space)
 {
-    return call->builtin->detail == IR_USER && !call->list.count ? STACK_MARKS_LIMIT : 0;
+    return space == IR_USER ? options->user_stack_frames : options->stack_frames;
 }
 
 static struct d_expr *check_stack(struct d_checker *k, struct d_expr *call)
 {
     enum ir_space space = call->builtin->detail;
-    const struct d_options *options = k->c->options;
-    int64_t limit = space == IR_USER ? options->user_stack_frames : options->stack_frames;
-    int64_t most = space == IR_USER ? STACK_MAX_FRAMES : KERNEL_STACK_FRAMES;
+    int64_t most = stack_most_frames(space);
+    int64_t limit = limit_in(k->c->options, space);
+    /* A flame graph is drawn from the outermost frame. */
+    if (!limit)
+        limit = k->c->options->folds_stacks ? most : space == IR_USER ? USER_FRAMES : KERNEL_FRAMES;
     if (call->list.count) {
         const struct d_expr *frames = call->list.items[0];
         if (frames->kind != X_INTEGER || frames->number < 1)
@@ -37,8 +44,11 @@ static struct d_expr *check_stack(struct d_checker *k, struct d_expr *call)
 static struct ir_value lower_stack(struct d_lowering *l, const struct d_expr *call,
                                    const struct ir_value *args)
 {
+    enum ir_space space = call->builtin->detail;
+    /* A stack that ends at a limit which the script has chosen is as whole as it is meant to be. */
+    bool chosen = call->list.count || limit_in(l->c->options, space);
     (void)args;
-    return stack_take(&l->b, call->builtin->detail, d_ir_type(call->type), flags_of(call));
+    return stack_take(&l->b, space, d_ir_type(call->type), chosen ? 0 : STACK_MARKS_LIMIT);
 }
 
 static struct ir_value lower_symbol(struct d_lowering *l, const struct d_expr *call,
@@ -58,7 +68,7 @@ static struct ir_value lower_caller(struct d_lowering *l, const struct d_expr *c
                                     const struct ir_value *args)
 {
     (void)args;
-    return stack_address(&l->b, call->builtin->detail, 1);
+    return stack_address(&l->b, call->builtin->detail, ir_const(1));
 }
 
 #define SYMBOL_TYPE(name, stands_for)                                                             \

@@ -1,7 +1,6 @@
 #include "lang/d/output/stack.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "report/folded.h"
 
@@ -57,6 +56,11 @@ bool d_folds(const struct d_console *console, const struct d_report *report)
 static void fold_key(struct d_console *console, struct folded *folded, const struct d_type *type,
                      struct datum key)
 {
+    struct symbolizer *symbolizer = console->host->symbolizer;
+    if (type->kind == D_STACK) {
+        folded_add_frames(folded, symbolizer, symbolizer_frames(symbolizer, key.bytes, key.length));
+        return;
+    }
     struct strbuf *text = &console->spare;
     text->length = 0;
     if (type->show)
@@ -65,26 +69,7 @@ static void fold_key(struct d_console *console, struct folded *folded, const str
         d_put_number(text, key.number, type->is_signed, 0);
     else
         strbuf_add(text, key.bytes, strnlen(key.bytes, key.length));
-    folded_add_text(folded, text->data, text->length);
-}
-
-/* Whatever the order of the keys, plain ones are outermost, and the kernel's frames innermost. */
-static void fold_keys(struct d_console *console, struct folded *folded, const d_slots *types,
-                      const struct datum *keys)
-{
-    struct symbolizer *symbolizer = console->host->symbolizer;
-    for (size_t i = 0; i < types->count; i++)
-        if (types->items[i].type->kind != D_STACK)
-            fold_key(console, folded, types->items[i].type, keys[i]);
-    for (int kernel = 0; kernel <= 1; kernel++) {
-        for (size_t i = 0; i < types->count; i++) {
-            if (types->items[i].type->kind != D_STACK)
-                continue;
-            struct frames frames = symbolizer_frames(symbolizer, keys[i].bytes, keys[i].length);
-            if (frames_are_in_kernel(frames) == kernel)
-                folded_add_frames(folded, symbolizer, frames);
-        }
-    }
+    folded_add_key(folded, text->data, text->length);
 }
 
 /* A histogram is as wide as it has samples. */
@@ -107,7 +92,8 @@ void d_put_folded(struct d_console *console, struct d_rows *rows)
             const struct agg_row *row = d_row_in(rows, line, i);
             if (!row)
                 continue;
-            fold_keys(console, &folded, &aggregation->keys, rows->keys);
+            for (size_t key = 0; key < aggregation->keys.count; key++)
+                fold_key(console, &folded, aggregation->keys.items[key].type, rows->keys[key]);
             folded_end_line(&folded, width_of(rows, i, row), adds_up);
         }
         folded_finish(&folded, &console->host->out);

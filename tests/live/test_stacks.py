@@ -1,0 +1,260 @@
+"""Stacks are whole and have names: without frame pointers, and after their process is gone."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+
+from harness import Case, Running, dtrace, guest_only, sonde, stap, workload, x86_64_only
+
+CHAINS = shlex.split(workload("chains"))[0]
+LIBRARY = CHAINS.replace("workloads/chains", "workloads/libchains.so")
+AT_GETPPID = "syscall::getppid:entry /pid == $target/"
+IN_STAP = "probe syscall.getppid { if (pid() != target()) next;"
+PLAIN = "main;a;b;c"
+SORTED = "main;sort;compare;c"
+
+
+def own_frames(line):
+    """What is left of a folded stack without the C library, whose names differ among versions."""
+    own = ("_start main a b c sort compare descend interrupted on_signal realigned sized in_thread "
+           "in_library spin [unknown] [incomplete]").split()
+    return ";".join(name for name in line.split(";") if name in own)
+
+
+def folded(out):
+    lines = [line.rsplit(" ", 1) for line in out.splitlines()]
+    return [(own_frames(stack), int(count)) for stack, count in lines]
+
+
+def functions(out):
+    """The functions of the workload in what D has printed, in order."""
+    return re.findall(r"^ +\w*chains\w*`(\w+)", out, re.MULTILINE)
+
+
+@x86_64_only
+class Unwinding(Case):
+    def check(self, expected, *arguments, program="chains"):
+        result = dtrace(AT_GETPPID + "{ @[ustack()] = count(); }", "--folded",
+                        command=workload(program, *arguments))
+        self.assertClean(result)
+        self.assertEqual(folded(result.out), expected)
+
+    def test_the_caller_is_there_at_entry(self):
+        result = dtrace("pid$target:a.out:c:entry { ustack(4); }",
+                        command=workload("chains", "plain", 1))
+        self.assertClean(result)
+        self.assertRegex(result.out, r"\A\n {14}chains`c(\+0x\w+)?\n {14}chains`b\+0x\w+\n"
+                         r" {14}chains`a\+0x\w+\n {14}chains`main\+0x\w+\n\n\Z")
+
+    def test_through_qsort(self):
+        self.check([("_start;" + PLAIN, 300), ("_start;" + SORTED, 300)], "both", 300)
+
+    def test_through_a_signal(self):
+        self.check([("_start;main;interrupted;on_signal;c", 2)], "signal", 2)
+
+    def test_through_frames_of_no_fixed_size(self):
+        self.check([("_start;main;realigned;sized;c", 2)], "aligned", 2)
+
+    def test_to_the_start_of_a_thread(self):
+        self.check([("in_thread;a;b;c", 3)], "thread", 3)
+
+    def test_a_library_that_is_loaded_later_loses_no_sample(self):
+        self.check([("_start;main;in_library;c", 200)], "library", 200, LIBRARY)
+
+    def test_generated_code_goes_by_its_frame_pointer(self):
+        self.check([("_start;main;[unknown];c", 2)], "jit", 2)
+
+    def test_a_stack_that_cannot_be_followed_says_so(self):
+        self.check([("[incomplete];[unknown];c", 2)], "lost", 2)
+
+    def test_a_program_with_only_frame_pointers_from_an_entry(self):
+        result = dtrace("pid$target:a.out:c:entry { ustack(); }",
+                        command=workload("chains_framed", "both", 1))
+        self.assertClean(result)
+        self.assertEqual(functions(result.out), "c b a main _start c compare sort main _start".split())
+
+    def test_return_probes_do_not_hide_callers(self):
+        result = dtrace("""pid$target:a.out:a:return, pid$target:a.out:b:return { n++; }
+            pid$target:a.out:c:entry { ustack(); }""", command=workload("chains", "plain", 1))
+        self.assertClean(result)
+        self.assertEqual(functions(result.out), "c b a main _start".split())
+
+    def test_only_the_default_limit_makes_a_stack_incomplete(self):
+        result = dtrace(AT_GETPPID + """{ ustack(); trace("--"); ustack(5); trace("--");
+            ustack(200); trace(ustackdepth); }""", command=workload("chains", "deep", 1))
+        self.assertClean(result)
+        default, five, whole = (part.split() for part in result.out.split("--"))
+        self.assertEqual((len(default), default[-1]), (101, "[incomplete]"))
+        self.assertEqual(five, default[:5])
+        self.assertEqual(functions(result.out)[-154:], ["c"] + 151 * ["descend"] + ["main", "_start"])
+        self.assertEqual(int(whole[-1]), len(whole) - 1)
+
+    def test_every_sample_is_whole(self):
+        """They fall in the dynamic linker, the PLT, the C library and the vDSO too."""
+        result = dtrace("profile-499 /pid == $target/ { @[ustack()] = count(); }", "--folded",
+                        command=workload("chains", "spin", 500))
+        self.assertClean(result)
+        self.assertNotIn("[incomplete]", result.out)
+        self.assertEqual({stack for stack, _ in folded(result.out) if "spin" in stack},
+                         {"_start;main;spin"})
+
+    def test_in_a_handler_with_a_loop(self):
+        result = stap(IN_STAP + "for (i = 0; i < 3; i++) println(usymname(ustack(i + 1))) }",
+                      command=workload("chains", "plain", 1))
+        self.assertPrints(result, "c\nb\na\n")
+
+
+@x86_64_only
+class ProcessesThatSondeDidNotStart(Case):
+    """No table is loaded beforehand, so their first stacks are unwound from copies."""
+
+    def trace(self, clauses, action):
+        script = f"""BEGIN {{ printf("ready\\n"); }}
+            syscall::getppid:entry /progenyof({os.getpid()}) && execname == "chains"/ {clauses}"""
+        with Running("dtrace", "-q", "-n", script) as running:
+            running.wait_for("ready")
+            action(running)
+            result = running.interrupt()
+        self.assertClean(result)
+        return result.out
+
+    def test_equal_stacks_of_many_short_lives_are_one_row(self):
+        out = self.trace("{ @[ustack()] = count(); }",
+                         lambda _: subprocess.run([CHAINS, "children", "20"], check=True))
+        self.assertEqual(functions(out), "c b a main _start".split())
+        self.assertEqual(out.split()[-1], "20")
+
+    def test_copies_give_the_same_rows_as_the_kernel(self):
+        shapes = ["sorted", "signal", "aligned", "thread", "jit", "lost", "deep"]
+
+        def run_all():
+            for shape in shapes:
+                subprocess.run([CHAINS, shape, "1"], check=True)
+
+        def before_and_after_loading(running):
+            running.process.send_signal(signal.SIGSTOP)
+            run_all()
+            running.process.send_signal(signal.SIGCONT)
+            running.wait_for(f"(?s)(seen.*){{{len(shapes)}}}")
+            run_all()
+
+        out = self.trace('{ @[ustack()] = count(); printf("seen\\n"); }', before_and_after_loading)
+        self.assertEqual(re.findall(r"^ +(\d+)$", out, re.MULTILINE), len(shapes) * ["2"])
+
+    def test_names_outlive_the_process_and_its_file(self):
+        program = self.folder / "chains"
+        shutil.copy(CHAINS, program)
+
+        def run_and_overwrite(running):
+            subprocess.run([program, "plain", "1"], check=True)
+            running.wait_for("seen")
+            program.write_bytes(b"")
+            program.unlink()
+
+        out = self.trace('{ @[ustack()] = count(); printf("seen\\n"); }', run_and_overwrite)
+        self.assertEqual(functions(out), "c b a main _start".split())
+
+
+class Kernel(Case):
+    def test_a_stack_starts_at_the_probe(self):
+        result = dtrace("""rawtp:::sched_process_exit /pid == $target/ {
+            stack(); printf("%d %a", stackdepth, caller); mod(caller); }""",
+                        command=workload("chains", "plain", 1))
+        self.assertClean(result)
+        *frames, (depth, caller) = result.rows
+        self.assertRegex(frames[0][0], r"^vmlinux`do_exit\+0x")
+        self.assertRegex(frames[1][0], r"^vmlinux`do_group_exit\+0x")
+        self.assertEqual((int(depth), caller), (len(frames), frames[1][0] + "vmlinux"))
+
+    @guest_only("it needs fentry")
+    def test_a_function_and_its_caller(self):
+        result = dtrace("""fbt::__task_pid_nr_ns:entry, fbt::__task_pid_nr_ns:return
+            /pid == $target/ { @[func(caller), stack(2)] = count(); }""", "--folded",
+                        command=workload("chains", "plain", 50))
+        self.assertClean(result)
+        self.assertRegex(result.out, r"(?m)^vmlinux`(\w*sys_getppid);\1;__task_pid_nr_ns 100$")
+
+    @guest_only("it needs a module")
+    def test_a_module_has_its_name(self):
+        result = dtrace("""fbt::v9fs_file_open:entry /pid == $target/ { stack(1); exit(0); }""",
+                        command=workload("chains", "plain", 1))
+        self.assertClean(result)
+        self.assertRegex(result.rows[0][0], r"^9p`v9fs_file_open")
+
+    def test_a_backtrace_is_kept_and_printed_later(self):
+        result = stap("global kept " + IN_STAP + """ kept[tid()] = backtrace(); print_backtrace() }
+            probe syscall.getppid.return { if (tid() in kept) print_stack(kept[tid()]) }""",
+                      command=workload("chains", "plain", 1))
+        self.assertClean(result)
+        half = result.out[:len(result.out) // 2]
+        self.assertEqual(result.out, 2 * half)
+        self.assertRegex(half, r"\A( 0xffff\w{12} : [\w.]+\+0x\w+/0x\w+ \[kernel\]\n){2,}\Z")
+        self.assertNotIn("bpf", half)
+
+
+@x86_64_only
+class Symbols(Case):
+    def test_all_addresses_of_a_function_or_module_are_one_row(self):
+        result = dtrace(r"""pid$target:a.out:a:entry, pid$target:a.out:sort:entry {
+                @calls[uaddr(ucaller)] = count();
+                @functions[ufunc(ucaller), usym(ucaller)] = count();
+                @modules[umod(ucaller)] = count();
+            }
+            END { printa("%A %@d\n", @calls); printa("%A %A %@d\n", @functions); }""",
+                        command=workload("chains", "both", 10))
+        self.assertClean(result)
+        self.assertEqual([[re.sub(r"0x\w+", "N", word) for word in row] for row in result.rows], [
+            ["chains`main+N", "10"], ["chains`main+N", "10"],
+            ["chains`main", "chains`main", "20"], ["chains", "20"]])
+
+    def test_a_stack_is_a_value(self):
+        result = dtrace(AT_GETPPID + r"""{ self->stack = ustack(3); printf("%A\n", ucaller); }
+            syscall::getppid:return /pid == $target/ { printf("<%k>", self->stack); }""",
+                        "-x", "stackindent=1", command=workload("chains", "plain", 1))
+        self.assertClean(result)
+        self.assertRegex(result.out,
+                         r"\A(chains`c\+\w+)\n<\n libc.so.6`getppid\S+\n \1\n chains`b\+\w+\n>\n\Z")
+
+    def test_systemtap_names_an_address(self):
+        result = stap(IN_STAP + """ address = ustack(1)
+            println(usymname(uaddr()), " ", usymname(address), " ", usymname(8))
+            println(umodname(address)); println(usymdata(address))
+            print_ubacktrace(); print(sprint_ubacktrace()) }""",
+                      command=workload("chains", "plain", 1))
+        self.assertClean(result)
+        path = os.path.realpath(CHAINS)
+        names, module, data, *lines = result.out.splitlines()
+        self.assertEqual((names, module), ("getppid c 0x8", path))
+        self.assertRegex(data, rf"^c\+0x\w+/0x\w+ \[{re.escape(path)}\]$")
+        self.assertRegex(lines[1], rf"^ 0x\w+ : {re.escape(data)}$")
+        self.assertRegex(lines[len(lines) // 2 + 2], r"^b\+0x\w+ \[chains\]$")
+
+    def test_systemtap_prints_a_backtrace_once_its_process_is_gone(self):
+        result = stap("global seen " + IN_STAP + """ seen[ubacktrace()] <<< 1 }
+            probe end { foreach (trace in seen) { print_ustack(trace); println(@count(seen[trace])) } }
+            """, command=workload("chains", "plain", 30))
+        self.assertClean(result)
+        self.assertEqual(re.findall(r" : (\w+)\+.*chains\]", result.out),
+                         "c b a main _start".split())
+        self.assertEqual(result.rows[-1], ["30"])
+
+
+@x86_64_only
+class Folded(Case):
+    def check(self, name, script):
+        result = sonde("run", "--folded", "-c", workload("chains", "both", 40),
+                       self.write(name, script))
+        self.assertClean(result)
+        self.assertEqual(folded(result.out), [("_start;" + PLAIN, 40), ("_start;" + SORTED, 40)])
+        for line in result.out.splitlines():
+            self.assertRegex(line, r"^chains;_start;.*;c;getppid;entry_SYSCALL\w+;do_syscall_64")
+
+    def test_d(self):
+        self.check("flames.d", AT_GETPPID + "{ @[stack(), ustack(), execname] = count(); }")
+
+    def test_systemtap(self):
+        self.check("flames.stp", "global stacks, others " + IN_STAP
+                   + "stacks[backtrace(), ubacktrace(), execname()] <<< 1; others[pid()]++ }")
