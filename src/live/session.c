@@ -61,7 +61,8 @@ static void run_handler(struct session *s, const struct handler *handler)
         kernel_run_on_host(s->kernel, handler->function);
     else
         eval_run(s->eval, handler->function, NULL);
-    flush_output(&s->host);
+    if (handler->hook != HOOK_BEGIN)
+        flush_output(&s->host);
 }
 
 static void run_hook(struct session *s, enum probe_hook hook)
@@ -101,6 +102,8 @@ static void release(struct session *s)
 {
     if (s->kernel)
         kernel_arm(s->kernel);
+    /* Whoever sees what BEGIN has printed may count on the probes. */
+    flush_output(&s->host);
     for (size_t i = 0; i < s->options->target_count; i++) {
         target_release(s->options->targets[i]);
         vec_push(NULL, &s->waits, (struct pollfd){target_fd(s->options->targets[i]), POLLIN, 0});
@@ -142,6 +145,7 @@ static void run(struct session *s, struct session_result *result)
         release(s);
         trace(s);
     }
+    flush_output(&s->host);
     result->interrupted = s->host.signalled = signals_came();
     signals_forgive();
     if (s->kernel)
