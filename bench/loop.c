@@ -29,22 +29,26 @@ static void *seek(void *argument)
     return NULL;
 }
 
+/* Counts CPU time, which leaves out the spells for which other processes had the CPU. */
+static uint64_t time_calls(long number)
+{
+    bind_to_last_cpu();
+    uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (long i = calls; i > 0; i--)
+        syscall(number);
+    return clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+}
+
 static uint64_t obey(const char *order)
 {
     char name[16] = "";
     long threads = 1;
     if (sscanf(order, "%15s %ld %ld", name, &calls, &threads) < 2)
         errx(2, "not an order: %s", order);
+    if (strcmp(name, "lseek") != 0)
+        return time_calls(strcmp(name, "getppid") == 0 ? SYS_getppid : SYS_getuid);
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
-    if (strcmp(name, "lseek") == 0) {
-        run_threads(threads, seek);
-    } else {
-        long number = strcmp(name, "getppid") == 0 ? SYS_getppid : SYS_getuid;
-        bind_to_last_cpu();
-        start_ns = clock_ns(CLOCK_MONOTONIC);
-        for (long i = calls; i > 0; i--)
-            syscall(number);
-    }
+    run_threads(threads, seek);
     return clock_ns(CLOCK_MONOTONIC) - start_ns;
 }
 
