@@ -116,7 +116,9 @@ typedef void relay(void (*function)(void));
 /* x86-64: push %rbp; mov %rsp, %rbp, or else clear it; call *%rdi; pop %rbp; ret */
 static relay *generate(int keeps_frame)
 {
-    void *code = mmap(NULL, 1, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* Without a file, only its address tells it from other code. */
+    void *code =
+        mmap((void *)0x10000000, 1, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const char *bytes =
         keeps_frame ? "\x55\x48\x89\xe5\xff\xd7\x5d\xc3" : "\x55\x48\x31\xed\xff\xd7\x5d\xc3";
     return (relay *)memcpy(code, bytes, 8);
