@@ -62,10 +62,11 @@ static int compare_tallies(const void *a, const void *b)
 
 /*
  * A slow run says its losses in parts, so they are added up. Cuts are left out: the optimiser drops
- * those of strings that nothing uses.
+ * those of strings that nothing uses. Returns whether there was nothing but losses.
  */
-static void add_complaints(struct strbuf *transcript, char *text)
+static bool add_complaints(struct strbuf *transcript, char *text)
 {
+    bool only_losses = true;
     VEC(struct tally) tallies = {0};
     for (char *rest, *line = strtok_r(text, "\n", &rest); line;
          line = strtok_r(NULL, "\n", &rest)) {
@@ -74,6 +75,7 @@ static void add_complaints(struct strbuf *transcript, char *text)
         unsigned long count = 0;
         if (strncmp(line, prefix, strlen(prefix)) == 0)
             count = strtoul(line + strlen(prefix), &what, 10);
+        only_losses &= count > 0;
         if (!count)
             strbuf_printf(transcript, "%s\n", line);
         else if (!strstr(what, "strings cut"))
@@ -88,6 +90,7 @@ static void add_complaints(struct strbuf *transcript, char *text)
             strbuf_printf(transcript, "%lu%s\n", tally->count, tally->what);
     }
     vec_free(&tallies);
+    return only_losses;
 }
 
 static void take_contents(int fd, struct strbuf *out)
@@ -114,7 +117,7 @@ int trial_run(struct catalogue *catalogue, struct recipe recipe, bool list_code,
         run_session(catalogue, recipe, options, &error);
         if (error.set)
             fprintf(stderr, "error: %s %s\n", error.message, error.hint);
-        _exit(error.set);
+        exit(error.set); /* not _exit, so that a sanitizer looks for leaks */
     }
     int status = -1;
     waitpid(child, &status, 0);
@@ -122,9 +125,9 @@ int trial_run(struct catalogue *catalogue, struct recipe recipe, bool list_code,
     struct strbuf complaints = {0};
     take_contents(options.output_fd, transcript);
     take_contents(complaints_fd, &complaints);
-    add_complaints(transcript, (char *)strbuf_text(&complaints));
+    bool only_losses = add_complaints(transcript, (char *)strbuf_text(&complaints));
     strbuf_free(&complaints);
     if (WIFSIGNALED(status))
         strbuf_printf(transcript, "killed: %s\n", strsignal(WTERMSIG(status)));
-    return status ? -1 : 0;
+    return status || !only_losses ? -1 : 0;
 }
