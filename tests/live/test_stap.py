@@ -98,10 +98,19 @@ class SystemCalls(Case):
             }
             probe nd_syscall.openat.return {
                 if (pid() == target() && $dfd == -77)
-                    printdln("|", pn(), retval, retstr, @entry(user_string($filename)))
+                    printdln("|", pn(), retval, retstr,
+                             @entry(pid() == target() ? user_string($filename) : ""))
             }""", command=workload("paths", "plain", "/no/such"))
         self.assertPrints(result, 'openat|/no/such|-77, "/no/such", O_RDONLY, 00\n'
                                   "nd_syscall.openat.return|-2|-2 (ENOENT)|/no/such\n")
+
+    def test_an_error_on_entry_counts_only_if_the_value_is_used(self):
+        result = stap("""probe syscall.getppid.return {
+            if (pid() != target() || @entry(pid() == target() ? long_arg(1) : 0) == 0) next
+            try { println(@entry(pid() == target() ? 6 / (long_arg(1) % 2) : 0)) }
+            catch (why) { println(why) }
+        }""", command=workload("calls", 1, 4))
+        self.assertPrints(result, "6\nthis could not be worked out on entry\n6\n")
 
     def test_a_local_may_have_the_name_of_an_argument(self):
         result = stap("""probe syscall.openat {
@@ -180,8 +189,9 @@ class Functions(Case):
         self.assertPrints(result, 'kernel.function("vfs_read")\n')
 
     def test_a_kernel_variable(self):
-        self.assertPrints(once('probe oneshot { println(@var("init_task")->comm$) }'),
-                          '"swapper/0"\n')
+        script = 'probe oneshot { println(@cast(&@var("init_task"), "task_struct")->comm$) }'
+        self.assertPrints(once(script), '"swapper/0"\n')
+        self.assertRefused(once('probe oneshot { println(@var("init_task")) }'), "what type")
 
     def test_the_vfs_tapset(self):
         result = once("""probe vfs.read.return {

@@ -22,6 +22,12 @@ struct node *binder_fail(struct binder *b, struct span span, const char *format,
 /* The global's variable, made when it is first asked for. */
 struct variable *stap_global_variable(struct script *s, struct global_decl *decl);
 
+/* sink.c */
+
+/* Runs a statement of the library's before `rest`: if it only fetches a value, as late as can be.
+ */
+struct node *stap_put_before(struct arena *arena, struct node *statement, struct node *rest);
+
 /* context.c: $variables, @entry and @defined. */
 
 /* For the kinds from NODE_SUBSCRIPT to NODE_ENTRY. */

@@ -131,6 +131,22 @@ static struct node *symbol(struct binder *b, struct span span, const char *name,
     return stap_c_object(b, stap_number(arena, span, (int64_t)address), type, IR_KERNEL);
 }
 
+/* BTF has the types of only a few of the kernel's variables. */
+static struct node *kernel_variable(struct binder *b, const struct node *node, bool needs_type)
+{
+    const char *name = child_of(node, 0)->text;
+    struct error missing = {0};
+    struct node *global = symbol(b, node->span, name, &missing);
+    if (!global)
+        return binder_fail(b, node->span, "%s", missing.message);
+    if (needs_type && !global->view.type.id) {
+        binder_fail(b, node->span, "the kernel does not say what type '%s' has", name);
+        error_hint(b->script->error,
+                   "give its address, &@var(\"%s\"), to @cast, kernel_int or kernel_long", name);
+    }
+    return global;
+}
+
 static struct node *unknown(struct binder *b, const struct node *node)
 {
     const struct probe_signature *signature = signature_of(b->script, b->site);
@@ -220,11 +236,8 @@ struct node *stap_bind_context(struct binder *b, const struct node *node)
     switch (node->kind) {
     case NODE_CONTEXT:
         return context_variable(b, node);
-    case NODE_SYMBOL: {
-        struct error missing = {0};
-        struct node *global = symbol(b, node->span, first->text, &missing);
-        return global ? global : binder_fail(b, node->span, "%s", missing.message);
-    }
+    case NODE_SYMBOL:
+        return kernel_variable(b, node, true);
     case NODE_CAST:
         return stap_c_cast(b, stap_bind(b, first), child_of(node, 1), child_of(node, 2));
     case NODE_MEMBER:
@@ -232,7 +245,8 @@ struct node *stap_bind_context(struct binder *b, const struct node *node)
     case NODE_SUBSCRIPT:
         return stap_c_element(b, stap_bind(b, first), stap_bind(b, child_of(node, 1)));
     case NODE_ADDRESS:
-        return stap_c_address(b, stap_bind(b, first));
+        return stap_c_address(b, first->kind == NODE_SYMBOL ? kernel_variable(b, first, false)
+                                                            : stap_bind(b, first));
     case NODE_PRETTY:
         return b->site && is_summary(first) ? summary(b, first, node->number)
                                             : stap_c_text(b, stap_bind(b, first), node->number > 1);

@@ -145,6 +145,26 @@ static fragment_list code_of(struct script *s, const struct probe_decl *decl,
     return code;
 }
 
+/* Binds in the order of running, in which pointers learn their types. */
+static struct node *bind_code(struct binder *b, const fragment_list *code, struct span span)
+{
+    struct arena *arena = b->script->arena;
+    struct node **bound = arena_array(arena, struct node *, code->count);
+    for (size_t i = code->count; i--;) {
+        b->unit = code->items[i].unit;
+        bound[i] = stap_bind(b, code->items[i].code);
+    }
+    struct node *block = stap_node(arena, NODE_BLOCK, span);
+    size_t own = 0; /* the library's prologues come before all that is the script's */
+    for (size_t i = 0; i < code->count; i++)
+        own = code->items[i].unit->origin == UNIT_LIBRARY ? own : i + 1;
+    for (size_t i = own; i--;)
+        stap_add_child(arena, block, bound[i]);
+    for (size_t i = own; i < code->count && !b->script->error->set; i++)
+        block = stap_put_before(arena, bound[i], block);
+    return block;
+}
+
 static struct stap_handler *bind_handler(struct script *s, const struct probe_decl *decl,
                                          const struct match *match, const fragment_list *code)
 {
@@ -154,11 +174,7 @@ static struct stap_handler *bind_handler(struct script *s, const struct probe_de
     handler->at_entry.code = stap_node(s->arena, NODE_BLOCK, span);
     struct binder b = {
         .script = s, .body = &handler->body, .handler = handler, .site = &match->site};
-    struct node *block = stap_node(s->arena, NODE_BLOCK, span);
-    for (size_t i = code->count; i--;) {
-        b.unit = code->items[i].unit;
-        stap_add_child(s->arena, block, stap_bind(&b, code->items[i].code));
-    }
+    struct node *block = bind_code(&b, code, span);
     bool is_empty = code->count == 1 && decl && !decl->body->children.count;
     vec_each(condition, &match->conditions) {
         b.unit = condition->unit;

@@ -74,11 +74,17 @@ struct emitter {
     const struct function *function; /* NULL in a handler */
     struct exits exits;
     VEC(struct fault_stub) stubs;
-    int64_t uncounted;        /* statements since they were last counted */
-    struct ir_value depth;    /* of calls that may recurse */
-    struct ir_value site;     /* in a handler that asks for it */
-    struct ir_value *entries; /* in a handler: what @entry saved */
+    int64_t uncounted;              /* statements since they were last counted */
+    struct ir_value depth;          /* of calls that may recurse */
+    struct ir_value site;           /* in a handler that asks for it */
+    struct ir_value *entries;       /* in a handler: what @entry saved */
+    struct ir_value entry_failures; /* and the entry_bit of each that it could not */
 };
+
+static inline struct ir_value entry_bit(size_t index)
+{
+    return ir_const((int64_t)(UINT64_C(1) << (index < 63 ? index : 63)));
+}
 
 /* An action that needs to know the script. Others embed it in turn. */
 struct stap_action {

@@ -260,6 +260,8 @@ struct ir_value stap_lower_value(struct emitter *e, const struct node *node)
     case NODE_SUBSCRIPT:
         return bucket(e, node);
     case NODE_ENTRY:
+        ir_branch(&e->b, ir_op(&e->b, e->entry_failures, IR_AND, entry_bit(node->number)), IR_NE,
+                  ir_const(0), stap_fault(e, node, "this could not be worked out on entry", 0));
         return e->entries[node->number];
     default:
         return combination(e, node);

@@ -118,6 +118,7 @@ static struct ir_function *close_clause(struct emitter *e)
 struct saved {
     struct ir_var *depth;
     struct ir_var **values;
+    struct ir_var *failures; /* a bit for each value that an error kept from being saved */
 };
 
 static struct saved declare_saved(struct emitter *e, const struct stap_handler *handler)
@@ -128,15 +129,33 @@ static struct saved declare_saved(struct emitter *e, const struct stap_handler *
                          .scope = IR_THREAD,
                          .type = IR_I64,
                          .zero_deletes = true};
-    struct saved saved = {ir_var_new(e->b.program, var),
-                          arena_array(e->b.program->arena, struct ir_var *, expressions->count)};
+    struct saved saved = {
+        .depth = ir_var_new(e->b.program, var),
+        .values = arena_array(e->b.program->arena, struct ir_var *, expressions->count)};
     var.keys = &IR_I64;
     var.key_count = hook_of(handler) != HOOK_SYSCALL_RETURN;
+    saved.failures = ir_var_new(e->b.program, var);
     for (size_t i = 0; i < expressions->count; i++) {
         var.type = emitter_type(e, &expressions->items[i]->type);
         saved.values[i] = ir_var_new(e->b.program, var);
     }
     return saved;
+}
+
+/* An error here counts only if the handler of the return goes on to use the value. */
+static void save_value(struct emitter *e, struct saved saved, struct ir_value depth,
+                       const struct node *expression, size_t index)
+{
+    ir_label outer = e->exits.on_fault, failed = ir_label_new(&e->b), end = ir_label_new(&e->b);
+    e->exits.on_fault = failed;
+    ir_set(&e->b, saved.values[index], &depth, stap_lower_value(e, expression));
+    e->exits.on_fault = outer;
+    ir_jump(&e->b, end);
+    ir_place(&e->b, failed);
+    stap_catch(e, NULL);
+    ir_set(&e->b, saved.failures, &depth,
+           ir_op(&e->b, ir_get(&e->b, saved.failures, &depth), IR_OR, entry_bit(index)));
+    ir_place(&e->b, end);
 }
 
 static struct saved lower_entry(struct lowering *l, struct clause clause)
@@ -152,7 +171,7 @@ static struct saved lower_entry(struct lowering *l, struct clause clause)
     struct ir_value depth = ir_get(&e.b, saved.depth, NULL);
     ir_set(&e.b, saved.depth, NULL, ir_op(&e.b, depth, IR_ADD, ir_const(1)));
     for (size_t i = 0; i < clause.body->code->children.count; i++)
-        ir_set(&e.b, saved.values[i], &depth, stap_lower_value(&e, child_of(clause.body->code, i)));
+        save_value(&e, saved, depth, child_of(clause.body->code, i), i);
     ir_clause_add(l->program, close_clause(&e), clause.probes, handler->sites.count);
     return saved;
 }
@@ -163,6 +182,10 @@ static void restore_saved(struct emitter *e, struct saved saved, size_t count)
     struct ir_value depth = ir_op(&e->b, ir_get(&e->b, saved.depth, NULL), IR_SUB, ir_const(1));
     ir_branch(&e->b, depth, IR_LT, ir_const(0), e->exits.on_next);
     ir_set(&e->b, saved.depth, NULL, depth);
+    e->entry_failures = ir_get(&e->b, saved.failures, &depth);
+    ir_label none = ir_if(&e->b, e->entry_failures, IR_NE, ir_const(0));
+    ir_set(&e->b, saved.failures, &depth, ir_const(0));
+    ir_place(&e->b, none);
     e->entries = arena_array(e->b.program->arena, struct ir_value, count);
     for (size_t i = 0; i < count; i++) {
         e->entries[i] = ir_get(&e->b, saved.values[i], &depth);

@@ -34,6 +34,7 @@ sources += files(
   'regex.c',
   'regex_match.c',
   'review.c',
+  'sink.c',
   'sizes.c',
   'stap.c',
   'syscalls.c',
