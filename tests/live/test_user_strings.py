@@ -35,7 +35,8 @@ class UserStrings(Case):
         self.assertPrints(result, f"<{LONG_PATH}>\n\n")
 
     def test_an_empty_path_is_no_fault(self):
-        self.assertPrints(dtrace(PRINT_PATH, command=workload("paths", "plain", "")), "<>\n\n")
+        result = dtrace(PRINT_PATH, command=workload("paths", "plain", "''"))
+        self.assertPrints(result, "<>\n\n")
 
     def test_a_cut_path_is_reported(self):
         result = dtrace(PRINT_PATH, command=workload("paths", "plain", LONG_PATH))
