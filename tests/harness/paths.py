@@ -1,6 +1,7 @@
 """Where things are."""
 
 import os
+import shlex
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -14,4 +15,4 @@ SONDE = BUILD / "sonde"
 def workload(name, *arguments):
     """The command line of tests/workloads/NAME.c, as -c takes it."""
     program = os.path.relpath(BUILD / "tests/workloads" / name, ROOT)
-    return " ".join([f"./{program}", *map(str, arguments)])
+    return shlex.join([f"./{program}", *map(str, arguments)])
