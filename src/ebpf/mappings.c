@@ -54,7 +54,8 @@ void begin_in_process(struct routine *r)
     struct operand task = lir_helper(l, get_current_task_btf, NO_OPERAND);
     SET(r, mm, lir_as_number(l, lir_load(l, at(task, r->facts->memory.task_mm))));
     lir_branch(l, GET(r, mm), IR_EQ, imm(0), r->fail);
-    SET(r, range.end, imm(0));
+    SET(r, present.range.end, imm(0));
+    SET(r, previous.range.end, imm(0));
 }
 
 /* Sets `slot` to that of the first pivot at or above the address. A pivot of 0 is beyond the last.
@@ -122,10 +123,10 @@ static void find_area(struct routine *r)
     lir_branch(l, lir_alu(l, read_mapping(r, facts->area_flags), BPF_AND, imm(VM_EXEC)), IR_EQ,
                imm(0), r->fail);
     lir_place(l, anything);
-    SET(r, range.start, read_mapping(r, facts->area_start));
-    SET(r, range.end, read_mapping(r, facts->area_end));
-    lir_branch(l, GET(r, address), IR_ULT, GET(r, range.start), r->fail);
-    lir_branch(l, GET(r, address), IR_UGE, GET(r, range.end), r->fail);
+    SET(r, present.range.start, read_mapping(r, facts->area_start));
+    SET(r, present.range.end, read_mapping(r, facts->area_end));
+    lir_branch(l, GET(r, address), IR_ULT, GET(r, present.range.start), r->fail);
+    lir_branch(l, GET(r, address), IR_UGE, GET(r, present.range.end), r->fail);
 }
 
 /* Leaves the address of its struct file in `word`. */
@@ -136,9 +137,10 @@ static void identify_file(struct routine *r, lir_label anonymous)
     SET(r, word, read_mapping(r, facts->area_file));
     lir_label has_file = lir_if(l, GET(r, word), IR_EQ, imm(0));
     /* A 32-bit process has another vDSO than sonde. */
-    lir_branch(l, lir_alu(l, GET(r, range.start), BPF_RSH, imm(32)), IR_EQ, imm(0), anonymous);
+    lir_branch(l, lir_alu(l, GET(r, present.range.start), BPF_RSH, imm(32)), IR_EQ, imm(0),
+               anonymous);
     struct operand vdso = runtime_read(l, GET(r, mm), facts->mm_vdso, 8);
-    lir_branch(l, vdso, IR_NE, GET(r, range.start), anonymous);
+    lir_branch(l, vdso, IR_NE, GET(r, present.range.start), anonymous);
     lir_place(l, has_file);
     /* For the vDSO these reads fail, and give zeros. */
     struct operand inode = runtime_read(l, GET(r, word), facts->file_inode, 8);
@@ -173,16 +175,16 @@ void build_find_mapping(struct routine *r)
     look_up_file(r, found);
     runtime_count_loss(l, r->layout, IR_LOSS_FILE);
     lir_place(l, anonymous);
-    SET(r, range.place, imm(0));
-    SET(r, table, imm(NODE_OF_GUESSES));
+    SET(r, present.range.place, imm(0));
+    SET(r, present.table, imm(NODE_OF_GUESSES));
     lir_return(l, imm(1));
 
     lir_place(l, found);
     struct operand offset = lir_alu(l, read_mapping(r, r->facts->memory.area_page), BPF_MUL,
                                     imm(r->facts->memory.page_size));
     struct operand file = lir_alu(l, GET(r, known.number), BPF_LSH, imm(PLACE_FILE_SHIFT));
-    SET(r, range.place, lir_alu(l, file, BPF_OR, offset));
-    SET(r, table, GET(r, known.table));
+    SET(r, present.range.place, lir_alu(l, file, BPF_OR, offset));
+    SET(r, present.table, GET(r, known.table));
     lir_return(l, imm(1));
 }
 
@@ -193,12 +195,12 @@ void build_locate(struct routine *r)
     begin_in_process(r);
     lir_branch(l, lir_call(l, RUNTIME_FIND_MAPPING, r->params[0], r->params[1], imm(0)), IR_EQ,
                imm(0), r->fail);
-    lir_branch(l, GET(r, range.place), IR_EQ, imm(0), r->fail);
-    struct operand offset = lir_alu(l, r->params[1], BPF_SUB, GET(r, range.start));
-    lir_return(l, lir_alu(l, offset, BPF_ADD, GET(r, range.place)));
+    lir_branch(l, GET(r, present.range.place), IR_EQ, imm(0), r->fail);
+    struct operand offset = lir_alu(l, r->params[1], BPF_SUB, GET(r, present.range.start));
+    lir_return(l, lir_alu(l, offset, BPF_ADD, GET(r, present.range.place)));
 }
 
-static struct operand process_id(struct routine *r)
+struct operand process_id(struct routine *r)
 {
     struct lir *l = r->l;
     struct operand task = lir_helper(l, get_current_task, NO_OPERAND);
@@ -222,8 +224,8 @@ void build_announce_file(struct routine *r)
     lir_branch(l, number, IR_UGT, imm(PLACE_MAX_FILE), r->fail);
     SET(r, known, number);
     SET(r, news.value, number);
-    SET(r, news.start, GET(r, range.start));
-    SET(r, news.end, GET(r, range.end));
+    SET(r, news.start, GET(r, present.range.start));
+    SET(r, news.end, GET(r, present.range.end));
     SET(r, news.file.pid, process_id(r));
     for (size_t i = 0; i < sizeof(struct file_identity); i += 8)
         lir_store(l, beyond(STATE(r, news.file.identity), (int64_t)i),

@@ -32,6 +32,7 @@ void enter_repeated(struct routine *r);
 struct operand send_news(struct routine *r, int kind, struct operand size);
 /* Starts on the current process; the routine fails if it has no memory. */
 void begin_in_process(struct routine *r);
+struct operand process_id(struct routine *r);
 void build_locate(struct routine *r);
 void build_find_slot(struct routine *r);
 void build_find_mapping(struct routine *r);

@@ -41,7 +41,7 @@ enum function {
     RUNTIME_ADD_NAME,      /* its callback */
     RUNTIME_UNWIND,        /* (stack): the size of its frames */
     RUNTIME_UNWIND_STEP,   /* its callback */
-    RUNTIME_FIND_ROW,      /* (offset in the file) */
+    RUNTIME_FIND_ROW,      /* (place) */
     RUNTIME_FIND_RETURN,   /* these four are callbacks too */
     RUNTIME_SEND_CODE,
     RUNTIME_SEND_RETURN,

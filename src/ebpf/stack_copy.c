@@ -24,9 +24,9 @@ void build_send_code(struct routine *r)
     enter_repeated(r);
     struct operand found = lir_call(l, RUNTIME_FIND_MAPPING, GET(r, self), GET(r, cursor), imm(1));
     lir_label other = lir_if(l, found, IR_NE, imm(0));
-    SET(r, news.start, GET(r, range.start));
-    SET(r, news.end, GET(r, range.end));
-    SET(r, news.value, GET(r, range.place));
+    SET(r, news.start, GET(r, present.range.start));
+    SET(r, news.end, GET(r, present.range.end));
+    SET(r, news.value, GET(r, present.range.place));
     send_part(r, NEWS_CODE, 0);
     lir_place(l, other);
     SET(r, cursor, lir_add(l, GET(r, last_in_slot), 1));
@@ -81,6 +81,7 @@ void send_copy(struct routine *r)
     repeat(r, RUNTIME_SEND_PAGE, MAX_PAGES);
     lir_branch(l, GET(r, news_lost), IR_NE, imm(0), lost);
 
+    SET(r, news.value, process_id(r));
     struct operand size = imm(sizeof(struct unwind_position));
     lir_helper(l, probe_read_kernel, lir_pointer(l, STATE(r, news.position)), size,
                lir_pointer(l, STATE(r, at)));

@@ -7,12 +7,18 @@ enum {
     MAX_PROBED_RETURNS = 64,
 };
 
-/* 0 if it cannot be read. */
-static struct operand read_user(struct routine *r, struct operand address)
+/* A word, or 0 if it cannot be read. A read costs much more than its bytes, and frames are small.
+ */
+static struct operand read_stack(struct routine *r, struct operand address)
 {
     struct lir *l = r->l;
-    lir_helper(l, probe_read_user, lir_pointer(l, on_stack(STACK_WORD)), imm(8), address);
-    return lir_load(l, on_stack(STACK_WORD));
+    struct operand start = lir_alu(l, address, BPF_AND, imm(-WINDOW_SIZE));
+    lir_label at_hand = lir_if(l, start, IR_NE, GET(r, window_start));
+    SET(r, window_start, start);
+    lir_helper(l, probe_read_user, lir_pointer(l, STATE(r, window)), imm(WINDOW_SIZE), start);
+    lir_place(l, at_hand);
+    struct operand offset = lir_alu(l, address, BPF_AND, imm(WINDOW_SIZE - 8));
+    return lir_load(l, lir_indexed(l, STATE(r, window), offset));
 }
 
 static struct operand has_flag(struct routine *r, enum stack_flag flag)
@@ -48,26 +54,49 @@ static struct address search_rows(struct routine *r, struct operand rows, struct
     return lir_indexed(l, at(rows, 0), found);
 }
 
-void build_find_row(struct routine *r)
+static void copy_row(struct lir *l, struct address to, struct address from)
+{
+    for (int64_t i = 0; i < (int64_t)sizeof(struct unwind_row); i += 4)
+        lir_store_sized(l, beyond(to, i), 4, lir_load_sized(l, beyond(from, i), 4));
+}
+
+static struct address row_in_table(struct routine *r, struct operand place)
 {
     struct lir *l = r->l;
-    enter_with_unwinder(r);
-    SET(r, row.rule, imm(RULE_UNKNOWN));
-    SET(r, node_number, GET(r, table));
-    struct operand offset = lir_at_most(l, r->params[1], INT32_MAX);
+    lir_label found = lir_label_new(l);
+    struct operand row = lir_register(l);
+    struct operand offset = lir_alu(l, place, BPF_AND, imm(PLACE_AFTER_CALL - 1));
+    offset = lir_at_most(l, offset, INT32_MAX);
+    SET(r, node_number, GET(r, present.table));
     for (int level = 0; level < NODE_LEVELS; level++) {
         struct operand rows = lir_helper(l, map_lookup_elem, lir_map(l, MAP_NODES),
                                          lir_pointer(l, STATE(r, node_number)));
         lir_branch(l, rows, IR_EQ, imm(0), r->fail);
-        struct address row = search_rows(r, rows, offset);
-        SET(r, node_number, lir_load_sized(l, beyond(row, offsetof(struct unwind_row, offset)), 4));
-        struct operand rule = lir_load_sized(l, beyond(row, offsetof(struct unwind_row, rule)), 1);
-        lir_label inner = lir_if(l, rule, IR_NE, imm(RULE_NODE));
-        for (int64_t i = 0; i < (int64_t)sizeof(struct unwind_row); i += 4)
-            lir_store_sized(l, beyond(STATE(r, row), i), 4, lir_load_sized(l, beyond(row, i), 4));
-        lir_jump(l, r->fail);
-        lir_place(l, inner);
+        lir_move(l, row, lir_pointer(l, search_rows(r, rows, offset)));
+        struct operand rule = lir_load_sized(l, at(row, offsetof(struct unwind_row, rule)), 1);
+        lir_branch(l, rule, IR_NE, imm(RULE_NODE), found);
+        SET(r, node_number, lir_load_sized(l, at(row, offsetof(struct unwind_row, offset)), 4));
     }
+    lir_place(l, found);
+    return at(row, 0);
+}
+
+void build_find_row(struct routine *r)
+{
+    struct lir *l = r->l;
+    struct operand place = r->params[1];
+    enter_with_unwinder(r);
+    SET(r, row.rule, imm(RULE_UNKNOWN));
+    struct operand hash = runtime_hash_word(l, imm(0), place);
+    struct operand index = lir_alu(l, hash, BPF_AND, imm((1 << RECENT_ROW_BITS) - 1));
+    struct address recent = lir_indexed(l, STATE(r, recent),
+                                        lir_alu(l, index, BPF_MUL, imm(sizeof(struct recent_row))));
+    struct address row = beyond(recent, offsetof(struct recent_row, row));
+    lir_label known = lir_if(l, lir_load(l, recent), IR_NE, place);
+    copy_row(l, row, row_in_table(r, place));
+    lir_store(l, recent, place);
+    lir_place(l, known);
+    copy_row(l, STATE(r, row), row);
 }
 
 struct operand first_probed_return(struct routine *r)
@@ -99,7 +128,7 @@ void build_find_return(struct routine *r)
 static void read_return_address(struct routine *r, struct operand cfa)
 {
     struct lir *l = r->l;
-    SET(r, at.pc, read_user(r, lir_add(l, cfa, -8)));
+    SET(r, at.pc, read_stack(r, lir_add(l, cfa, -8)));
     struct operand misalignment = lir_alu(l, GET(r, at.pc), BPF_AND, imm(TRAMPOLINE_ALIGNMENT - 1));
     lir_label plain = lir_if(l, misalignment, IR_EQ, imm(0));
     SET(r, word, lir_add(l, cfa, -8));
@@ -117,7 +146,7 @@ static struct operand base_of_row(struct routine *r)
     lir_label known = lir_if(l, index, IR_ULT, imm(UNWIND_FOLLOWED));
     struct operand saved_at = lir_load(l, lir_indexed(l, STATE(r, at.saved_at), offset));
     lir_branch(l, saved_at, IR_EQ, imm(0), known);
-    lir_move(l, base, read_user(r, saved_at));
+    lir_move(l, base, read_stack(r, saved_at));
     lir_place(l, known);
     return base;
 }
@@ -149,12 +178,12 @@ static void find_caller(struct routine *r, struct operand base, lir_label incomp
     SET(r, at.after_call, imm(1));
     lir_label computed = if_rule(r, IR_UGE, RULE_REALIGNED);
     lir_label called = if_rule(r, IR_EQ, RULE_SIGNAL);
-    SET(r, at.pc, read_user(r, lir_add(l, cfa, 8)));
+    SET(r, at.pc, read_stack(r, lir_add(l, cfa, 8)));
     SET(r, at.after_call, imm(0));
-    lir_move(l, cfa, read_user(r, cfa));
+    lir_move(l, cfa, read_stack(r, cfa));
     lir_jump(l, found);
     lir_place(l, called);
-    lir_move(l, cfa, read_user(r, cfa));
+    lir_move(l, cfa, read_stack(r, cfa));
     lir_label checks = lir_label_new(l);
     lir_jump(l, checks);
     lir_place(l, computed);
@@ -190,15 +219,25 @@ static void follow_row(struct routine *r, lir_label whole, lir_label incomplete)
     find_caller(r, base, incomplete);
 }
 
+static void jump_if_present(struct routine *r, struct operand address, lir_label target)
+{
+    lir_label below = lir_if(r->l, address, IR_UGE, GET(r, present.range.start));
+    lir_branch(r->l, address, IR_ULT, GET(r, present.range.end), target);
+    lir_place(r->l, below);
+}
+
 static void enter_mapping(struct routine *r, lir_label not_code)
 {
     struct lir *l = r->l;
-    lir_label other = lir_label_new(l);
     lir_label done = lir_label_new(l);
     struct operand address = lir_alu(l, GET(r, at.pc), BPF_SUB, GET(r, at.after_call));
-    lir_branch(l, address, IR_ULT, GET(r, range.start), other);
-    lir_branch(l, address, IR_ULT, GET(r, range.end), done);
-    lir_place(l, other);
+    jump_if_present(r, address, done);
+    for (int64_t i = 0; i < (int64_t)sizeof(struct mapped); i += 8) {
+        struct operand word = lir_load(l, beyond(STATE(r, present), i));
+        lir_store(l, beyond(STATE(r, present), i), lir_load(l, beyond(STATE(r, previous), i)));
+        lir_store(l, beyond(STATE(r, previous), i), word);
+    }
+    jump_if_present(r, address, done);
     lir_branch(l, lir_call(l, RUNTIME_FIND_MAPPING, GET(r, self), address, imm(1)), IR_EQ, imm(0),
                not_code);
     lir_place(l, done);
@@ -210,9 +249,9 @@ static struct operand add_present_frame(struct routine *r)
     struct lir *l = r->l;
     struct operand place = GET(r, at.pc);
     struct operand marked = lir_copy(l, place);
-    lir_label anonymous = lir_if(l, GET(r, range.place), IR_NE, imm(0));
-    lir_update(l, place, BPF_SUB, GET(r, range.start));
-    lir_update(l, place, BPF_ADD, GET(r, range.place));
+    lir_label anonymous = lir_if(l, GET(r, present.range.place), IR_NE, imm(0));
+    lir_update(l, place, BPF_SUB, GET(r, present.range.start));
+    lir_update(l, place, BPF_ADD, GET(r, present.range.place));
     struct operand mark = lir_alu(l, GET(r, at.after_call), BPF_MUL, imm(PLACE_AFTER_CALL));
     lir_move(l, marked, lir_alu(l, place, BPF_OR, mark));
     lir_place(l, anonymous);
@@ -229,12 +268,12 @@ void build_unwind_step(struct routine *r)
     enter_repeated(r);
     lir_branch(l, GET(r, at.room), IR_EQ, imm(0), stop);
     enter_mapping(r, stop);
-    lir_label loaded = lir_if(l, GET(r, table), IR_EQ, imm(0));
+    lir_label loaded = lir_if(l, GET(r, present.table), IR_EQ, imm(0));
     SET(r, outcome, imm(UNWOUND_UP_TO_A_NEW_FILE));
     lir_jump(l, stop);
     lir_place(l, loaded);
-    struct operand offset = lir_alu(l, add_present_frame(r), BPF_AND, imm(PLACE_AFTER_CALL - 1));
-    lir_call(l, RUNTIME_FIND_ROW, GET(r, self), lir_alu(l, offset, BPF_SUB, GET(r, at.after_call)));
+    struct operand place = add_present_frame(r);
+    lir_call(l, RUNTIME_FIND_ROW, GET(r, self), lir_alu(l, place, BPF_SUB, GET(r, at.after_call)));
     follow_row(r, whole, stop);
     lir_return(l, imm(0));
     lir_place(l, whole);
@@ -260,6 +299,7 @@ static void load_registers(struct routine *r)
         lir_store(l, beyond(STATE(r, at.saved_at), 8 * i), imm(0));
     SET(r, at.after_call, imm(0));
     SET(r, at.guessed, imm(0));
+    SET(r, window_start, imm(-1));
 }
 
 static void end_frames(struct routine *r)

@@ -39,7 +39,7 @@ struct news {
         NEWS_CODE,     /* a struct code_range */
         NEWS_RETURN,   /* the return address `value` was in the word at `start` */
         NEWS_PAGE,     /* the stack from `start` on */
-        NEWS_POSITION, /* ends a copy */
+        NEWS_POSITION, /* ends a copy, which is from process `value` */
     } kind;
     uint32_t sender; /* a frame, which sends one copy at a time */
     uint64_t ticket;
@@ -56,6 +56,21 @@ struct news {
     };
 };
 
+struct mapped {
+    struct code_range range;
+    uint64_t table;
+};
+
+enum {
+    RECENT_ROW_BITS = 8,
+    WINDOW_SIZE = 256,
+};
+
+struct recent_row {
+    uint64_t place;
+    struct unwind_row row;
+};
+
 /*
  * In a frame. The routines keep here all that they carry from one step to the next: Linux 6.1
  * checks a loop's callback as if it ran once, and their calls leave them little stack.
@@ -64,10 +79,9 @@ struct unwinder {
     uint64_t self; /* its offset in the shared memory */
     uint64_t mm;
 
-    /* The mapping that was found last, and where its slot in the tree ends. */
-    struct code_range range;
-    uint64_t table, last_in_slot;
+    struct mapped present, previous; /* a stack often goes back and forth between two */
     uint64_t address, slot, node[32];
+    uint64_t last_in_slot;
 
     struct file_identity identity;
     struct known_file known;
@@ -76,7 +90,8 @@ struct unwinder {
     struct unwind_position at;
     struct unwind_row row;
     uint32_t node_number;
-    uint64_t out; /* the offset of the next frame */
+    uint64_t window_start, window[WINDOW_SIZE / 8]; /* the part of the stack that was read last */
+    uint64_t out;                                   /* the offset of the next frame */
     enum {
         UNWOUND_WHOLE,
         UNWOUND_IN_PART,
@@ -85,4 +100,5 @@ struct unwinder {
     uint32_t news_lost;
     uint64_t cursor, word;
     struct news news;
+    struct recent_row recent[1 << RECENT_ROW_BITS]; /* by a hash of the place */
 };

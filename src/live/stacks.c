@@ -82,7 +82,7 @@ static const unwind_table *table_of(void *owner, uint32_t number)
 {
     struct stacks *s = owner;
     struct code_file *file = symbolizer_file(s->symbolizer, number);
-    if (!file)
+    if (!file || !file->is_read)
         return NULL;
     load_table(s, file);
     return &file->table;
@@ -129,6 +129,8 @@ static void add_to_copy(struct stacks *s, const struct news *news)
         strbuf_repeat(&copy->bytes, 0, news->start - copy->start - copy->bytes.length);
         strbuf_add(&copy->bytes, news->page, NEWS_PAGE_SIZE);
     } else {
+        vec_each(range, &copy->code)
+            symbolizer_seek(s->symbolizer, (pid_t)news->value, *range);
         s->scratch.length = 0;
         unwind_copy(copy, news->position, &s->scratch);
         symbolizer_answer(s->symbolizer, news->ticket, &s->scratch);

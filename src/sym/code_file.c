@@ -15,7 +15,9 @@ static struct file_identity identity_of(const struct stat *status)
 }
 
 enum {
-    ROUTE_COUNT = 3
+    ROUTE_COUNT = 3,
+    /* A file in a container can be reached only while one of its processes lives. */
+    MAX_MISSES = 64,
 };
 
 /* The first reaches a file that has been deleted, and the last one whose process is gone. */
@@ -83,6 +85,7 @@ void code_file_seek(struct code_file *file, struct file_sighting sighting)
     struct arena arena = {0};
     for (int route = 0; route < ROUTE_COUNT && file->fd < 0 && !file->is_read; route++)
         try_path(file, route_to(&arena, sighting, route));
+    file->misses += file->fd < 0 && !file->is_read;
     arena_free(&arena);
 }
 
@@ -132,7 +135,7 @@ static void copy_symbols(struct code_file *file, struct elf_file *elf)
 
 void code_file_read(struct code_file *file, bool with_table)
 {
-    if (file->is_read)
+    if (file->is_read || (file->fd < 0 && file->misses < MAX_MISSES))
         return;
     file->is_read = true;
     struct elf_file *elf = NULL;

@@ -28,7 +28,8 @@ struct code_file {
     uint32_t number; /* in its places */
     struct file_identity identity;
     const char *path, *name, *root;
-    int fd; /* -1 once it has been read, or if it could not be found */
+    int fd; /* -1 once it has been read, or while it has not been found */
+    unsigned misses;
 
     bool is_read;
     uint64_t bias; /* from an offset in its code to the address that it was linked for */
@@ -54,7 +55,7 @@ struct code_file *code_file_open(uint32_t number, struct file_identity identity,
 void code_file_seek(struct code_file *file, struct file_sighting sighting);
 void code_file_close(struct code_file *file);
 
-/* Does nothing the second time. A file that cannot be read has no symbols. */
+/* Does nothing the second time, or while there is hope of finding it. Else it has no symbols. */
 void code_file_read(struct code_file *file, bool with_table);
 /* NULL if there is none. */
 const struct code_symbol *code_file_symbol_at(struct code_file *file, uint64_t offset);

@@ -215,9 +215,21 @@ struct code_file *symbolizer_add_file(struct symbolizer *s, uint32_t number,
     return s->files.items[number] = *known;
 }
 
+static struct code_file *numbered(const struct symbolizer *s, uint32_t number)
+{
+    return number < s->files.count ? s->files.items[number] : NULL;
+}
+
+void symbolizer_seek(struct symbolizer *s, pid_t pid, struct code_range range)
+{
+    struct code_file *file = numbered(s, place_file(range.place));
+    if (file)
+        code_file_seek(file, (struct file_sighting){pid, range.start, range.end, file->path});
+}
+
 struct code_file *symbolizer_file(struct symbolizer *s, uint32_t number)
 {
-    struct code_file *file = number < s->files.count ? s->files.items[number] : NULL;
+    struct code_file *file = numbered(s, number);
     if (file)
         code_file_read(file, s->unwinds);
     return file;

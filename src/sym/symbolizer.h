@@ -53,6 +53,8 @@ void symbolizer_keep_tables(struct symbolizer *symbolizer);
 /* Two numbers may turn out to be one file. */
 struct code_file *symbolizer_add_file(struct symbolizer *symbolizer, uint32_t number,
                                       struct file_identity identity, struct file_sighting sighting);
-/* The file, read; NULL if there is none of that number. */
+/* Looks for the file of some code in one more process, if it has not been found yet. */
+void symbolizer_seek(struct symbolizer *symbolizer, pid_t pid, struct code_range range);
+/* The file, read if it can be; NULL if there is none of that number. */
 struct code_file *symbolizer_file(struct symbolizer *symbolizer, uint32_t number);
 void symbolizer_answer(struct symbolizer *symbolizer, uint64_t ticket, const struct strbuf *frames);

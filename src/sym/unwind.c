@@ -6,11 +6,11 @@ struct walk {
     struct strbuf *frames;
 };
 
-/* 0 if the copy does not have it. */
+/* The aligned word there, as the kernel reads it; 0 if the copy does not have it. */
 static uint64_t word_at(const struct stack_copy *copy, uint64_t address)
 {
     uint64_t word = 0;
-    uint64_t offset = address - copy->start;
+    uint64_t offset = (address & -sizeof(word)) - copy->start;
     if (offset < copy->bytes.length && copy->bytes.length - offset >= sizeof(word))
         memcpy(&word, copy->bytes.data + offset, sizeof(word));
     return word;
@@ -99,7 +99,7 @@ static enum outcome step(struct walk *w)
     uint64_t place = range->place + (at->pc - range->start);
     add_frame(w, place | (at->after_call ? PLACE_AFTER_CALL : 0), at->pc);
     const unwind_table *table = w->copy->table_of(w->copy->owner, place_file(place));
-    return table ? follow(w, row_at(table, place_offset(place) - at->after_call)) : INCOMPLETE;
+    return follow(w, table ? row_at(table, place_offset(place) - at->after_call) : UNWIND_GUESS);
 }
 
 void unwind_copy(const struct stack_copy *copy, struct unwind_position position,

@@ -80,7 +80,7 @@ struct stack_copy {
     VEC(struct displaced_return) returns;
     uint64_t start;
     struct strbuf bytes;
-    const unwind_table *(*table_of)(void *owner, uint32_t file);
+    const unwind_table *(*table_of)(void *owner, uint32_t file); /* NULL if there is none */
     void *owner;
 };
 

@@ -1,6 +1,7 @@
 """Stacks are whole and have names: without frame pointers, and after their process is gone."""
 
 import os
+import random
 import re
 import shlex
 import shutil
@@ -101,10 +102,14 @@ class Unwinding(Case):
         self.assertEqual({stack for stack, _ in folded(result.out) if "spin" in stack},
                          {"_start;main;spin"})
 
-    def test_in_a_handler_with_a_loop(self):
-        result = stap(IN_STAP + "for (i = 0; i < 3; i++) println(usymname(ustack(i + 1))) }",
+    def test_in_a_loop_with_many_values_at_hand(self):
+        """All the functions of a handler share 512 bytes of stack."""
+        values = [f"v{i}" for i in range(30)]
+        result = stap(IN_STAP + "".join(f"{value} = randint(1) + 1;" for value in values)
+                      + f"""for (i = 0; i < 3; i++)
+                          println(usymname(ustack(i + 1)), {" + ".join(values)}) }}""",
                       command=workload("chains", "plain", 1))
-        self.assertPrints(result, "c\nb\na\n")
+        self.assertPrints(result, "c30\nb30\na30\n")
 
 
 @x86_64_only
@@ -156,6 +161,26 @@ class ProcessesThatSondeDidNotStart(Case):
 
         out = self.trace('{ @[ustack()] = count(); printf("seen\\n"); }', run_and_overwrite)
         self.assertEqual(functions(out), "c b a main _start".split())
+
+    def test_damaged_tables_spoil_only_their_own_stacks(self):
+        with open(CHAINS, "rb") as original:
+            image = original.read()
+        first_entry = image.index(b"\0\0\0\0\1zR\0")
+        chance = random.Random(1)
+
+        def run_damaged(_):
+            for number in range(12):
+                damaged = bytearray(image)
+                for at in chance.sample(range(first_entry, first_entry + 700), 5 * number):
+                    damaged[at] = chance.randrange(256)
+                (self.folder / str(number)).mkdir()
+                program = self.write(f"{number}/chains", bytes(damaged))
+                program.chmod(0o700)
+                subprocess.run([program, "both", "1"], check=True)
+
+        out = self.trace("{ ustack(); }", run_damaged)
+        self.assertEqual(len(re.findall(r"`getppid\S+\n +chains`c\+", out)), 24)
+        self.assertEqual(functions(out)[:5], "c b a main _start".split())
 
 
 class Kernel(Case):
