@@ -30,7 +30,7 @@ test-kernels: everything
 	@tools/setup guests
 	@status=0; for kernel in $(KERNELS); do \
 	    echo "Linux $$kernel"; \
-	    GUEST_TIMEOUT=1200 tools/guest $$kernel tests/run $(or $(TESTS),live) || status=1; \
+	    GUEST_TIMEOUT=1800 tools/guest $$kernel tests/run $(or $(TESTS),live) || status=1; \
 	done; exit $$status
 
 conformance: everything

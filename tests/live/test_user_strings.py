@@ -35,7 +35,7 @@ class UserStrings(Case):
         self.assertPrints(result, f"<{LONG_PATH}>\n\n")
 
     def test_an_empty_path_is_no_fault(self):
-        result = dtrace(PRINT_PATH, command=workload("paths", "plain", "''"))
+        result = dtrace(PRINT_PATH, command=workload("paths", "plain", ""))
         self.assertPrints(result, "<>\n\n")
 
     def test_a_cut_path_is_reported(self):
