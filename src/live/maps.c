@@ -70,7 +70,8 @@ static int open_unwinder(struct maps *maps, const struct layout *layout, struct 
     fds[MAP_FILES] = bpf_map_create(BPF_MAP_TYPE_HASH, "sonde_files", sizeof(struct file_identity),
                                     sizeof(struct known_file), PLACE_MAX_FILE, NULL);
     fds[MAP_NODES] = bpf_map_create(BPF_MAP_TYPE_HASH, "sonde_unwind", sizeof(uint32_t),
-                                    NODE_ROWS * sizeof(struct unwind_row), MAX_NODES, &on_demand);
+                                    NODE_ROWS * sizeof(struct unwind_row),
+                                    layout->unwinds ? MAX_NODES : 1, &on_demand);
     fds[MAP_NEWS] = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "sonde_news", 0, 0,
                                    layout->unwinds ? NEWS_SIZE : NEWS_ROOM_FOR_FILES, NULL);
     if (fds[MAP_FILES] < 0 || fds[MAP_NODES] < 0 || fds[MAP_NEWS] < 0)

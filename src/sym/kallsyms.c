@@ -56,15 +56,35 @@ const struct kernel_symbol *kallsyms_find(const struct kallsyms *symbols, const 
     return NULL;
 }
 
-/* Of several names for one address, one that is not a mere label ("_stext") comes last. */
 static int by_address(const void *left, const void *right)
 {
     const struct kernel_symbol *a = left;
     const struct kernel_symbol *b = right;
-    if (a->address != b->address)
-        return a->address < b->address ? -1 : 1;
-    int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
-    return underscores ? underscores : strcmp(a->name, b->name);
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+/* The kernel's own come in order, and on x86-64 below all the rest, so few need sorting. */
+static void sort_by_address(kernel_symbols *symbols)
+{
+    struct kernel_symbol *items = symbols->items;
+    size_t settled = 1;
+    while (settled < symbols->count && items[settled - 1].address <= items[settled].address)
+        settled++;
+    for (size_t i = settled; i < symbols->count; i++)
+        while (settled && items[settled - 1].address > items[i].address)
+            settled--;
+    if (settled < symbols->count)
+        qsort(items + settled, symbols->count - settled, sizeof(*items), by_address);
+}
+
+/* Of several names for one address, the kernel lists first the one that it would print. */
+static void drop_aliases(kernel_symbols *symbols)
+{
+    size_t kept = 0;
+    vec_each(symbol, symbols)
+        if (!kept || symbols->items[kept - 1].address != symbol->address)
+            symbols->items[kept++] = *symbol;
+    symbols->count = kept;
 }
 
 const kernel_symbols *kallsyms_by_address(struct kallsyms *symbols)
@@ -77,8 +97,8 @@ const kernel_symbols *kallsyms_by_address(struct kallsyms *symbols)
     vec_each(symbol, &symbols->all)
         if ((int64_t)symbol->address < 0)
             vec_push(NULL, sorted, *symbol);
-    if (sorted->count)
-        qsort(sorted->items, sorted->count, sizeof(struct kernel_symbol), by_address);
+    sort_by_address(sorted);
+    drop_aliases(sorted);
     return sorted;
 }
 

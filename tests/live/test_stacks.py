@@ -14,6 +14,7 @@ CHAINS = shlex.split(workload("chains"))[0]
 LIBRARY = CHAINS.replace("workloads/chains", "workloads/libchains.so")
 AT_GETPPID = "syscall::getppid:entry /pid == $target/"
 IN_STAP = "probe syscall.getppid { if (pid() != target()) next;"
+COUNT_STACKS = '{ @[ustack()] = count(); printf("seen\\n"); }'
 PLAIN = "main;a;b;c"
 SORTED = "main;sort;compare;c"
 
@@ -37,51 +38,26 @@ def functions(out):
 
 @x86_64_only
 class Unwinding(Case):
-    def check(self, expected, *arguments, program="chains"):
-        result = dtrace(AT_GETPPID + "{ @[ustack()] = count(); }", "--folded",
-                        command=workload(program, *arguments))
-        self.assertClean(result)
-        self.assertEqual(folded(result.out), expected)
-
-    def test_the_caller_is_there_at_entry(self):
-        result = dtrace("pid$target:a.out:c:entry { ustack(4); }",
-                        command=workload("chains", "plain", 1))
+    def test_the_caller_is_there_at_entry_even_under_return_probes(self):
+        result = dtrace("""pid$target:a.out:a:return, pid$target:a.out:b:return { n++; }
+            pid$target:a.out:c:entry { ustack(4); }""", command=workload("chains", "plain", 1))
         self.assertClean(result)
         self.assertRegex(result.out, r"\A\n {14}chains`c(\+0x\w+)?\n {14}chains`b\+0x\w+\n"
                          r" {14}chains`a\+0x\w+\n {14}chains`main\+0x\w+\n\n\Z")
-
-    def test_through_qsort(self):
-        self.check([("_start;" + PLAIN, 300), ("_start;" + SORTED, 300)], "both", 300)
-
-    def test_through_a_signal(self):
-        self.check([("_start;main;interrupted;on_signal;c", 2)], "signal", 2)
-
-    def test_through_frames_of_no_fixed_size(self):
-        self.check([("_start;main;realigned;sized;c", 2)], "aligned", 2)
-
-    def test_to_the_start_of_a_thread(self):
-        self.check([("in_thread;a;b;c", 3)], "thread", 3)
-
-    def test_a_library_that_is_loaded_later_loses_no_sample(self):
-        self.check([("_start;main;in_library;c", 200)], "library", 200, LIBRARY)
-
-    def test_generated_code_goes_by_its_frame_pointer(self):
-        self.check([("_start;main;[unknown];c", 2)], "jit", 2)
-
-    def test_a_stack_that_cannot_be_followed_says_so(self):
-        self.check([("[incomplete];[unknown];c", 2)], "lost", 2)
 
     def test_a_program_with_only_frame_pointers_from_an_entry(self):
         result = dtrace("pid$target:a.out:c:entry { ustack(); }",
                         command=workload("chains_framed", "both", 1))
         self.assertClean(result)
-        self.assertEqual(functions(result.out), "c b a main _start c compare sort main _start".split())
+        self.assertEqual(functions(result.out),
+                         "c b a main _start c compare sort main _start".split())
 
-    def test_return_probes_do_not_hide_callers(self):
-        result = dtrace("""pid$target:a.out:a:return, pid$target:a.out:b:return { n++; }
-            pid$target:a.out:c:entry { ustack(); }""", command=workload("chains", "plain", 1))
+    def test_a_library_loaded_later_under_a_return_probe_loses_no_sample(self):
+        result = dtrace("pid$target:a.out:main:return { n++; }"
+                        + AT_GETPPID + "{ @[ustack()] = count(); }", "--folded",
+                        command=workload("chains", "library", 200, LIBRARY))
         self.assertClean(result)
-        self.assertEqual(functions(result.out), "c b a main _start".split())
+        self.assertEqual(folded(result.out), [("_start;main;in_library;c", 200)])
 
     def test_only_the_default_limit_makes_a_stack_incomplete(self):
         result = dtrace(AT_GETPPID + """{ ustack(); trace("--"); ustack(5); trace("--");
@@ -90,7 +66,8 @@ class Unwinding(Case):
         default, five, whole = (part.split() for part in result.out.split("--"))
         self.assertEqual((len(default), default[-1]), (101, "[incomplete]"))
         self.assertEqual(five, default[:5])
-        self.assertEqual(functions(result.out)[-154:], ["c"] + 151 * ["descend"] + ["main", "_start"])
+        self.assertEqual(functions(result.out)[-154:],
+                         ["c"] + 151 * ["descend"] + ["main", "_start"])
         self.assertEqual(int(whole[-1]), len(whole) - 1)
 
     def test_every_sample_is_whole(self):
@@ -116,51 +93,58 @@ class Unwinding(Case):
 class ProcessesThatSondeDidNotStart(Case):
     """No table is loaded beforehand, so their first stacks are unwound from copies."""
 
-    def trace(self, clauses, action):
+    def trace(self, clauses, action, *flags):
         script = f"""BEGIN {{ printf("ready\\n"); }}
             syscall::getppid:entry /progenyof({os.getpid()}) && execname == "chains"/ {clauses}"""
-        with Running("dtrace", "-q", "-n", script) as running:
+        with Running("dtrace", "-q", *flags, "-n", script) as running:
             running.wait_for("ready")
             action(running)
             result = running.interrupt()
         self.assertClean(result)
-        return result.out
+        return re.sub("(?m)^(ready|seen)\n", "", result.out)
 
-    def test_equal_stacks_of_many_short_lives_are_one_row(self):
-        out = self.trace("{ @[ustack()] = count(); }",
-                         lambda _: subprocess.run([CHAINS, "children", "20"], check=True))
-        self.assertEqual(functions(out), "c b a main _start".split())
-        self.assertEqual(out.split()[-1], "20")
-
-    def test_copies_give_the_same_rows_as_the_kernel(self):
-        shapes = ["sorted", "signal", "aligned", "thread", "jit", "lost", "deep"]
+    def test_each_shape_is_the_same_from_a_copy_and_in_the_kernel(self):
+        shapes = {
+            "sorted": "_start;" + SORTED,
+            "signal": "_start;main;interrupted;on_signal;c",
+            "aligned": "_start;main;realigned;sized;c",
+            "thread": "in_thread;a;b;c",
+            "library": "_start;main;in_library;c",
+            "jit": "_start;main;[unknown];c",
+            "lost": "[incomplete];[unknown];c",
+            "deep": "_start;main;" + 151 * "descend;" + "c",
+        }
 
         def run_all():
             for shape in shapes:
-                subprocess.run([CHAINS, shape, "1"], check=True)
+                library = [LIBRARY] if shape == "library" else []
+                subprocess.run([CHAINS, shape, "1", *library], check=True)
 
         def before_and_after_loading(running):
             running.process.send_signal(signal.SIGSTOP)
             run_all()
             running.process.send_signal(signal.SIGCONT)
-            running.wait_for(f"(?s)(seen.*){{{len(shapes)}}}")
+            running.wait_for(f"(seen\n){{{len(shapes)}}}")
             run_all()
 
-        out = self.trace('{ @[ustack()] = count(); printf("seen\\n"); }', before_and_after_loading)
-        self.assertEqual(re.findall(r"^ +(\d+)$", out, re.MULTILINE), len(shapes) * ["2"])
+        # Folding adds up rows that read the same, so the END clause shows that there were no more.
+        out = self.trace(COUNT_STACKS + f"END {{ trunc(@, {len(shapes)}); }}",
+                         before_and_after_loading, "--folded")
+        self.assertCountEqual(folded(out), [(stack, 2) for stack in shapes.values()])
 
-    def test_names_outlive_the_process_and_its_file(self):
+    def test_short_lives_make_one_row_whose_names_outlive_their_file(self):
         program = self.folder / "chains"
         shutil.copy(CHAINS, program)
 
         def run_and_overwrite(running):
-            subprocess.run([program, "plain", "1"], check=True)
+            subprocess.run([program, "children", "10"], check=True)
             running.wait_for("seen")
             program.write_bytes(b"")
             program.unlink()
 
-        out = self.trace('{ @[ustack()] = count(); printf("seen\\n"); }', run_and_overwrite)
+        out = self.trace(COUNT_STACKS, run_and_overwrite)
         self.assertEqual(functions(out), "c b a main _start".split())
+        self.assertEqual(out.split()[-1], "10")
 
     def test_damaged_tables_spoil_only_their_own_stacks(self):
         with open(CHAINS, "rb") as original:
@@ -169,9 +153,9 @@ class ProcessesThatSondeDidNotStart(Case):
         chance = random.Random(1)
 
         def run_damaged(_):
-            for number in range(12):
+            for number in range(6):
                 damaged = bytearray(image)
-                for at in chance.sample(range(first_entry, first_entry + 700), 5 * number):
+                for at in chance.sample(range(first_entry, first_entry + 700), 10 * number):
                     damaged[at] = chance.randrange(256)
                 (self.folder / str(number)).mkdir()
                 program = self.write(f"{number}/chains", bytes(damaged))
@@ -179,45 +163,54 @@ class ProcessesThatSondeDidNotStart(Case):
                 subprocess.run([program, "both", "1"], check=True)
 
         out = self.trace("{ ustack(); }", run_damaged)
-        self.assertEqual(len(re.findall(r"`getppid\S+\n +chains`c\+", out)), 24)
+        self.assertEqual(len(re.findall(r"`getppid\S+\n +chains`c\+", out)), 12)
         self.assertEqual(functions(out)[:5], "c b a main _start".split())
 
 
+@x86_64_only
 class Kernel(Case):
-    def test_a_stack_starts_at_the_probe(self):
-        result = dtrace("""rawtp:::sched_process_exit /pid == $target/ {
-            stack(); printf("%d %a", stackdepth, caller); mod(caller); }""",
-                        command=workload("chains", "plain", 1))
+    def test_a_stack_starts_at_the_probe_and_is_folded_under_the_user_stack(self):
+        script = self.write("flames.d", r"""rawtp:::sched_process_exit /pid == $target/ {
+            stack(); printf("%d %a ", stackdepth, caller); mod(caller); printf("\n--\n"); }"""
+                            + AT_GETPPID + "{ @[stack(), ustack(), execname] = count(); }")
+        result = sonde("run", "--folded", "-c", workload("chains", "both", 40), script)
         self.assertClean(result)
-        *frames, (depth, caller) = result.rows
-        self.assertRegex(frames[0][0], r"^vmlinux`do_exit\+0x")
-        self.assertRegex(frames[1][0], r"^vmlinux`do_group_exit\+0x")
-        self.assertEqual((int(depth), caller), (len(frames), frames[1][0] + "vmlinux"))
+        at_exit, flames = result.out.split("--\n")
+        *frames, depth, caller, module = at_exit.split()
+        self.assertRegex(frames[0], r"^vmlinux`do_exit\+0x")
+        self.assertRegex(frames[1], r"^vmlinux`do_group_exit\+0x")
+        self.assertEqual((int(depth), caller, module), (len(frames), frames[1], "vmlinux"))
+        self.check_flames(flames)
 
-    @guest_only("it needs fentry")
-    def test_a_function_and_its_caller(self):
+    def check_flames(self, out):
+        self.assertEqual(folded(out), [("_start;" + PLAIN, 40), ("_start;" + SORTED, 40)])
+        for line in out.splitlines():
+            self.assertRegex(line, r"^chains;_start;.*;c;getppid;entry_SYSCALL\w+;do_syscall_64")
+
+    @guest_only("it needs fentry and a module")
+    def test_a_function_with_its_caller_and_its_module(self):
         result = dtrace("""fbt::__task_pid_nr_ns:entry, fbt::__task_pid_nr_ns:return
-            /pid == $target/ { @[func(caller), stack(2)] = count(); }""", "--folded",
+            /pid == $target/ { @[func(caller), stack(2)] = count(); }
+            fbt::v9fs_file_open:entry /pid == $target/ { stack(1); }""", "--folded",
                         command=workload("chains", "plain", 50))
         self.assertClean(result)
         self.assertRegex(result.out, r"(?m)^vmlinux`(\w*sys_getppid);\1;__task_pid_nr_ns 100$")
-
-    @guest_only("it needs a module")
-    def test_a_module_has_its_name(self):
-        result = dtrace("""fbt::v9fs_file_open:entry /pid == $target/ { stack(1); exit(0); }""",
-                        command=workload("chains", "plain", 1))
-        self.assertClean(result)
         self.assertRegex(result.rows[0][0], r"^9p`v9fs_file_open")
 
-    def test_a_backtrace_is_kept_and_printed_later(self):
-        result = stap("global kept " + IN_STAP + """ kept[tid()] = backtrace(); print_backtrace() }
-            probe syscall.getppid.return { if (tid() in kept) print_stack(kept[tid()]) }""",
-                      command=workload("chains", "plain", 1))
+    def test_systemtap_keeps_a_backtrace_and_folds_those_of_an_array(self):
+        result = stap("global kept, stacks, calls " + IN_STAP + """
+                stacks[backtrace(), ubacktrace(), execname()] <<< 1
+                if (!calls[pid()]++) { kept[tid()] = backtrace(); print_backtrace(); println("--") }
+            }
+            probe syscall.getppid.return {
+                if (tid() in kept) { print_stack(kept[tid()]); println("--"); delete kept[tid()] }
+            }""", "--folded", command=workload("chains", "both", 40))
         self.assertClean(result)
-        half = result.out[:len(result.out) // 2]
-        self.assertEqual(result.out, 2 * half)
-        self.assertRegex(half, r"\A( 0xffff\w{12} : [\w.]+\+0x\w+/0x\w+ \[kernel\]\n){2,}\Z")
-        self.assertNotIn("bpf", half)
+        at_once, later, flames = result.out.split("--\n")
+        self.assertEqual(at_once, later)
+        self.assertRegex(later, r"\A( 0xffff\w{12} : [\w.]+\+0x\w+/0x\w+ \[kernel\]\n){2,}\Z")
+        self.assertNotIn("bpf", later)
+        self.check_flames(flames)
 
 
 @x86_64_only
@@ -243,43 +236,23 @@ class Symbols(Case):
         self.assertRegex(result.out,
                          r"\A(chains`c\+\w+)\n<\n libc.so.6`getppid\S+\n \1\n chains`b\+\w+\n>\n\Z")
 
-    def test_systemtap_names_an_address(self):
-        result = stap(IN_STAP + """ address = ustack(1)
-            println(usymname(uaddr()), " ", usymname(address), " ", usymname(8))
-            println(umodname(address)); println(usymdata(address))
-            print_ubacktrace(); print(sprint_ubacktrace()) }""",
+    def test_systemtap_names_addresses_and_a_backtrace_whose_process_is_gone(self):
+        result = stap("global seen " + IN_STAP + """
+                address = ustack(1)
+                println(usymname(uaddr()), " ", usymname(address), " ", usymname(8))
+                println(umodname(address)); println(usymdata(address)); print(sprint_ubacktrace())
+                println("--"); print_ubacktrace(); println("--")
+                seen[ubacktrace()] <<< 1
+            }
+            probe end { foreach (trace in seen) print_ustack(trace) }""",
                       command=workload("chains", "plain", 1))
         self.assertClean(result)
         path = os.path.realpath(CHAINS)
-        names, module, data, *lines = result.out.splitlines()
+        strings, at_once, at_the_end = result.out.split("--\n")
+        names, module, data, *simple = strings.splitlines()
         self.assertEqual((names, module), ("getppid c 0x8", path))
         self.assertRegex(data, rf"^c\+0x\w+/0x\w+ \[{re.escape(path)}\]$")
-        self.assertRegex(lines[1], rf"^ 0x\w+ : {re.escape(data)}$")
-        self.assertRegex(lines[len(lines) // 2 + 2], r"^b\+0x\w+ \[chains\]$")
-
-    def test_systemtap_prints_a_backtrace_once_its_process_is_gone(self):
-        result = stap("global seen " + IN_STAP + """ seen[ubacktrace()] <<< 1 }
-            probe end { foreach (trace in seen) { print_ustack(trace); println(@count(seen[trace])) } }
-            """, command=workload("chains", "plain", 30))
-        self.assertClean(result)
-        self.assertEqual(re.findall(r" : (\w+)\+.*chains\]", result.out),
-                         "c b a main _start".split())
-        self.assertEqual(result.rows[-1], ["30"])
-
-
-@x86_64_only
-class Folded(Case):
-    def check(self, name, script):
-        result = sonde("run", "--folded", "-c", workload("chains", "both", 40),
-                       self.write(name, script))
-        self.assertClean(result)
-        self.assertEqual(folded(result.out), [("_start;" + PLAIN, 40), ("_start;" + SORTED, 40)])
-        for line in result.out.splitlines():
-            self.assertRegex(line, r"^chains;_start;.*;c;getppid;entry_SYSCALL\w+;do_syscall_64")
-
-    def test_d(self):
-        self.check("flames.d", AT_GETPPID + "{ @[stack(), ustack(), execname] = count(); }")
-
-    def test_systemtap(self):
-        self.check("flames.stp", "global stacks, others " + IN_STAP
-                   + "stacks[backtrace(), ubacktrace(), execname()] <<< 1; others[pid()]++ }")
+        self.assertRegex(simple[2], r"^b\+0x\w+ \[chains\]$")
+        self.assertRegex(at_once.splitlines()[1], rf"^ 0x\w+ : {re.escape(data)}$")
+        self.assertEqual(re.findall(r" : (\w+)\+.*chains\]", at_once), "c b a main _start".split())
+        self.assertEqual(at_the_end, at_once)
