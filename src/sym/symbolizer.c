@@ -155,9 +155,10 @@ struct frames symbolizer_frames(struct symbolizer *s, const void *stack, size_t 
     struct stack_header header;
     unfold(s, stack, size, &header);
     struct frames frames = {s->words.items, .stride = stack_frame_words(header.flags)};
+    if (s->words.count < frames.stride)
+        return frames;
     frames.count = s->words.count / frames.stride;
-    frames.incomplete =
-        frames.count && frames.words[(frames.count - 1UL) * frames.stride] == PLACE_INCOMPLETE;
+    frames.incomplete = frames.words[s->words.count - frames.stride] == PLACE_INCOMPLETE;
     frames.count -= frames.incomplete;
     return frames;
 }
