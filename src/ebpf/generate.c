@@ -3,8 +3,10 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 
+#include "ebpf/hold.h"
 #include "ebpf/iterators.h"
 #include "opt/rewrite.h"
+#include "probe/user_late.h"
 
 /* After those of generate.h: a word, then a prototype and a function for each count of parameters.
  */
@@ -99,6 +101,15 @@ static struct handler_layout lay_out_handler(struct arena *arena, struct layout 
 
 typedef VEC(struct handler_layout) layout_list;
 
+static void leave_room_for_late_probes(struct layout *layout, struct catalogue *catalogue)
+{
+    enum {
+        ROOM = 256 * 1024 /* for their rows and names */
+    };
+    if (user_linker_probe(catalogue) || user_awaits_any_process(catalogue))
+        layout->late_end = layout_reserve(layout, 0) + ROOM;
+}
+
 /* The routines come last, as they are made to the measure of all the handlers. */
 static void generate_programs(struct ebpf_image *image, const layout_list *handlers)
 {
@@ -112,6 +123,7 @@ static void generate_programs(struct ebpf_image *image, const layout_list *handl
         encode_and_free(&loops[i], &loop);
         vec_push(NULL, &image->programs, program);
     }
+    leave_room_for_late_probes(&image->layout, image->target.plan->catalogue);
     bpf_code functions[FUNCTION_COUNT] = {0};
     for (size_t i = 0; i < handlers->count; i++) {
         functions[FUNCTION_LOOP] = loops[i];
@@ -170,6 +182,20 @@ struct ebpf_program ebpf_iterator(const struct ebpf_image *image, const struct i
         iterator_sweep(&visit, storage, &image->target.facts);
     encode_and_free(&program.code, &main);
     encode_and_free(&functions[FUNCTION_LOOP], &visit);
+    link_program(&program, image, functions);
+    vec_free(&functions[FUNCTION_LOOP]);
+    return program;
+}
+
+struct ebpf_program ebpf_hold(const struct ebpf_image *image)
+{
+    struct ebpf_program program = {0};
+    struct lir main = {0};
+    struct lir loop = {0};
+    bpf_code functions[FUNCTION_COUNT] = {0};
+    hold_build(&main, &loop, &image->layout);
+    encode_and_free(&program.code, &main);
+    encode_and_free(&functions[FUNCTION_LOOP], &loop);
     link_program(&program, image, functions);
     vec_free(&functions[FUNCTION_LOOP]);
     return program;

@@ -29,6 +29,8 @@ void ebpf_image_free(struct ebpf_image *image);
 /* See iterators.h. With a `dump_size` of 0 it sweeps. */
 struct ebpf_program ebpf_iterator(const struct ebpf_image *image, const struct ir_var *var,
                                   uint32_t dump_size);
+/* See hold.h. */
+struct ebpf_program ebpf_hold(const struct ebpf_image *image);
 void ebpf_program_free(struct ebpf_program *program);
 /* Replaces the numbers of maps with their descriptors. */
 void ebpf_bind(struct ebpf_program *program, const int *map_fds);

@@ -208,9 +208,18 @@ uint32_t layout_constant(struct arena *arena, struct layout *layout, const void 
     return **known;
 }
 
+uint32_t layout_reserve(struct layout *layout, uint32_t size)
+{
+    uint32_t end = layout->constants + layout->constant_bytes.length;
+    uint32_t start = align_up(end, CACHE_LINE);
+    strbuf_repeat(&layout->constant_bytes, 0, start - end + size);
+    return start;
+}
+
 uint32_t layout_size(const struct layout *layout)
 {
-    return layout->constants + layout->constant_bytes.length + layout->reach;
+    uint32_t end = layout->constants + layout->constant_bytes.length;
+    return (layout->late_end ? layout->late_end : end) + layout->reach;
 }
 
 void layout_initialise(const struct layout *layout, char *memory)

@@ -56,7 +56,8 @@ struct layout {
 
     struct strbuf constant_bytes;
     struct dict known_constants;
-    uint32_t zeros; /* `reach` of them */
+    uint32_t zeros;    /* `reach` of them */
+    uint32_t late_end; /* if not 0, constants may be added up to here while the script runs */
 };
 
 /* `buffers_size` is the most that a handler's locals take. `ring_size` is 0 for the default. */
@@ -65,6 +66,8 @@ int layout_place(struct layout *layout, const struct plan *plan, uint32_t buffer
 /* The offset of these bytes among the constants, followed by zeros up to a whole word. */
 uint32_t layout_constant(struct arena *arena, struct layout *layout, const void *bytes,
                          size_t size);
+/* Zeros among the constants that are the caller's own to change. They start a line. */
+uint32_t layout_reserve(struct layout *layout, uint32_t size);
 /* Once there are no more constants. */
 uint32_t layout_size(const struct layout *layout);
 /* Fills in fresh, zeroed memory. */

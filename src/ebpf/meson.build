@@ -2,6 +2,7 @@ sources += files(
   'bookings.c',
   'encode.c',
   'generate.c',
+  'hold.c',
   'iterators.c',
   'kernel_facts.c',
   'layout.c',

@@ -20,6 +20,7 @@ struct control {
     uint64_t stopped;       /* by a handler, with this status */
     int64_t status;
     uint64_t files, tickets; /* how many have been numbered (see unwinder.h) */
+    uint64_t loads, loads_served; /* threads that have come to be held, and let go (see hold.h) */
 };
 
 enum {

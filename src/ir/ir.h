@@ -72,6 +72,7 @@ struct ir_table {
     struct ir_type type; /* an integer or a string */
     uint32_t count;
     const struct datum *items; /* a string whose `bytes` are NULL is "" */
+    uint32_t name_part;        /* if it is among the program's name_tables: which part */
 };
 
 typedef VEC(struct ir_var *) ir_var_list;
@@ -166,6 +167,7 @@ enum ir_loss_kind {
     IR_LOSS_ARGUMENT, /* a value of a user probe could not be had */
     IR_LOSS_STACK,    /* no room for the copy of a user stack */
     IR_LOSS_FILE,     /* no room for another file of code */
+    IR_LOSS_LIBRARY,  /* a thread that had loaded a library gave up waiting for its probes */
     IR_LOSS_KINDS,
 };
 
@@ -181,7 +183,9 @@ struct ir_program {
     /* Those of one probe run in this order; except at the end, none starts after a STOP. */
     VEC(struct ir_clause) clauses;
     VEC(struct ir_loss) losses; /* indexed by enum ir_loss_kind, and on */
-    struct dict routines;       /* the functions of the IR's own library, by name */
+    /* Tables of names by probe id, in which probes that get their names late are filled in. */
+    VEC(struct ir_table *) name_tables;
+    struct dict routines; /* the functions of the IR's own library, by name */
 
     uint32_t string_size;   /* of the strings that those take and give */
     uint32_t default_limit; /* elements in a kernel array that has no limit of its own */

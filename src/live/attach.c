@@ -23,6 +23,7 @@ struct attachments {
     struct catalogue *catalogue;
     fd_list programs;
     fd_list links, kprobe_links, batch_links;
+    VEC(struct user_program) user_programs;
 };
 
 int attach_check_privilege(struct error *error)
@@ -207,7 +208,17 @@ static int add_in_user_programs(struct attachments *attachments, const struct pr
     int program = load(attachments, probes[0], batched, image, log);
     if (program < 0)
         return refuse_load(attachments, probes[0], log, error);
-    return attach_user_probes(program, batched, probes, probe_count, &attachments->links, error);
+    vec_push(NULL, &attachments->user_programs,
+             (struct user_program){program, batched, probes, probe_count});
+    return attach_user_sites(&vec_last(&attachments->user_programs), &attachments->links, error);
+}
+
+int attachments_add_sites(struct attachments *attachments, struct error *error)
+{
+    vec_each(program, &attachments->user_programs)
+        if (attach_user_sites(program, &attachments->links, error) < 0)
+            return -1;
+    return 0;
 }
 
 int attachments_add(struct attachments *attachments, const struct program_image *image,
@@ -298,6 +309,7 @@ void attachments_free(struct attachments *attachments)
     vec_each(program, &attachments->programs)
         close(*program);
     vec_free(&attachments->programs);
+    vec_free(&attachments->user_programs);
     vec_free(&attachments->links);
     vec_free(&attachments->kprobe_links);
     vec_free(&attachments->batch_links);

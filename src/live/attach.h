@@ -25,6 +25,8 @@ struct attachments *attachments_new(struct catalogue *catalogue);
 int attachments_add(struct attachments *attachments, const struct program_image *image,
                     const struct probe *const *probes, size_t probe_count, struct strbuf *log,
                     struct error *error);
+/* Attaches the sites that user probes have gained since they were added. */
+int attachments_add_sites(struct attachments *attachments, struct error *error);
 /* Loads a raw tracepoint program that is only run on request. Returns its descriptor, or -1. */
 int attachments_add_service(struct attachments *attachments, const struct program_image *image,
                             struct strbuf *log, struct error *error);

@@ -73,12 +73,12 @@ static int compare_groups(const void *left, const void *right)
     return (a->kind == SITE_ON_RETURN) - (b->kind == SITE_ON_RETURN);
 }
 
-int attach_user_probes(int program, bool batched, const struct probe *const *probes, size_t count,
-                       fd_list *links, struct error *error)
+int attach_user_sites(const struct user_program *program, fd_list *links, struct error *error)
 {
-    struct linker linker = {program, batched, links, error};
+    struct linker linker = {program->fd, program->batched, links, error};
+    const struct probe *const *probes = program->probes;
     VEC(struct user_hook) hooks = {0};
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < program->probe_count; i++) {
         struct user_sites *sites = probes[i]->sites;
         for (; sites->linked < sites->list.count; sites->linked++) {
             const struct user_site *site = &sites->list.items[sites->linked];

@@ -5,9 +5,15 @@
 
 typedef VEC(int) fd_list;
 
+struct user_program {
+    int fd;
+    bool batched;
+    const struct probe *const *probes;
+    size_t probe_count;
+};
+
 /*
- * Adds a descriptor to `links`, on the heap, for each link that it makes. A site that a wildcard
- * found and the kernel refuses is left out, with a warning.
+ * Links the sites that are not linked yet. Adds a descriptor to `links`, on the heap, for each link
+ * that it makes. A site that a wildcard found and the kernel refuses is left out, with a warning.
  */
-int attach_user_probes(int program, bool batched, const struct probe *const *probes, size_t count,
-                       fd_list *links, struct error *error);
+int attach_user_sites(const struct user_program *program, fd_list *links, struct error *error);

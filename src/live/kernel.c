@@ -2,10 +2,12 @@
 
 #include "base/clock.h"
 #include "live/deltas.h"
+#include "live/late.h"
 #include "live/merge.h"
 #include "live/settle.h"
 #include "live/stacks.h"
 #include "live/sync.h"
+#include "live/user_notices.h"
 #include "opt/reach.h"
 
 #define DEFAULT_DRAIN_INTERVAL_NS (50 * NS_PER_MS)
@@ -24,6 +26,8 @@ struct kernel {
     struct sync sync;
     struct stacks *stacks; /* NULL if no handler has user stacks or symbols */
     struct strbuf settled;
+    struct late *late;
+    struct user_notices notices;
 
     struct datum *fields;   /* room for those of any site */
     uint8_t **site_touches; /* for each site whose action uses shared variables; else NULL */
@@ -84,6 +88,7 @@ struct kernel *kernel_open(const struct plan *plan, struct host *host, struct ev
         k->stacks = stacks_open(&k->loaded, host->symbolizer, &host->error);
     for (size_t i = 0; k->stacks && i < options->target_count; i++)
         stacks_prepare_for(k->stacks, target_pid(options->targets[i]));
+    k->late = late_open(&k->loaded, &host->error);
     return k;
 }
 
@@ -92,6 +97,7 @@ void kernel_close(struct kernel *k)
     if (k->stacks)
         stacks_close(k->stacks);
     strbuf_free(&k->settled);
+    late_close(k->late);
     arrays_close(&k->arrays);
     pump_free(k->pump);
     loader_close(&k->loaded);
@@ -106,6 +112,7 @@ static void set_armed(struct kernel *k, bool armed)
 void kernel_arm(struct kernel *k)
 {
     k->missed = attachments_missed(k->loaded.attachments);
+    user_notices_check_cost(&k->notices, &k->loaded);
     set_armed(k, true);
 }
 
@@ -117,6 +124,11 @@ int kernel_fd(const struct kernel *k)
 int kernel_news_fd(const struct kernel *k)
 {
     return k->stacks ? stacks_fd(k->stacks) : -1;
+}
+
+int kernel_late_fd(const struct kernel *k)
+{
+    return late_fd(k->late);
 }
 
 static void run_action(struct kernel *k, const struct entry *entry, uint32_t cpu)
@@ -172,6 +184,7 @@ bool kernel_collect(struct kernel *k, bool cut)
     if (cut)
         pump_cut(k->pump, false);
     deliver_all(k);
+    late_collect(k->late, &k->host->error);
     arrays_sweep(&k->arrays, &k->host->error);
     return !handler_stopped(k);
 }
@@ -179,6 +192,7 @@ bool kernel_collect(struct kernel *k, bool cut)
 void kernel_finish(struct kernel *k)
 {
     set_armed(k, false);
+    late_finish(k->late);
     /* A firing that had passed the gate may take its frame just after the first cut. */
     pump_cut(k->pump, true);
     kernel_count_losses(k);
@@ -188,6 +202,7 @@ void kernel_finish(struct kernel *k)
         k->host->status = loader_control(&k->loaded)->status;
     }
     deliver_all(k);
+    user_notices_explain_silence(&k->loaded);
     k->finished = true;
 }
 
@@ -206,6 +221,8 @@ void kernel_count_losses(struct kernel *k)
     uint64_t missed = k->finished ? k->missed : attachments_missed(k->loaded.attachments);
     k->host->losses[IR_LOSS_MISSED] += missed - k->missed;
     k->missed = missed;
+    if (!k->finished)
+        user_notices_check_cost(&k->notices, &k->loaded);
 }
 
 void kernel_run_on_host(struct kernel *k, const struct ir_function *handler)

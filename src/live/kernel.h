@@ -16,9 +16,10 @@ void kernel_arm(struct kernel *kernel);
 /* Disarms the handlers, and brings the host all that they have done. */
 void kernel_finish(struct kernel *kernel);
 
-/* Readable when kernel_collect has something to do. The second may be -1. */
+/* Readable when kernel_collect has something to do. The last two may be -1. */
 int kernel_fd(const struct kernel *kernel);
 int kernel_news_fd(const struct kernel *kernel);
+int kernel_late_fd(const struct kernel *kernel);
 /*
  * Merges deltas and runs the actions of records; with `cut`, up to this moment. Returns false once
  * a handler has stopped tracing.

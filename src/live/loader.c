@@ -23,6 +23,14 @@ int loader_add_service(struct loaded *loaded, const struct ebpf_program *program
     return attachments_add_service(loaded->attachments, &image, log, error);
 }
 
+int loader_add_program(struct loaded *loaded, struct ebpf_program *program,
+                       const struct probe *const *probe, struct strbuf *log, struct error *error)
+{
+    ebpf_bind(program, loaded->maps.fds);
+    struct program_image image = image_of(loaded, program);
+    return attachments_add(loaded->attachments, &image, probe, 1, log, error);
+}
+
 static int load_program(struct loaded *loaded, size_t index, struct strbuf *log,
                         struct error *error)
 {

@@ -27,6 +27,9 @@ int loader_run_service(struct loaded *loaded, const struct ir_function *service,
 /* For a service that is not of the plan: returns the descriptor to run it by, or -1. */
 int loader_add_service(struct loaded *loaded, const struct ebpf_program *program,
                        struct strbuf *log, struct error *error);
+/* For a program that is not of the plan. `*probe` must last. */
+int loader_add_program(struct loaded *loaded, struct ebpf_program *program,
+                       const struct probe *const *probe, struct strbuf *log, struct error *error);
 int loader_run(int service_fd, struct error *error);
 /* Where a shared variable with no keys is. */
 void *loader_scalar(const struct loaded *loaded, const struct ir_var *var);

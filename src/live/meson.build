@@ -6,6 +6,7 @@ sources += files(
   'cells.c',
   'deltas.c',
   'kernel.c',
+  'late.c',
   'ledger.c',
   'loader.c',
   'maps.c',
@@ -19,5 +20,6 @@ sources += files(
   'sync.c',
   'target.c',
   'timers.c',
+  'user_notices.c',
   'world.c',
 )

@@ -192,7 +192,8 @@ static void *run_pump(void *data)
         ring_buffer__consume(pump->bell);
         if (LOAD(pump->backlog) < MAX_BACKLOG)
             pump_cut(pump, false);
-        if (LOAD(pump->backlog) || LOAD(pump->control->stopped))
+        if (LOAD(pump->backlog) || LOAD(pump->control->stopped) ||
+            LOAD(pump->control->loads) > LOAD(pump->control->loads_served))
             eventfd_write(pump->news_fd, 1);
     }
     return NULL;

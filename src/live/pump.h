@@ -25,7 +25,7 @@ struct pump;
 struct pump *pump_start(struct loaded *loaded, uint64_t interval_ns, struct error *error);
 void pump_free(struct pump *pump);
 
-/* Readable when there are batches to take, or a handler has stopped tracing. */
+/* Readable when there are batches to take, a handler has stopped tracing, or a thread is held. */
 int pump_fd(const struct pump *pump);
 /* Makes a cut now. The last, once handlers are disarmed, holds nothing back. */
 void pump_cut(struct pump *pump, bool last);

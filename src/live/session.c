@@ -111,6 +111,7 @@ static void release(struct session *s)
     if (s->kernel) {
         vec_push(NULL, &s->waits, (struct pollfd){kernel_fd(s->kernel), POLLIN, 0});
         vec_push(NULL, &s->waits, (struct pollfd){kernel_news_fd(s->kernel), POLLIN, 0});
+        vec_push(NULL, &s->waits, (struct pollfd){kernel_late_fd(s->kernel), POLLIN, 0});
     }
 }
 

@@ -190,7 +190,7 @@ static void guard_clause(struct fuser *f, struct ir_builder *b, const struct ir_
     for (uint32_t i = 0; i < clause->probe_count; i++)
         is_named[clause->probes[i]].number = 1;
     struct ir_table *table = arena_new(f->program->arena, struct ir_table);
-    *table = (struct ir_table){IR_U8, f->probe_count + 1, is_named};
+    *table = (struct ir_table){IR_U8, f->probe_count + 1, .items = is_named};
     ir_branch(b, ir_pick(b, table, probe), IR_EQ, ir_const(0), skip);
 }
 

@@ -2,27 +2,31 @@
 #include "opt/passes.h"
 #include "probe/user_move.h"
 
-static struct user_needs needs_of(const struct handler *handler)
+static void note_needs(const struct handler *handler)
 {
-    struct user_needs needs = {.probes = &handler->probes};
+    uint64_t values = 0;
+    bool registers = false;
     vec_each(insn, &handler->function->insns) {
         if (insn->op != IR_CONTEXT)
             continue;
-        if (insn->context == IR_CTX_ARG)
-            needs.values |= user_value_bit(insn->number);
-        needs.exact |= insn->context == IR_CTX_REGISTER || insn->context == IR_CTX_USER_STACK;
+        values |= insn->context == IR_CTX_ARG ? user_value_bit(insn->number) : 0;
+        registers |= insn->context == IR_CTX_REGISTER || insn->context == IR_CTX_USER_STACK;
     }
-    return needs;
+    vec_each(probe, &handler->probes) {
+        (*probe)->sites->needed_values = values;
+        (*probe)->sites->needs_registers = registers;
+    }
 }
 
-static int check_readable(const struct handler *handler, uint64_t values, struct error *error)
+/* Why a value that the handler reads cannot be had, if that is a reason to refuse; or NULL. */
+static const char *flaw_of(const struct user_sites *sites)
 {
-    vec_each(probe, &handler->probes)
-        vec_each(site, &(*probe)->sites->list)
-            for (uint32_t i = 0; site->flaw && i < site->value_count; i++)
-                if (values & user_value_bit(i) && site->values[i].form == LOCATION_UNKNOWN)
-                    return error_at(error, handler->function->span, NULL, "%s", site->flaw);
-    return 0;
+    vec_each(site, &sites->list)
+        for (uint32_t i = 0; site->flaw && i < site->value_count; i++)
+            if (sites->needed_values & user_value_bit(i) &&
+                site->values[i].form == LOCATION_UNKNOWN)
+                return site->flaw;
+    return NULL;
 }
 
 /* One instruction may both start and end a function, and the kernel runs its last handler first. */
@@ -42,16 +46,19 @@ static void put_returns_first(struct plan *plan)
 
 int place_user_sites(struct plan *plan, struct error *error)
 {
-    VEC(struct user_needs) all = {0};
+    probe_list all = {0};
     put_returns_first(plan);
     vec_each(handler, &plan->handlers) {
         if (!hook_is_user(handler->hook))
             continue;
-        vec_push(plan->program->arena, &all, needs_of(handler));
-        if (check_readable(handler, vec_last(&all).values, error) < 0)
-            return -1;
+        note_needs(handler);
+        vec_each(probe, &handler->probes) {
+            const char *flaw = flaw_of((*probe)->sites);
+            if (flaw)
+                return error_at(error, handler->function->span, NULL, "%s", flaw);
+            vec_push(plan->program->arena, &all, *probe);
+        }
     }
-    if (all.count)
-        user_sites_move(plan->catalogue, all.items, all.count);
+    user_sites_move(plan->catalogue, &all);
     return 0;
 }

@@ -90,6 +90,16 @@ int catalogue_match(struct catalogue *catalogue, struct probe_pattern pattern, p
     return 0;
 }
 
+int catalogue_await(struct catalogue *catalogue, struct probe_pattern pattern, bool is_patient,
+                    probe_list *found, struct error *error)
+{
+    pattern = fill_blanks(pattern);
+    for (size_t i = 0; i < COUNT_OF(providers); i++)
+        if (providers[i]->await && answers_to(i, pattern.provider))
+            return providers[i]->await(catalogue, pattern, is_patient, found, error);
+    return 0;
+}
+
 static void explain_provider(const char *name, struct error *error)
 {
     struct strbuf names = {0};

@@ -42,6 +42,12 @@ void catalogue_free(struct catalogue *catalogue);
  */
 int catalogue_match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
                     struct error *error);
+/*
+ * After a match: adds the probes that stand for files which are not mapped yet (see user_late.h).
+ * Only with `is_patient`, as under -Z, does it wait for processes that have not started.
+ */
+int catalogue_await(struct catalogue *catalogue, struct probe_pattern pattern, bool is_patient,
+                    probe_list *found, struct error *error);
 /* After a match that found nothing: adds a hint to `error`, with near names or the known cause. */
 void catalogue_explain(struct catalogue *catalogue, struct probe_pattern pattern,
                        struct error *error);

@@ -91,7 +91,7 @@ static bool may_sleep(const struct program_image *image)
     for (const struct bpf_insn *insn = image->insns; insn < image->insns + image->insn_count;
          insn++)
         if (insn->code == (BPF_JMP | BPF_CALL) && !insn->src_reg &&
-            insn->imm == BPF_FUNC_copy_from_user)
+            (insn->imm == BPF_FUNC_copy_from_user || insn->imm == BPF_FUNC_copy_from_user_task))
             return true;
     return false;
 }

@@ -18,6 +18,7 @@ sources += files(
   'usdt.c',
   'user.c',
   'user_function.c',
+  'user_late.c',
   'user_move.c',
   'user_return.c',
 )

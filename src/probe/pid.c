@@ -111,8 +111,8 @@ static const char *functions_wanted(struct probe_pattern pattern, const struct u
     return NULL;
 }
 
-static int match_module(struct catalogue *catalogue, struct probe_pattern pattern,
-                        const struct user_module *module, probe_list *found, struct error *error)
+static void match_module(struct catalogue *catalogue, struct probe_pattern pattern,
+                         const struct user_module *module, probe_list *found)
 {
     struct request r = {catalogue, pattern, found};
     const char *wanted = functions_wanted(pattern, module);
@@ -121,17 +121,11 @@ static int match_module(struct catalogue *catalogue, struct probe_pattern patter
         match_address(&r, module);
     else if (wanted)
         user_functions_match(catalogue, module, wanted, &functions);
-    vec_each(function, &functions) {
-        match_edge(&r, function, "entry");
-        match_edge(&r, function, "return");
-        match_offsets(&r, function);
-        if (found->count > MAX_PROBES) {
-            error_set(error, "%s:%s:%s:%s matches more than %d probes", pattern.provider,
-                      pattern.module, pattern.function, pattern.name, MAX_PROBES);
-            return error_hint(error, "name a module, or end it with :entry or :return");
-        }
+    for (size_t i = 0; i < functions.count && found->count <= MAX_PROBES; i++) {
+        match_edge(&r, &functions.items[i], "entry");
+        match_edge(&r, &functions.items[i], "return");
+        match_offsets(&r, &functions.items[i]);
     }
-    return 0;
 }
 
 static int find_modules(struct catalogue *catalogue, struct probe_pattern pattern,
@@ -149,8 +143,31 @@ static int match(struct catalogue *catalogue, struct probe_pattern pattern, prob
     if (find_modules(catalogue, pattern, &modules, error) < 0)
         return -1;
     vec_each(module, &modules)
-        if (match_module(catalogue, pattern, module, found, error) < 0)
-            return -1;
+        match_module(catalogue, pattern, module, found);
+    if (found->count <= MAX_PROBES)
+        return 0;
+    error_set(error, "%s:%s:%s:%s matches more than %d probes", pattern.provider, pattern.module,
+              pattern.function, pattern.name, MAX_PROBES);
+    return error_hint(error, "name a module, or end it with :entry or :return");
+}
+
+static int await(struct catalogue *catalogue, struct probe_pattern pattern, bool is_patient,
+                 probe_list *found, struct error *error)
+{
+    module_list modules = {0};
+    (void)is_patient;
+    if (find_modules(catalogue, pattern, &modules, error) < 0)
+        return -1;
+    struct user_wish wish = {
+        pattern,
+        pid_of(pattern.provider),
+        match_module,
+        .wants_entries = strcmp(pattern.name, "return") != 0,
+        .wants_returns = pattern_matches(pattern.name, "return"),
+        .is_narrow = pattern_is_literal(pattern.function) && pattern_is_literal(pattern.name),
+    };
+    if (strcmp(pattern.function, "-") != 0)
+        user_add_wish(catalogue, wish, &modules, found);
     return 0;
 }
 
@@ -186,5 +203,6 @@ const struct provider pid_provider = {
     .name = "pidPID",
     .claims = claims,
     .match = match,
+    .await = await,
     .explain = explain,
 };

@@ -91,3 +91,9 @@ struct probe {
 
     struct user_sites *sites; /* for a probe in user programs */
 };
+
+/* From 0: the provider, the module, the function or the name. */
+static inline const char *probe_name_part(const struct probe *probe, uint32_t part)
+{
+    return (const char *[]){probe->provider, probe->module, probe->function, probe->name}[part];
+}

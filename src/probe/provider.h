@@ -33,6 +33,9 @@ struct provider {
     /* No part of the pattern is NULL or empty, and its provider part matches. */
     int (*match)(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
                  struct error *error);
+    /* Optional: see catalogue_await. */
+    int (*await)(struct catalogue *catalogue, struct probe_pattern pattern, bool is_patient,
+                 probe_list *found, struct error *error);
     /* These two are optional. `explain` may leave the hint empty. */
     void (*describe)(struct catalogue *catalogue, const struct probe_entry *entry,
                      struct probe_signature *signature);

@@ -133,6 +133,27 @@ static int match(struct catalogue *catalogue, struct probe_pattern pattern, prob
     return 0;
 }
 
+static int await(struct catalogue *catalogue, struct probe_pattern pattern, bool is_patient,
+                 probe_list *found, struct error *error)
+{
+    module_list modules = {0};
+    bool is_for_any = is_for_any_process(pattern.provider);
+    if (find_modules(catalogue, pattern.provider, &modules, error) < 0)
+        return -1;
+    if (is_for_any ? !is_patient : !modules.count)
+        return 0;
+    size_t running = modules.count;
+    if (is_for_any)
+        user_modules_installed(catalogue, pattern.provider, &modules);
+    for (size_t i = running; i < modules.count; i++)
+        usdt_match_module(catalogue, pattern, &modules.items[i], found);
+    struct user_wish wish = {pattern, is_for_any ? 0 : modules.items[0].pid, usdt_match_module,
+                             .wants_entries = true,
+                             .is_narrow = !is_for_any && pattern_is_literal(pattern.name)};
+    user_add_wish(catalogue, wish, &modules, found);
+    return 0;
+}
+
 static void explain(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error)
 {
     module_list modules = {0};
@@ -159,5 +180,6 @@ const struct provider usdt_provider = {
     .name = "the USDT providers of programs (NAMEPID, NAME*)",
     .claims = claims,
     .match = match,
+    .await = await,
     .explain = explain,
 };

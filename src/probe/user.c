@@ -2,12 +2,14 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <glob.h>
 #include <limits.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "probe/pattern.h"
 #include "probe/user_state.h"
+#include "sym/mark.h"
 #include "sym/process.h"
 
 #ifdef __x86_64__
@@ -75,6 +77,15 @@ static int add_mapped(struct catalogue *catalogue, pid_t pid, module_list *modul
     return status;
 }
 
+const struct user_module *user_linker_among(const module_list *modules)
+{
+    uint64_t base = modules->count ? process_auxiliary(modules->items[0].pid, AT_BASE) : 0;
+    vec_each(module, modules)
+        if (base && module->bias == base)
+            return module;
+    return NULL;
+}
+
 static int load_libraries(struct catalogue *catalogue, pid_t pid, struct error *error)
 {
     void **done = dict_place(catalogue->arena, &user_state(catalogue)->loaded, &pid, sizeof(pid));
@@ -84,11 +95,8 @@ static int load_libraries(struct catalogue *catalogue, pid_t pid, struct error *
     *done = catalogue;
     if (add_mapped(catalogue, pid, &modules, error) < 0)
         return -1;
-    uint64_t linker = process_auxiliary(pid, AT_BASE);
-    vec_each(module, &modules)
-        if (linker && module->bias == linker)
-            return process_load_libraries(pid, module->file, linker, error);
-    return 0;
+    const struct user_module *linker = user_linker_among(&modules);
+    return linker ? process_load_libraries(pid, linker->file, linker->bias, error) : 0;
 }
 
 pid_t user_parse_pid(const char *text)
@@ -148,6 +156,34 @@ void user_modules_running(struct catalogue *catalogue, module_list *modules)
         vec_push(catalogue->arena, modules, *module);
 }
 
+/* Where distributions keep the runtimes that have probes. */
+static const struct {
+    const char *provider, *files;
+} INSTALLED[] = {
+    {"perl", "/usr/{bin/perl,local/bin/perl,lib{,64,/*}/libperl.so.*}"},
+    {"python", "/usr/{,local/}{bin/python3*[0-9],lib{,64,/*}/libpython3*.so.*}"},
+    {"ruby", "/usr/{,local/}{bin/ruby*,lib{,64,/*}/libruby*.so.*}"},
+    {"php", "/usr/{{,local/}{,s}bin/php*,lib/apache2/modules/libphp*.so}"},
+    {"postgresql", "/usr/{lib/postgresql/*/,pgsql-*/,local/pgsql/,}bin/postgres"},
+    {"hotspot", "/usr/lib/jvm/*/lib/server/libjvm.so"},
+    {"tcl", "/usr/lib{,64,/*}/libtcl*.so"},
+};
+
+void user_modules_installed(struct catalogue *catalogue, const char *provider, module_list *modules)
+{
+    for (size_t i = 0; i < COUNT_OF(INSTALLED); i++) {
+        glob_t paths = {0};
+        if (pattern_matches(provider, INSTALLED[i].provider))
+            glob(INSTALLED[i].files, GLOB_BRACE, NULL, &paths);
+        for (size_t j = 0; j < paths.gl_pathc; j++) {
+            struct elf_file *file = user_open(catalogue, paths.gl_pathv[j], &(struct error){0});
+            if (file && !has_module(modules, file, 0))
+                vec_push(catalogue->arena, modules, (struct user_module){.file = file});
+        }
+        globfree(&paths);
+    }
+}
+
 bool user_module_matches(const struct user_module *module, const char *pattern)
 {
     char name[NAME_MAX + 1] = "";
@@ -169,6 +205,7 @@ static void describe(struct catalogue *catalogue, const struct probe_entry *entr
         signature->result.location = (struct probe_location){AT_SITE, 0};
         return;
     }
+    signature->arg_count = entry->probe.sites->may_grow ? MARK_MAX_ARGUMENTS : 0;
     vec_each(site, &entry->probe.sites->list)
         if (site->value_count > signature->arg_count)
             signature->arg_count = site->value_count;

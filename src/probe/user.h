@@ -32,10 +32,23 @@ struct user_site {
 
 struct user_sites {
     VEC(struct user_site) list;
-    size_t linked;    /* set by live/: how many of them have been attached */
-    bool may_grow;    /* while the script runs */
+    bool may_grow;    /* while the script runs: see user_late.h */
     const char *mark; /* for a USDT probe: its name as the file spells it */
+
+    /* Set by opt/: what the probe's handler reads. */
+    uint64_t needed_values; /* user_value_bit of each */
+    bool needs_registers;   /* or the stack */
+    /* Set by ebpf/ for a handler's first probe: where its firings are counted, in a line a CPU. */
+    uint32_t hits;
+    /* Set by live/: how many sites it has attached. */
+    size_t linked;
 };
+
+/* The last bit stands for all values from there on. */
+static inline uint64_t user_value_bit(uint32_t index)
+{
+    return UINT64_C(1) << (index < 63 ? index : 63);
+}
 
 /* A file as a process has it; with no pid, as any process may. */
 struct user_module {
@@ -56,6 +69,9 @@ int user_modules_of(struct catalogue *catalogue, pid_t pid, bool with_libraries,
                     module_list *modules, struct error *error);
 /* Adds each file that any process has mapped, once, with no pid. */
 void user_modules_running(struct catalogue *catalogue, module_list *modules);
+/* Adds the installed files of the runtimes whose provider matches, if they are not in the list. */
+void user_modules_installed(struct catalogue *catalogue, const char *provider,
+                            module_list *modules);
 struct elf_file *user_open(struct catalogue *catalogue, const char *path, struct error *error);
 /* Whether a pattern names the module, as "libc.so.6", "libc.so" and "libc" do, or "a.out". */
 bool user_module_matches(const struct user_module *module, const char *pattern);

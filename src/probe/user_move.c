@@ -193,21 +193,21 @@ static void **staying_at(struct mover *m, const struct elf_file *file, uint64_t 
     return dict_place(&m->scratch, &m->staying, key, sizeof(key));
 }
 
-static bool find_cheaper_place(struct catalogue *catalogue, const struct user_needs *needs,
+static bool find_cheaper_place(struct catalogue *catalogue, const struct user_sites *needs,
                                struct user_site *site)
 {
     struct walk w;
     struct user_site start = *site;
-    if (!walk_start(&w, &start) || (needs->exact && site->kind != SITE_ON_RETURN))
+    if (!walk_start(&w, &start) || (needs->needs_registers && site->kind != SITE_ON_RETURN))
         return false;
     while (!w.at.is_emulated)
         if (!walk_step(&w))
             return false;
-    return w.steps && follow_site(catalogue->arena, &w, needs->values, site) &&
+    return w.steps && follow_site(catalogue->arena, &w, needs->needed_values, site) &&
            !has_side_entrance(catalogue, &w, true);
 }
 
-static void consider(struct mover *m, const struct user_needs *needs, struct user_site *site)
+static void consider(struct mover *m, const struct user_sites *needs, struct user_site *site)
 {
     struct move move = {site, *site};
     if (find_cheaper_place(m->catalogue, needs, &move.moved))
@@ -225,15 +225,14 @@ static bool meets_another(struct mover *m, const struct move *move)
     return false;
 }
 
-void user_sites_move(struct catalogue *catalogue, const struct user_needs *needs, size_t count)
+void user_sites_move(struct catalogue *catalogue, const probe_list *probes)
 {
     struct mover m = {.catalogue = catalogue};
     if (hook_is_ruled_out("move"))
         return;
-    for (size_t i = 0; i < count; i++)
-        vec_each(probe, needs[i].probes)
-            vec_each(site, &(*probe)->sites->list)
-                consider(&m, &needs[i], site);
+    vec_each(probe, probes)
+        vec_each(site, &(*probe)->sites->list)
+            consider(&m, (*probe)->sites, site);
     vec_each(move, &m.moves)
         if (!meets_another(&m, move))
             *move->site = move->moved;

@@ -8,20 +8,8 @@
 
 #include "probe/user.h"
 
-/* What the clauses of some probes read. */
-struct user_needs {
-    const probe_list *probes;
-    uint64_t values; /* user_value_bit of each */
-    bool exact;      /* registers or the stack */
-};
-
-static inline uint64_t user_value_bit(uint32_t index)
-{
-    return UINT64_C(1) << (index < 63 ? index : 63);
-}
-
 /* SONDE_WITHOUT=move in the environment leaves every site where it is. */
-void user_sites_move(struct catalogue *catalogue, const struct user_needs *needs, size_t count);
+void user_sites_move(struct catalogue *catalogue, const probe_list *probes);
 
 /* Moves a site off an instruction that takes no probe. Returns false if it cannot. */
 bool user_site_make_safe(struct catalogue *catalogue, struct user_site *site);

@@ -13,6 +13,21 @@ struct user_state {
     module_list running;
     bool knows_running;
     struct error refusal;
+
+    VEC(struct await *) awaits;
+    struct dict await_of; /* by pattern */
+    struct probe *linker;
+    module_list scratch;
+};
+
+/* A pattern that a file which comes later may match. */
+struct user_wish {
+    struct probe_pattern pattern;
+    pid_t pid; /* 0 for any process */
+    void (*match)(struct catalogue *catalogue, struct probe_pattern pattern,
+                  const struct user_module *module, probe_list *found);
+    bool wants_entries, wants_returns;
+    bool is_narrow; /* it finds no more than a few probes in a file */
 };
 
 struct user_state *user_state(struct catalogue *catalogue);
@@ -24,6 +39,13 @@ void user_found(struct catalogue *catalogue, probe_list *found, const struct pro
 int user_refuse(struct catalogue *catalogue, const char *format, ...) PRINTF_LIKE(2, 3);
 /* 0 unless it is all digits, and could be a process id. */
 pid_t user_parse_pid(const char *text);
+
+/* The dynamic linker among the modules of one process, or NULL. */
+const struct user_module *user_linker_among(const module_list *modules);
+
+/* user_late.c: adds its spare probes to `found`. It has been matched with what is `present`. */
+void user_add_wish(struct catalogue *catalogue, struct user_wish wish, const module_list *present,
+                   probe_list *found);
 
 /* user_return.c */
 bool user_function_is_go(struct catalogue *catalogue, const struct user_function *function);

@@ -254,14 +254,15 @@ static uint32_t constant_table(struct selector *s, const struct ir_table *table)
     uint32_t **known = (uint32_t **)dict_place(arena, &s->target->tables, &table, sizeof(void *));
     if (*known)
         return **known;
-    int64_t *words = xcalloc(table->count + 1, sizeof(int64_t));
+    int64_t *words = xcalloc(table->count + 2, sizeof(int64_t));
+    words[table->count + 1] = table->name_part; /* tables of names may come to differ */
     for (uint32_t i = 0; i <= table->count; i++) {
         struct datum item = i < table->count ? table->items[i] : (struct datum){0};
         words[i] = table->type.kind == IR_INT ? item.number
                                               : constant_string(s, item.bytes ? item.bytes : "");
     }
     *known = arena_new(arena, uint32_t);
-    **known = constant(s, words, (table->count + 1) * sizeof(int64_t));
+    **known = constant(s, words, (table->count + 2) * sizeof(int64_t));
     free(words);
     return **known;
 }

@@ -17,8 +17,21 @@ static void place_rows(struct selector *s)
             site->row =
                 layout_constant(s->target->plan->program->arena, s->layout, row.data, row.length);
         }
+        (*probe)->sites->linked = 0; /* the loader may be making a second attempt */
     }
     strbuf_free(&row);
+}
+
+/* Only to tell the user of the cost, so a count that preemption loses does not matter. */
+static void count_hit(struct selector *s)
+{
+    struct lir *l = s->l;
+    uint32_t *hits = &s->handler->probes.items[0]->sites->hits;
+    *hits = layout_reserve(s->layout, s->layout->cpu_count * CACHE_LINE);
+    struct operand cpu = lir_helper(l, get_smp_processor_id, NO_OPERAND);
+    cpu = lir_at_most(l, cpu, s->layout->cpu_count - 1);
+    lir_increase(l, lir_indexed(l, in_memory(*hits), lir_alu(l, cpu, BPF_MUL, imm(CACHE_LINE))),
+                 imm(1));
 }
 
 /* Rows are among the constants, whose number is not known yet, so it takes a routine to bound. */
@@ -32,6 +45,7 @@ struct operand identify_user_probe(struct selector *s)
     lir_label any = lir_if(l, pid, IR_NE, imm(0));
     lir_return_if(l, pid, IR_NE, task_id(s, IR_CTX_PID), imm(0));
     lir_place(l, any);
+    count_hit(s);
     return lir_extend(l, both, sizeof(uint32_t), false);
 }
 

@@ -1,5 +1,6 @@
 /* The stages, in order. */
 #include "lang/d/lower/lower.h"
+#include "probe/user_late.h"
 
 struct d_compiler *d_compiler_new(struct d_request *request, struct error *error)
 {
@@ -43,7 +44,8 @@ int d_list_probes(struct d_compiler *c, probe_list *probes)
         return -1;
     vec_each(clause, &c->clauses)
         vec_each(probe, &(*clause)->probes)
-            vec_push(c->arena, probes, *probe);
+            if (!user_is_spare(*probe))
+                vec_push(c->arena, probes, *probe);
     return 0;
 }
 

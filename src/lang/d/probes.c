@@ -1,5 +1,6 @@
 /* From probe descriptions to the catalogue's probes. */
 #include "lang/d/compiler.h"
+#include "probe/user_late.h"
 
 bool d_split_description(struct arena *arena, const char *text, enum d_field last,
                          struct probe_pattern *pattern)
@@ -59,7 +60,8 @@ static int match(struct d_compiler *c, const struct d_node *description, enum d_
     if (catalogue_match(c->request->catalogue, pattern, found, c->error) < 0)
         return -1;
     if (found->count > before || c->options->allows_unmatched)
-        return 0;
+        return catalogue_await(c->request->catalogue, pattern, c->options->allows_unmatched, found,
+                               c->error);
     d_fail(c, description->span, "D_PDESC_ZERO",
            "probe description %s:%s:%s:%s does not match any probes", pattern.provider,
            pattern.module, pattern.function, pattern.name);
@@ -95,8 +97,8 @@ int d_match_clauses(struct d_compiler *c, const d_clauses *clauses)
                 return -1;
         if (clause->descriptions.count > 1)
             drop_repeats(c, &clause->probes);
-        if (clause->script)
-            clause->script->matches += clause->probes.count;
+        for (size_t i = 0; clause->script && i < clause->probes.count; i++)
+            clause->script->matches += !user_is_spare(clause->probes.items[i]);
         clause->is_matched = true;
     }
     return 0;

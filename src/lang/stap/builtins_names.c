@@ -59,7 +59,7 @@ static struct ir_table syscall_numbers(struct lowering *l)
     probe_list probes = syscalls(l);
     vec_each(probe, &probes)
         item_at(l, &items, (*probe)->id)->number = (*probe)->numbers[ABI_NATIVE];
-    return (struct ir_table){IR_I64, items.count, items.items};
+    return (struct ir_table){IR_I64, items.count, .items = items.items};
 }
 
 /* From 1. -G argv_N=TEXT stands in for argument N. */

@@ -85,7 +85,7 @@ struct ir_table stap_string_table(const struct lowering *l, const datum_list *it
             item->bytes = arena_strndup(l->program->arena, item->bytes, item->length);
         size = item->length < size ? size : item->length + 1;
     }
-    return (struct ir_table){IR_STRING_OF(size), items->count, items->items};
+    return (struct ir_table){IR_STRING_OF(size), items->count, .items = items->items};
 }
 
 struct stap_action *stap_action_new(struct lowering *l, size_t size, struct ir_action action)

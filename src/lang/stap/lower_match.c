@@ -6,7 +6,7 @@ static struct ir_table *new_table(struct emitter *e, uint32_t count, struct datu
 {
     struct ir_table *table = arena_new(e->b.program->arena, struct ir_table);
     *items = arena_array(e->b.program->arena, struct datum, count);
-    *table = (struct ir_table){IR_I64, count, *items};
+    *table = (struct ir_table){IR_I64, count, .items = *items};
     return table;
 }
 

@@ -1,5 +1,6 @@
 /* The variables that describe a firing: its probe, its thread and its time. */
 #include "lang/d/builtin/builtin.h"
+#include "probe/user_late.h"
 
 static struct ir_value lower_context(struct d_lowering *l, const struct d_expr *call,
                                      const struct ir_value *args)
@@ -44,11 +45,6 @@ static struct ir_value lower_timestamp(struct d_lowering *l, const struct d_expr
     return read->time;
 }
 
-static const char *field_of(const struct probe *probe, enum d_field field)
-{
-    return (const char *[]){probe->provider, probe->module, probe->function, probe->name}[field];
-}
-
 /* One table serves all clauses, so that a key picked from it can travel as the probe's id. */
 static const struct ir_table *names_table(struct d_unit *unit, enum d_field field)
 {
@@ -58,13 +54,16 @@ static const struct ir_table *names_table(struct d_unit *unit, enum d_field fiel
     struct ir_table *table = arena_new(c->arena, struct ir_table);
     uint32_t room = catalogue_count(c->request->catalogue) + 1;
     struct datum *items = arena_array(c->arena, struct datum, room);
-    *table = (struct ir_table){.type = IR_STRING_OF(1), .items = items};
+    *table = (struct ir_table){.type = IR_STRING_OF(1), .items = items, .name_part = field};
+    vec_push(c->arena, &unit->program->name_tables, table);
     vec_each(instance, unit->instances) {
         vec_each(probe, &(*instance)->probes) {
-            const char *name = field_of(*probe, field);
+            const char *name = probe_name_part(*probe, field);
             items[(*probe)->id] = (struct datum){.bytes = name, .length = strlen(name)};
             if (strlen(name) >= table->type.size)
                 table->type.size = strlen(name) + 1;
+            if (user_is_spare(*probe) && table->type.size < USER_LATE_NAME_SIZE)
+                table->type.size = USER_LATE_NAME_SIZE;
             if ((*probe)->id >= table->count)
                 table->count = (*probe)->id + 1;
         }
@@ -76,9 +75,9 @@ static struct ir_value lower_name(struct d_lowering *l, const struct d_expr *cal
                                   const struct ir_value *args)
 {
     enum d_field field = call->builtin->detail;
-    const char *first = field_of(l->probe, field);
+    const char *first = probe_name_part(l->probe, field);
     vec_each(probe, &l->instance->probes)
-        if (strcmp(field_of(*probe, field), first) != 0)
+        if (user_is_spare(*probe) || strcmp(probe_name_part(*probe, field), first) != 0)
             return d_fit_string(
                 l, ir_pick(&l->b, names_table(l->unit, field), lower_id(l, call, args)));
     return d_fit_string(l, ir_text(first));
