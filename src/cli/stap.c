@@ -242,10 +242,25 @@ static int check(struct script *script)
     return status;
 }
 
-/* A process of -x only gives target() its value: the run outlasts it. */
-static int prepare_run(struct invocation *in)
+/*
+ * Process probes need it to be matched; it runs only once they are attached. A process of -x only
+ * gives target() its value: the run outlasts it.
+ */
+static int start_target(struct invocation *in)
 {
     in->options.target = in->pid;
+    if (!in->command)
+        return 0;
+    if (!(in->target = target_start_line(in->command, &in->error)))
+        return -1;
+    in->options.target = target_pid(in->target);
+    in->session.targets = &in->target;
+    in->session.target_count = 1;
+    return 0;
+}
+
+static int prepare_run(struct invocation *in)
+{
     in->session.compile_only = in->last_pass < PASS_RUN;
     in->session.list_code = in->verbosity >= 3;
     if (in->session.compile_only)
@@ -255,13 +270,6 @@ static int prepare_run(struct invocation *in)
         if (in->session.output_fd < 0)
             return error_errno(&in->error, "cannot write %s", in->output);
     }
-    if (!in->command)
-        return 0;
-    if (!(in->target = target_start_line(in->command, &in->error)))
-        return -1;
-    in->options.target = target_pid(in->target);
-    in->session.targets = &in->target;
-    in->session.target_count = 1;
     return 0;
 }
 
@@ -301,6 +309,8 @@ static int make_passes(struct invocation *in, const struct source *source)
     struct script *script = stap_parse(&in->arena, source, &in->options, in->catalogue, &in->error);
     if (!script || end_pass(in, PASS_PARSE, "parsed the script"))
         return script ? 0 : -1;
+    if (start_target(in))
+        return -1;
     if (in->listed)
         return list(in, script);
     if (check(script))

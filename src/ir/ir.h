@@ -168,6 +168,7 @@ enum ir_loss_kind {
     IR_LOSS_STACK,    /* no room for the copy of a user stack */
     IR_LOSS_FILE,     /* no room for another file of code */
     IR_LOSS_LIBRARY,  /* a thread that had loaded a library gave up waiting for its probes */
+    IR_LOSS_DEPTH,    /* a user function returned from as deep as the kernel follows calls */
     IR_LOSS_KINDS,
 };
 

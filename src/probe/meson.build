@@ -10,6 +10,7 @@ sources += files(
   'profile.c',
   'prototype.c',
   'retarget.c',
+  'source_point.c',
   'syscall.c',
   'syscall_table.c',
   'tracefs.c',

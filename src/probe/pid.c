@@ -13,11 +13,6 @@ enum {
     MAX_PROBES = 250000
 };
 
-/* Since glibc 2.34 these are empty, and their functions are in libc. */
-static const struct {
-    const char *module, *functions;
-} MERGED[] = {{"libpthread", "pthread_*"}, {"libdl", "dl[ocsvmeia]*"}, {"librt", "timer_*"}};
-
 struct request {
     struct catalogue *catalogue;
     struct probe_pattern pattern;
@@ -95,7 +90,8 @@ static void match_address(const struct request *r, const struct user_module *mod
 {
     char *end;
     uint64_t address = strtoull(r->pattern.name, &end, 16) - module->bias;
-    if (!*end && elf_file_bytes(module->file, address).size)
+    if (!*end && elf_file_bytes(module->file, address).size &&
+        user_starts_instruction(r->catalogue, module->file, address))
         add_instruction(r, &(struct user_function){*module, "-", .linked = "-"}, r->pattern.name,
                         address);
 }
@@ -105,10 +101,10 @@ static const char *functions_wanted(struct probe_pattern pattern, const struct u
 {
     if (user_module_matches(module, pattern.module))
         return pattern.function;
-    for (size_t i = 0; i < COUNT_OF(MERGED) && user_module_matches(module, "libc"); i++)
-        if (strncmp(pattern.module, MERGED[i].module, strlen(MERGED[i].module)) == 0)
-            return strcmp(pattern.function, "*") == 0 ? MERGED[i].functions : pattern.function;
-    return NULL;
+    const char *moved = user_moved_functions(pattern.module);
+    if (!moved || !user_module_matches(module, "libc"))
+        return NULL;
+    return strcmp(pattern.function, "*") == 0 ? moved : pattern.function;
 }
 
 static void match_module(struct catalogue *catalogue, struct probe_pattern pattern,
@@ -173,30 +169,15 @@ static int await(struct catalogue *catalogue, struct probe_pattern pattern, bool
 
 static void explain(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error)
 {
-    module_list modules = {0};
-    struct near_names near = {.wanted = pattern.function};
-    const struct elf_file *named = NULL, *stripped = NULL;
+    module_list modules = {0}, named = {0};
     user_explain_refusal(catalogue, error);
     find_modules(catalogue, pattern, &modules, &(struct error){0});
-    vec_each(module, &modules) {
-        if (!functions_wanted(pattern, module))
-            continue;
-        named = module->file;
-        const elf_symbols *symbols = elf_file_symbols(module->file);
-        vec_each(symbol, symbols)
-            if (symbol->type != STT_OBJECT)
-                near_names_offer(&near, symbol->name);
-        if (!stripped && elf_file_is_stripped(module->file))
-            stripped = module->file;
-    }
-    if (!named)
+    vec_each(module, &modules)
+        if (functions_wanted(pattern, module))
+            vec_push(catalogue->arena, &named, *module);
+    if (!named.count)
         error_hint(error, "the process has not loaded %s; if it will, add -Z", pattern.module);
-    near_names_hint(&near, error);
-    if (stripped)
-        error_hint(error,
-                   "%s is stripped, and names only the functions that it exports; install "
-                   "its debug symbols (in Debian, its -dbgsym package)",
-                   stripped->name);
+    user_explain_function(&named, pattern.function, error);
 }
 
 const struct provider pid_provider = {

@@ -63,6 +63,7 @@ struct probe_arg {
 struct probe_signature {
     const struct probe_arg *args;
     uint32_t arg_count;
+    uint32_t local_count; /* in a user program: how many of the last of them are local variables */
     struct probe_arg result; /* for a return */
 };
 

@@ -84,7 +84,7 @@ void usdt_match_module(struct catalogue *catalogue, struct probe_pattern pattern
         if (!pattern_matches(pattern.function, model.function))
             continue;
         struct probe *probe = user_probe(catalogue, model);
-        probe->sites->mark = mark->name;
+        probe->sites->mark = mark;
         add_mark(catalogue, probe, module, mark);
         user_found(catalogue, found, probe);
     }

@@ -27,8 +27,11 @@ struct user_state *user_state(struct catalogue *catalogue)
 
 void user_state_free(struct user_state *state)
 {
-    if (state)
-        elf_cache_free(&state->files);
+    if (!state)
+        return;
+    vec_each(source, &state->sources)
+        source_close(source->info);
+    elf_cache_free(&state->files);
 }
 
 static int check_machine(const struct elf_file *file, struct error *error)
@@ -43,6 +46,49 @@ struct elf_file *user_open(struct catalogue *catalogue, const char *path, struct
 {
     struct elf_file *file = elf_cache_open(&user_state(catalogue)->files, path, error);
     return file && check_machine(file, error) == 0 ? file : NULL;
+}
+
+static void keep_probeable(struct catalogue *catalogue, const file_list *files, file_list *found)
+{
+    vec_each(file, files)
+        if (check_machine(*file, &(struct error){0}) == 0)
+            vec_push(catalogue->arena, found, *file);
+}
+
+void user_find_programs(struct catalogue *catalogue, const char *pattern, file_list *found)
+{
+    file_list files = {0};
+    programs_find(&user_state(catalogue)->files, pattern, &files);
+    keep_probeable(catalogue, &files, found);
+}
+
+void user_find_libraries(struct catalogue *catalogue, struct elf_file *program, const char *pattern,
+                         file_list *found)
+{
+    file_list files = {0};
+    libraries_find(&user_state(catalogue)->files, program, pattern, &files);
+    keep_probeable(catalogue, &files, found);
+}
+
+const char *user_moved_functions(const char *library)
+{
+    static const struct {
+        const char *library, *functions;
+    } moved[] = {{"libpthread", "pthread_*"}, {"libdl", "dl[ocsvmeia]*"}, {"librt", "timer_*"}};
+    for (size_t i = 0; i < COUNT_OF(moved); i++)
+        if (strncmp(library, moved[i].library, strlen(moved[i].library)) == 0)
+            return moved[i].functions;
+    return NULL;
+}
+
+bool user_successor(struct catalogue *catalogue, struct user_module *module)
+{
+    file_list libc = {0};
+    if (user_moved_functions(module->file->name))
+        user_find_libraries(catalogue, module->file, "libc.so.6", &libc);
+    if (libc.count)
+        *module = (struct user_module){libc.items[0], .pid = module->pid};
+    return libc.count;
 }
 
 static bool has_module(const module_list *modules, const struct elf_file *file, pid_t pid)
@@ -201,10 +247,13 @@ bool user_module_matches(const struct user_module *module, const char *pattern)
 static void describe(struct catalogue *catalogue, const struct probe_entry *entry,
                      struct probe_signature *signature)
 {
-    if (entry->probe.hook == HOOK_URETPROBE) {
+    const struct source_point *point = entry->probe.sites->point;
+    if (point && point->scope.addr)
+        source_point_describe(catalogue, &entry->probe, signature);
+    if (entry->probe.hook == HOOK_URETPROBE)
         signature->result.location = (struct probe_location){AT_SITE, 0};
+    if (entry->probe.hook == HOOK_URETPROBE || point)
         return;
-    }
     signature->arg_count = entry->probe.sites->may_grow ? MARK_MAX_ARGUMENTS : 0;
     vec_each(site, &entry->probe.sites->list)
         if (site->value_count > signature->arg_count)
@@ -232,13 +281,6 @@ void user_add_site(struct catalogue *catalogue, struct probe *probe, struct user
     if (!*known)
         vec_push(catalogue->arena, &probe->sites->list, site);
     *known = probe;
-}
-
-void user_set_signature(struct catalogue *catalogue, const struct probe *probe,
-                        struct probe_signature signature)
-{
-    catalogue->entries.items[probe->id - 1]->signature =
-        arena_copy(catalogue->arena, &signature, sizeof(signature));
 }
 
 void user_found(struct catalogue *catalogue, probe_list *found, const struct probe *probe)

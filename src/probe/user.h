@@ -9,8 +9,8 @@
 #pragma once
 
 #include "probe/catalogue.h"
-#include "sym/location.h"
-#include "sym/maps.h"
+#include "sym/libraries.h"
+#include "sym/mark.h"
 
 enum user_site_kind {
     SITE_EXACT,     /* before this very instruction */
@@ -32,8 +32,9 @@ struct user_site {
 
 struct user_sites {
     VEC(struct user_site) list;
-    bool may_grow;    /* while the script runs: see user_late.h */
-    const char *mark; /* for a USDT probe: its name as the file spells it */
+    bool may_grow;              /* while the script runs: see user_late.h */
+    const struct mark *mark;    /* for a USDT probe: one of its notes */
+    struct source_point *point; /* for one of source_point.h */
 
     /* Set by opt/: what the probe's handler reads. */
     uint64_t needed_values; /* user_value_bit of each */
@@ -73,6 +74,12 @@ void user_modules_running(struct catalogue *catalogue, module_list *modules);
 void user_modules_installed(struct catalogue *catalogue, const char *provider,
                             module_list *modules);
 struct elf_file *user_open(struct catalogue *catalogue, const char *path, struct error *error);
+/* As in sym/libraries.h, but only files that can be probed. */
+void user_find_programs(struct catalogue *catalogue, const char *pattern, file_list *found);
+void user_find_libraries(struct catalogue *catalogue, struct elf_file *program, const char *pattern,
+                         file_list *found);
+/* If the module is a stub whose functions have moved into libc, makes it libc and returns true. */
+bool user_successor(struct catalogue *catalogue, struct user_module *module);
 /* Whether a pattern names the module, as "libc.so.6", "libc.so" and "libc" do, or "a.out". */
 bool user_module_matches(const struct user_module *module, const char *pattern);
 
@@ -80,9 +87,6 @@ bool user_module_matches(const struct user_module *module, const char *pattern);
 struct probe *user_probe(struct catalogue *catalogue, struct probe model);
 /* Does nothing if the probe has that site already. */
 void user_add_site(struct catalogue *catalogue, struct probe *probe, struct user_site site);
-/* Replaces the plain signature, in which argument N is value N of the site and has no type. */
-void user_set_signature(struct catalogue *catalogue, const struct probe *probe,
-                        struct probe_signature signature);
 
 /* The site at the start of the function at `address`, whose values are its C arguments. */
 struct user_site user_entry_site(struct elf_file *file, uint64_t address, pid_t pid);

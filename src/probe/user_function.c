@@ -18,8 +18,6 @@ enum {
     GO_STACK_CHECK_LENGTH = 6 /* instructions, at most */
 };
 
-typedef VEC(uint64_t) address_list;
-
 int user_refuse(struct catalogue *catalogue, const char *format, ...)
 {
     struct error *refusal = &user_state(catalogue)->refusal;
@@ -35,6 +33,24 @@ void user_explain_refusal(struct catalogue *catalogue, struct error *error)
 {
     if (user_state(catalogue)->refusal.set)
         error_hint(error, "%s", user_state(catalogue)->refusal.message);
+}
+
+void user_explain_function(const module_list *modules, const char *name, struct error *error)
+{
+    struct near_names near = {.wanted = name};
+    vec_each(module, modules) {
+        const elf_symbols *symbols = elf_file_symbols(module->file);
+        vec_each(symbol, symbols)
+            if (symbol->type != STT_OBJECT)
+                near_names_offer(&near, symbol->name);
+    }
+    near_names_hint(&near, error);
+    vec_each(module, modules)
+        if (elf_file_is_stripped(module->file))
+            error_hint(error,
+                       "%s is stripped, and names only the functions that it exports; "
+                       "install its debug symbols (in Debian, its -dbgsym package)",
+                       module->file->name);
 }
 
 static bool is_code(const struct elf_file *file, uint64_t address)
@@ -172,6 +188,33 @@ int user_add_instruction(struct catalogue *catalogue, struct probe *probe, struc
                            site.address, site.file->name);
     user_add_site(catalogue, probe, site);
     return 0;
+}
+
+/* Where the rule for unwinding last changed, at or before the address; 0 if there is none. */
+static uint64_t last_frame_change(const struct elf_file *file, uint64_t address)
+{
+    Dwarf_CFI *frames = dwarf_getcfi_elf(file->elf);
+    Dwarf_Frame *frame;
+    Dwarf_Addr start = 0;
+    if (dwarf_cfi_addrframe(frames, address, &frame) == 0) {
+        dwarf_frame_info(frame, &start, NULL, NULL);
+        free(frame);
+    }
+    dwarf_cfi_end(frames);
+    return start;
+}
+
+bool user_starts_instruction(struct catalogue *catalogue, struct elf_file *file, uint64_t address)
+{
+    const struct elf_symbol *symbol = elf_file_symbol_at(file, address);
+    struct instruction at = {.next = symbol ? symbol->address : last_frame_change(file, address)};
+    while (at.next && at.next < address && code_decode(file, at.next, &at))
+        continue;
+    if (file->header.e_machine == EM_X86_64 ? at.next == address : address % 4 == 0)
+        return is_code(file, address);
+    user_refuse(catalogue, "no instruction is known to start at %#" PRIx64 " of %s", address,
+                file->name);
+    return false;
 }
 
 /* Go starts a function again after it has grown the stack, so the entry is after that check. */

@@ -29,3 +29,5 @@ int user_add_instruction(struct catalogue *catalogue, struct probe *probe, struc
 
 /* Adds a hint, if something matched that could not be probed. */
 void user_explain_refusal(struct catalogue *catalogue, struct error *error);
+/* The same, for a function that none of the modules has. */
+void user_explain_function(const module_list *modules, const char *name, struct error *error);

@@ -16,6 +16,7 @@ struct walk {
     struct instruction at;
     uint64_t passed[MAX_STEPS]; /* where each step led */
     size_t steps;
+    bool may_pass_lock;
     struct {
         uint8_t origin;
         int64_t addend;
@@ -30,10 +31,12 @@ static bool walk_start(struct walk *w, const struct user_site *site)
     return code_decode(site->file, site->address, &w->at);
 }
 
+/* A locked instruction takes no probe, so passing it is the only way to probe its function. */
 static bool walk_step(struct walk *w)
 {
     const struct instruction *at = &w->at;
-    if (!at->is_harmless || w->steps == MAX_STEPS || w->site->kind == SITE_EXACT ||
+    if (!(at->is_harmless || (at->is_locked && w->may_pass_lock)) || w->steps == MAX_STEPS ||
+        w->site->kind == SITE_EXACT ||
         (w->site->kind == SITE_ON_RETURN && at->writes & UINT64_C(1) << REGISTER_SP))
         return false;
     for (int i = 0; i < REGISTER_COUNT; i++) {
@@ -168,6 +171,7 @@ bool user_site_make_safe(struct catalogue *catalogue, struct user_site *site)
     struct walk w;
     if (!walk_start(&w, site))
         return site->file->header.e_machine != EM_X86_64;
+    w.may_pass_lock = true;
     while (!w.at.takes_probe)
         if (!walk_step(&w))
             return false;

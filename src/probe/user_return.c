@@ -7,6 +7,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "probe/hook.h"
 #include "probe/pattern.h"
 #include "probe/user_state.h"
 #include "sym/code.h"
@@ -24,6 +25,11 @@ static const char *const UNWINDERS[] = {"__gxx_personality_v0", "__cxa_throw",
                                         "rust_eh_personality", "_Unwind_RaiseException",
                                         "swapcontext"};
 
+/* Through a long enough chain of error paths even malloc calls itself. */
+enum {
+    LONGEST_CYCLE = 3
+};
+
 struct file_habits {
     bool is_go, unwinds;
 };
@@ -35,7 +41,7 @@ struct exits {
     const struct elf_symbol *cold; /* its other part, or NULL */
     Dwarf_CFI *frames;
     site_list returns, tail_calls;
-    bool calls, recurses;
+    bool calls;
     bool is_complete; /* there is no other way for it to return */
 };
 
@@ -129,9 +135,43 @@ static void scan_part(struct exits *e, const struct elf_symbol *part)
         else if (at->flow == FLOW_JUMP || at->flow == FLOW_BRANCH)
             note_jump(e, at, at > code.items && at[-1].is_table_step);
         e->calls |= at->flow == FLOW_CALL;
-        e->recurses |= at->flow == FLOW_CALL && at->target == e->function->body.address;
     }
     vec_free(&code);
+}
+
+static const address_list *callees_of(struct catalogue *catalogue, struct elf_file *file,
+                                      uint64_t address)
+{
+    uint64_t key[] = {(uintptr_t)file, address};
+    address_list **callees = (address_list **)dict_place(
+        catalogue->arena, &user_state(catalogue)->callees, key, sizeof(key));
+    if (*callees)
+        return *callees;
+    const struct elf_symbol *function = elf_file_symbol_at(file, address);
+    instruction_list code = {0};
+    *callees = arena_new(catalogue->arena, address_list);
+    if (function)
+        code_decode_all(file, function, &code);
+    vec_each(at, &code) {
+        size_t known = 0;
+        while (known < (*callees)->count && (*callees)->items[known] != at->target)
+            known++;
+        if (at->flow == FLOW_CALL && at->target && known == (*callees)->count)
+            vec_push(catalogue->arena, *callees, at->target);
+    }
+    vec_free(&code);
+    return *callees;
+}
+
+static bool calls_within(struct catalogue *catalogue, struct elf_file *file, uint64_t caller,
+                         uint64_t wanted, int steps)
+{
+    const address_list *callees = callees_of(catalogue, file, caller);
+    vec_each(callee, callees)
+        if (*callee == wanted ||
+            (steps > 1 && calls_within(catalogue, file, *callee, wanted, steps - 1)))
+            return true;
+    return false;
 }
 
 static bool needs_own_return_address(struct catalogue *catalogue, const struct exits *e)
@@ -151,9 +191,11 @@ static int add_exits(struct catalogue *catalogue, struct probe *probe, struct ex
 {
     const struct user_function *function = e->function;
     bool must = needs_own_return_address(catalogue, e);
-    if (!must && !(e->recurses && e->is_complete))
-        return user_add_instruction(catalogue, probe,
-                                    site_at(function, function->body.address, SITE_ON_RETURN));
+    uint64_t address = function->body.address;
+    if (!must && !(e->is_complete && (hook_is_ruled_out("uretprobe") ||
+                                      calls_within(catalogue, function->module.file, address,
+                                                   address, LONGEST_CYCLE))))
+        return user_add_instruction(catalogue, probe, site_at(function, address, SITE_ON_RETURN));
     if (!e->is_complete)
         return user_refuse(catalogue,
                            "a return probe could crash %s, and sonde cannot find all "

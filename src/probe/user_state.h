@@ -2,14 +2,24 @@
 #pragma once
 
 #include "probe/provider.h"
+#include "probe/source_point.h"
 #include "probe/user_function.h"
+
+typedef VEC(uint64_t) address_list;
+
+struct known_source {
+    struct elf_file *file;
+    struct source_info *info; /* NULL if it has no DWARF */
+};
 
 struct user_state {
     struct elf_cache files;
     struct dict sites;   /* those that probes have */
     struct dict loaded;  /* the held commands that have loaded their libraries */
     struct dict habits;  /* for each file, what it does with return addresses */
+    struct dict callees; /* for each function */
     struct dict targets; /* for each segment, a bit for each byte that may be jumped to */
+    VEC(struct known_source) sources;
     module_list running;
     bool knows_running;
     struct error refusal;
@@ -42,6 +52,15 @@ pid_t user_parse_pid(const char *text);
 
 /* The dynamic linker among the modules of one process, or NULL. */
 const struct user_module *user_linker_among(const module_list *modules);
+
+/* Since glibc 2.34 some libraries are empty. For these: which of libc's functions were theirs. */
+const char *user_moved_functions(const char *library);
+/* Whether an instruction is known to start there. A probe inside one would wreck the program. */
+bool user_starts_instruction(struct catalogue *catalogue, struct elf_file *file, uint64_t address);
+
+/* source_point.c: the names and types that DWARF gives. */
+void source_point_describe(struct catalogue *catalogue, const struct probe *probe,
+                           struct probe_signature *signature);
 
 /* user_late.c: adds its spare probes to `found`. It has been matched with what is `present`. */
 void user_add_wish(struct catalogue *catalogue, struct user_wish wish, const module_list *present,

@@ -117,13 +117,13 @@ static void find_effects(const struct decoded *d, struct instruction *instructio
         return;
     }
     instruction->is_harmless = computes_quietly(&d->is);
-    for (int i = 0; i < d->is.operand_count && instruction->is_harmless; i++) {
+    for (int i = 0; i < d->is.operand_count; i++) {
         const ZydisDecodedOperand *operand = &d->operands[i];
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
-            instruction->is_harmless = operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN;
+            instruction->is_harmless &= operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN;
         if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
             continue;
-        instruction->is_harmless =
+        instruction->is_harmless &=
             ZydisRegisterGetClass(operand->reg.value) != ZYDIS_REGCLASS_SEGMENT;
         if (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
             word_of(operand->reg.value) != NO_REGISTER)
@@ -169,6 +169,7 @@ bool code_decode(const struct elf_file *file, uint64_t address, struct instructi
                    (d.is.length == 1 || (d.is.length == 2 && code.data[0] == 0x41)),
         .is_table_step = is_table_step(&d),
         .takes_probe = takes_probe(&d, flow_of(&d)),
+        .is_locked = d.is.attributes & ZYDIS_ATTRIB_HAS_LOCK,
         .source = NO_REGISTER,
     };
     instruction->is_emulated = instruction->takes_probe && is_emulated(&d, instruction);

@@ -24,9 +24,9 @@ struct instruction {
     bool takes_probe; /* the kernel can put a probe on it without harm */
     bool is_emulated; /* and needs no second trap to get past it */
 
-    /* It cannot fault, and changes only flags, vector registers and the registers in `writes`. */
-    bool is_harmless;
-    uint64_t writes; /* a bit for each word of pt_regs */
+    bool is_harmless; /* it cannot fault, and changes only flags and registers */
+    bool is_locked;
+    uint64_t writes; /* a bit for each word of pt_regs that it changes */
     /* If `source` is a register, all that it writes is that, whole, plus `addend`. */
     uint8_t source;
     int64_t addend;

@@ -24,6 +24,11 @@ def guest_only(why):
     return excused_unless("SONDE_GUEST" in os.environ, f"{why}; make test-kernels runs it")
 
 
+def not_in_guest(why):
+    """For a test that emulation makes too slow."""
+    return excused_unless("SONDE_GUEST" not in os.environ, why)
+
+
 needs_shared = excused_unless(SHARED.is_dir(), "../shared is absent")
 x86_64_only = excused_unless(platform.machine() == "x86_64", "it is about x86-64")
 

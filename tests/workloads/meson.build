@@ -43,3 +43,5 @@ shared_module(
   c_args: whole_chains + ['-fomit-frame-pointer'],
   override_options: ['b_sanitize=none'],
 )
+
+subdir('user')

@@ -1,6 +1,7 @@
 /* Probes in user programs: which site fired, its values, and memory that is not resident yet. */
 #include "ebpf/select/selector.h"
 #include "ebpf/site_row.h"
+#include "probe/kernel_type.h"
 
 static struct operand cookie(struct selector *s)
 {
@@ -34,6 +35,25 @@ static void count_hit(struct selector *s)
                  imm(1));
 }
 
+/* The kernel counts none of those that it drops. Since 6.13 its depth leaves out this return. */
+static void check_depth(struct selector *s)
+{
+    enum {
+        MAX_URETPROBE_DEPTH = 64
+    };
+    struct lir *l = s->l;
+    const struct btf *btf = catalogue_btf(s->target->plan->catalogue, &(struct error){0});
+    int64_t state = kernel_offset_of(btf, "task_struct", "utask");
+    int64_t depth = kernel_offset_of(btf, "uprobe_task", "depth");
+    if (state < 0 || depth < 0)
+        return;
+    struct operand pending =
+        lir_load_sized(l, at(lir_load(l, at(current_task(s), state)), depth), 4);
+    lir_label shallow = lir_if(l, pending, IR_UGE, imm(MAX_URETPROBE_DEPTH - 1));
+    runtime_count_loss(l, s->layout, IR_LOSS_DEPTH);
+    lir_place(l, shallow);
+}
+
 /* Rows are among the constants, whose number is not known yet, so it takes a routine to bound. */
 struct operand identify_user_probe(struct selector *s)
 {
@@ -46,6 +66,8 @@ struct operand identify_user_probe(struct selector *s)
     lir_return_if(l, pid, IR_NE, task_id(s, IR_CTX_PID), imm(0));
     lir_place(l, any);
     count_hit(s);
+    if (s->handler->hook == HOOK_URETPROBE)
+        check_depth(s);
     return lir_extend(l, both, sizeof(uint32_t), false);
 }
 

@@ -38,6 +38,18 @@ void stap_describe_context(struct script *s, const struct site *site, const char
 /* What $NAME can be at this site, without $return. */
 const struct probe_signature *stap_arguments_of(struct script *s, const struct site *site);
 
+/* In a return probe: the value that a bound expression had on entry. */
+struct node *stap_save_at_entry(struct binder *b, struct span span, struct node *value);
+
+/* process_context.c */
+
+bool stap_is_in_process(const struct site *site);
+/* At such a site: the program's variable NAME or NAME@FILE, or NULL. */
+struct node *stap_process_global(struct binder *b, struct span span, const char *name);
+/* A type of the program that `module` names, or else of the site's. Its id is 0 if there is none.
+ */
+struct kernel_type stap_process_type(struct binder *b, const char *name, const struct node *module);
+
 /* c_values.c: typed values of the kernel's. They all take and give bound nodes. */
 
 /* A raw word, as a value of `type`. */

@@ -157,12 +157,18 @@ struct node *stap_c_cast(struct binder *b, struct node *pointer, const struct no
                          const struct node *module)
 {
     struct script *s = b->script;
-    if (!catalogue_btf(s->catalogue, s->error))
+    struct kernel_type found = stap_process_type(b, type->text, module);
+    bool is_user = found.id || (module && module->text[0] == '<');
+    if (!found.id && module && strchr(module->text, '/') && !strchr(module->text, '<'))
+        return binder_fail(b, type->span, "%s has no type '%s' in its DWARF", module->text,
+                           type->text);
+    if (!found.id && !catalogue_btf(s->catalogue, s->error))
         return pointer;
-    struct kernel_type found = type_named(s->catalogue, type->text);
+    if (!found.id)
+        found = type_named(s->catalogue, type->text);
     if (!found.id)
         return binder_fail(b, type->span, "the kernel has no type '%s'", type->text);
-    struct c_view view = view_of(found, module && module->text[0] == '<' ? IR_USER : IR_KERNEL);
+    struct c_view view = view_of(found, is_user ? IR_USER : IR_KERNEL);
     if (!module && pointer->view.space == IR_USER)
         view.space = IR_USER;
     if (!view.pointee.id)

@@ -3,6 +3,7 @@
  * from it, has the value that it had on entry: it is saved there, unless the kernel keeps it.
  */
 #include "lang/stap/bind.h"
+#include "probe/user.h"
 
 static const struct probe_signature NO_ARGUMENTS;
 
@@ -46,8 +47,18 @@ static bool is_at_hand(struct script *s, const struct site *site, const char *na
 
 static void describe(const struct probe_arg *argument, size_t index, struct strbuf *out)
 {
-    strbuf_printf(out, "%s %zu %p %u;", argument->name ? argument->name : "", index,
-                  (const void *)argument->type.btf, argument->type.id);
+    strbuf_printf(out, "%s %zu %p %u %d;", argument->name ? argument->name : "", index,
+                  (const void *)argument->type.btf, argument->type.id, !argument->location.place);
+}
+
+/* What $$name or $$provider is at a USDT probe; otherwise NULL. */
+static const char *mark_name(const struct site *site, const char *name)
+{
+    const struct mark *mark = stap_is_in_process(site) ? site->probe->sites->mark : NULL;
+    return !mark                             ? NULL
+           : strcmp(name, "$$name") == 0     ? mark->name
+           : strcmp(name, "$$provider") == 0 ? mark->provider
+                                             : NULL;
 }
 
 void stap_describe_context(struct script *s, const struct site *site, const char *name,
@@ -62,13 +73,17 @@ void stap_describe_context(struct script *s, const struct site *site, const char
     for (uint32_t i = 0; i < signature->arg_count; i++)
         if (name[1] == '$' || named == &signature->args[i])
             describe(&signature->args[i], i, out);
+    /* A global, or a mark's name. */
+    if (stap_is_in_process(site) && !named && (name[1] != '$' || mark_name(site, name)))
+        strbuf_printf(out, "%u ", site->probe->id);
     strbuf_printf(out, "%d%s;", is_at_hand(s, site, name),
                   strcmp(name, "$$name") == 0 ? site->probe->name : "");
 }
 
 static enum ir_space space_of(const struct site *site)
 {
-    return strcmp(site->probe->provider, "syscall") == 0 ? IR_USER : IR_KERNEL;
+    return stap_is_in_process(site) || strcmp(site->probe->provider, "syscall") == 0 ? IR_USER
+                                                                                     : IR_KERNEL;
 }
 
 static struct node *argument_value(struct binder *b, const struct node *at,
@@ -79,6 +94,8 @@ static struct node *argument_value(struct binder *b, const struct node *at,
     struct node *word =
         stap_node(b->script->arena, is_result ? NODE_RESULT : NODE_ARGUMENT, at->span);
     word->number = is_result ? 0 : argument - signature->args;
+    if (argument->location.place == AT_SITE)
+        word->number = argument->location.index;
     word->text = at->text;
     return stap_c_word(b, word, argument->type, space_of(b->site));
 }
@@ -98,14 +115,21 @@ static struct node *summary(struct binder *b, const struct node *node, int64_t d
     size_t count = of_result ? has_result(b) : signature->arg_count;
     const char *format = "";
     node_list values = {0};
-    for (size_t i = 0; i < count && strcmp(node->text, "$$locals") != 0; i++) {
+    size_t first = strcmp(node->text, "$$locals") == 0 ? count - signature->local_count : 0;
+    count -= strcmp(node->text, "$$parms") == 0 ? signature->local_count : 0;
+    for (size_t i = first; i < count; i++) {
+        bool is_lost =
+            !of_result && stap_is_in_process(b->site) && !signature->args[i].location.place;
         const struct probe_arg *argument = of_result ? &signature->result : &signature->args[i];
         const char *name = of_result ? "return" : argument->name;
         struct node *value = argument_value(b, node, argument);
-        format =
-            arena_printf(arena, "%s%s%s=%s", format, i ? " " : "",
-                         name ? name : arena_printf(arena, "arg%zu", i + 1), depth ? "%s" : "%#x");
-        vec_push(arena, &values, depth ? stap_c_text(b, value, depth > 1) : value);
+        format = arena_printf(arena, "%s%s%s=%s", format, i > first ? " " : "",
+                              name ? name : arena_printf(arena, "arg%zu", i + 1),
+                              is_lost ? "?"
+                              : depth ? "%s"
+                                      : "%#x");
+        if (!is_lost)
+            vec_push(arena, &values, depth ? stap_c_text(b, value, depth > 1) : value);
     }
     return stap_sprintf(b, node->span, format, values);
 }
@@ -132,11 +156,16 @@ static struct node *symbol(struct binder *b, struct span span, const char *name,
 }
 
 /* BTF has the types of only a few of the kernel's variables. */
-static struct node *kernel_variable(struct binder *b, const struct node *node, bool needs_type)
+static struct node *named_variable(struct binder *b, const struct node *node, bool needs_type)
 {
     const char *name = child_of(node, 0)->text;
     struct error missing = {0};
-    struct node *global = symbol(b, node->span, name, &missing);
+    struct node *global =
+        stap_is_in_process(b->site) ? stap_process_global(b, node->span, name) : NULL;
+    if (!global && stap_is_in_process(b->site) && !child_of(node, 1))
+        return binder_fail(b, node->span, "the DWARF of %s has no variable %s",
+                           b->site->names[SITE_MODULE], name);
+    global = global ? global : symbol(b, node->span, name, &missing);
     if (!global)
         return binder_fail(b, node->span, "%s", missing.message);
     if (needs_type && !global->view.type.id) {
@@ -172,6 +201,13 @@ static struct node *context_variable(struct binder *b, const struct node *node)
     const struct probe *probe = b->site->probe;
     const struct probe_signature *signature = signature_of(b->script, b->site);
     const struct probe_arg *argument = find_argument(signature, node->text);
+    if (argument && stap_is_in_process(b->site) && !argument->location.place)
+        return binder_fail(
+            b, node->span,
+            "%s cannot be read at %s: the compiler has not kept it where a probe can reach",
+            node->text, b->site->names[SITE_POINT]);
+    if (mark_name(b->site, node->text))
+        return stap_string(b->script->arena, node->span, mark_name(b->site, node->text));
     if (argument)
         return argument_value(b, node, argument);
     if (is_summary(node))
@@ -183,7 +219,18 @@ static struct node *context_variable(struct binder *b, const struct node *node)
     struct node *global = NULL;
     if (probe && strcmp(probe->provider, "fbt") == 0)
         global = symbol(b, node->span, node->text + 1, &(struct error){0});
+    if (stap_is_in_process(b->site))
+        global = stap_process_global(b, node->span, node->text + 1);
     return global && global->view.type.id ? global : unknown(b, node);
+}
+
+struct node *stap_save_at_entry(struct binder *b, struct span span, struct node *value)
+{
+    struct node *saved = stap_node(b->script->arena, NODE_ENTRY, span);
+    saved->number = (int64_t)b->handler->at_entry.code->children.count;
+    saved->view = value->view;
+    stap_add_child(b->script->arena, b->handler->at_entry.code, value);
+    return saved;
 }
 
 static struct node *at_entry(struct binder *b, struct span span, const struct node *expression)
@@ -196,12 +243,7 @@ static struct node *at_entry(struct binder *b, struct span span, const struct no
     struct binder early = *b;
     early.site = &site;
     early.body = &b->handler->at_entry;
-    struct node *value = stap_bind(&early, expression);
-    struct node *saved = stap_node(b->script->arena, NODE_ENTRY, span);
-    saved->number = (int64_t)early.body->code->children.count;
-    saved->view = value->view;
-    stap_add_child(b->script->arena, early.body->code, value);
-    return saved;
+    return stap_save_at_entry(b, span, stap_bind(&early, expression));
 }
 
 static bool starts_at_argument(const struct node *node)
@@ -237,7 +279,7 @@ struct node *stap_bind_context(struct binder *b, const struct node *node)
     case NODE_CONTEXT:
         return context_variable(b, node);
     case NODE_SYMBOL:
-        return kernel_variable(b, node, true);
+        return named_variable(b, node, true);
     case NODE_CAST:
         return stap_c_cast(b, stap_bind(b, first), child_of(node, 1), child_of(node, 2));
     case NODE_MEMBER:
@@ -245,7 +287,7 @@ struct node *stap_bind_context(struct binder *b, const struct node *node)
     case NODE_SUBSCRIPT:
         return stap_c_element(b, stap_bind(b, first), stap_bind(b, child_of(node, 1)));
     case NODE_ADDRESS:
-        return stap_c_address(b, first->kind == NODE_SYMBOL ? kernel_variable(b, first, false)
+        return stap_c_address(b, first->kind == NODE_SYMBOL ? named_variable(b, first, false)
                                                             : stap_bind(b, first));
     case NODE_PRETTY:
         return b->site && is_summary(first) ? summary(b, first, node->number)

@@ -2,15 +2,8 @@
 #include <fnmatch.h>
 
 #include "base/clock.h"
-#include "lang/stap/script.h"
-
-/* A point that fits a family's shape. The wildcards in the shape's own words are filled in. */
-struct request {
-    struct script *script;
-    const struct family *family;
-    struct point point;
-    match_list *matches;
-};
+#include "lang/stap/families.h"
+#include "probe/source_point.h"
 
 struct family {
     /*
@@ -30,7 +23,7 @@ enum {
     SHORTEST_INTERVAL_NS = 100000,
 };
 
-static struct component *component_named(const struct request *r, const char *name)
+struct component *stap_component_named(const struct request *r, const char *name)
 {
     vec_each(component, &r->point.components)
         if (strcmp(component->name, name) == 0)
@@ -38,7 +31,7 @@ static struct component *component_named(const struct request *r, const char *na
     return NULL;
 }
 
-static struct site *add_site(struct request *r, const struct probe *probe)
+struct site *stap_add_site(struct request *r, const struct probe *probe)
 {
     const char *text = stap_point_text(r->script->arena, &r->point);
     vec_push(r->script->arena, r->matches, (struct match){.site = {probe, {text, text, "", ""}}});
@@ -49,7 +42,7 @@ static int match_moment(struct request *r)
 {
     const struct component *first = r->point.components.items;
     uint32_t id = r->family->detail;
-    struct site *site = add_site(r, id ? catalogue_probe(r->script->catalogue, id) : NULL);
+    struct site *site = stap_add_site(r, id ? catalogue_probe(r->script->catalogue, id) : NULL);
     site->sequence = first->argument ? first->argument->number : 0;
     site->is_error = strcmp(first->name, "error") == 0;
     return 0;
@@ -74,7 +67,7 @@ static int add_timer(struct request *r, enum probe_hook hook, int64_t count, int
     if (interval < SHORTEST_INTERVAL_NS)
         return script_fail(r->script, r->point.span, "a timer's interval must be at least %d us",
                            SHORTEST_INTERVAL_NS / 1000);
-    add_site(r, catalogue_timer(r->script->catalogue, hook, interval));
+    stap_add_site(r, catalogue_timer(r->script->catalogue, hook, interval));
     return 0;
 }
 
@@ -86,7 +79,7 @@ static int match_timer(struct request *r)
 
 static int match_profile(struct request *r)
 {
-    const struct component *rate = component_named(r, "hz");
+    const struct component *rate = stap_component_named(r, "hz");
     return rate ? add_timer(r, HOOK_PROFILE, rate->argument->number, UNIT_HERTZ)
                 : add_timer(r, HOOK_PROFILE, 1, UNIT_JIFFIES);
 }
@@ -94,7 +87,7 @@ static int match_profile(struct request *r)
 static const char *edge(const struct request *r)
 {
     return strcmp(vec_last(&r->point.components).name, "return") == 0 ||
-                   component_named(r, "maxactive")
+                   stap_component_named(r, "maxactive")
                ? "return"
                : "entry";
 }
@@ -107,7 +100,7 @@ static struct probe_pattern syscall_pattern(const struct request *r)
 
 static struct probe_pattern tracepoint_pattern(const struct request *r)
 {
-    const char *name = component_named(r, "trace")->argument->text, *colon = strchr(name, ':');
+    const char *name = stap_component_named(r, "trace")->argument->text, *colon = strchr(name, ':');
     return (struct probe_pattern){"rawtp",
                                   colon ? arena_strndup(r->script->arena, name, colon - name) : "",
                                   NULL, colon ? colon + 1 : name};
@@ -116,15 +109,15 @@ static struct probe_pattern tracepoint_pattern(const struct request *r)
 /* BTF does not say which file a function is in: "f@file.c" is just f, and "*@file.c" nothing. */
 static struct probe_pattern function_pattern(const struct request *r)
 {
-    const struct component *module = component_named(r, "module");
-    const char *name = component_named(r, "function")->argument->text;
+    const struct component *module = stap_component_named(r, "module");
+    const char *name = stap_component_named(r, "function")->argument->text;
     size_t length = strcspn(name, "@");
     if (strcspn(name, "*?[") >= length)
         name = arena_strndup(r->script->arena, name, length);
     char *where = arena_strdup(r->script->arena, module ? module->argument->text : "vmlinux");
     for (char *dash; (dash = strchr(where, '-'));)
         *dash = '_';
-    bool anywhere = !module && component_named(r, "kprobe");
+    bool anywhere = !module && stap_component_named(r, "kprobe");
     return (struct probe_pattern){"fbt", anywhere ? NULL : where, *name ? name : "@", edge(r)};
 }
 
@@ -132,8 +125,9 @@ static struct probe_pattern function_pattern(const struct request *r)
 static void name_probe(struct request *r, const struct probe *probe)
 {
     struct arena *arena = r->script->arena;
-    struct component *module = component_named(r, "module"), *trace = component_named(r, "trace");
-    struct component *function = component_named(r, "function");
+    struct component *module = stap_component_named(r, "module"),
+                     *trace = stap_component_named(r, "trace");
+    struct component *function = stap_component_named(r, "function");
     if (module)
         module->argument = stap_string(arena, r->point.span, probe->module);
     if (r->family->pattern == syscall_pattern)
@@ -151,14 +145,14 @@ static int match_catalogue(struct request *r)
     probe_list found = {0};
     if (catalogue_match(r->script->catalogue, r->family->pattern(r), &found, r->script->error))
         return -1;
-    bool wants_module = component_named(r, "module");
+    bool wants_module = stap_component_named(r, "module");
     vec_each(each, &found) {
         const struct probe *probe = *each;
         bool in_kernel = strcmp(probe->module, "vmlinux") == 0 || probe->hook == HOOK_TRACEPOINT;
         if (wants_module && in_kernel)
             continue;
         name_probe(r, probe);
-        struct site *site = add_site(r, probe);
+        struct site *site = stap_add_site(r, probe);
         site->names[SITE_FUNCTION] = probe->function;
         site->names[SITE_MODULE] = in_kernel ? "kernel" : probe->module;
     }
@@ -170,6 +164,15 @@ static int match_catalogue(struct request *r)
     {                                                          \
         "timer." unit "#", "randomize#", match_timer, NULL, ns \
     }
+
+// clang-format off
+#define IN_PROCESS(process)                                                                       \
+    {process ".function$", "exported.call.inline.return.maxactive#", stap_match_process, NULL, 0}, \
+    {process ".statement$", "", stap_match_process, NULL, 0},                                     \
+    {process ".statement#", "", stap_match_process, NULL, 0},                                     \
+    {process ".mark$", "", stap_match_process, NULL, 0},                                          \
+    {process ".provider$.mark$", "", stap_match_process, NULL, 0}
+// clang-format on
 
 static const struct family FAMILIES[] = {
     {"begin", "", match_moment, NULL, PROBE_BEGIN},
@@ -197,6 +200,12 @@ static const struct family FAMILIES[] = {
     {"module$.function$", FUNCTION_EXTRAS, match_catalogue, function_pattern, 0},
     {"kprobe.function$", FUNCTION_EXTRAS, match_catalogue, function_pattern, 0},
     {"kprobe.module$.function$", FUNCTION_EXTRAS, match_catalogue, function_pattern, 0},
+    IN_PROCESS("process"),
+    IN_PROCESS("process$"),
+    IN_PROCESS("process#"),
+    IN_PROCESS("process.library$"),
+    IN_PROCESS("process$.library$"),
+    IN_PROCESS("process#.library$"),
 };
 
 /* Moves past the next word of a shape. If the next component of `point` fits, `r` takes it. */
@@ -247,6 +256,8 @@ void stap_explain(struct script *s, const struct point *point)
 {
     for (size_t i = 0; i < COUNT_OF(FAMILIES); i++) {
         struct request r = {.script = s, .family = &FAMILIES[i]};
+        if (r.family->match == stap_match_process && fits(&r, point))
+            stap_explain_process(&r);
         if (!r.family->pattern || !fits(&r, point))
             continue;
         struct probe_pattern pattern = r.family->pattern(&r);
@@ -267,6 +278,10 @@ struct site stap_entry_site(struct script *s, const struct site *site)
 {
     const struct probe *exit = site->probe;
     struct site entry = *site;
+    if (exit->sites && exit->sites->point) {
+        entry.probe = exit->sites->point->entry;
+        return entry;
+    }
     probe_list found = {0};
     catalogue_match(s->catalogue,
                     (struct probe_pattern){exit->provider, exit->module, exit->function, "entry"},

@@ -203,6 +203,10 @@ static bool note_context(const struct node *node, void *likeness)
     struct likeness *l = likeness;
     if (node->kind == NODE_CONTEXT)
         stap_describe_context(l->script, l->site, node->text, &l->key);
+    else if (node->kind == NODE_SYMBOL && stap_is_in_process(l->site))
+        strbuf_printf(&l->key, "%u;", l->site->probe->id);
+    else if (node->kind == NODE_CAST && stap_is_in_process(l->site))
+        strbuf_printf(&l->key, "%s;", l->site->names[SITE_MODULE]);
     return false;
 }
 

@@ -1,0 +1,128 @@
+"""USDT probes: every site, its semaphore and its operands; and the probes of real runtimes."""
+
+import glob
+import shutil
+import signal
+
+from harness import Case, Running, dtrace, guest_only, stap, x86_64_only
+from harness.case import not_in_guest
+from harness.programs import PROGRAMS, private_copy, program
+
+GO = 'BEGIN { printf("go\\n"); } '
+ITEMS = [0, -1, 2, -3, 4, -5, 6, -7, 8, -9]
+RUBY = "def work; end; 5.times { work }"
+PHP = "<?php function work() {} for ($i = 0; $i < 5; $i++) work();"
+COUNT_PHP = ':::function-entry /copyinstr(arg0) == "work"/ { @ = count(); }'
+
+
+class Marks(Case):
+    def test_every_site_fires_with_its_own_semaphore(self):
+        result = dtrace("sample$target:::next-item { @[arg0, arg1] = count(); }",
+                        command=program("marks"), stdin="\n")
+        self.assertClean(result)
+        self.assertIn("semaphores 1 1 1", result.out)
+        self.assertCountEqual(result.rows[2:], [[str(base), str(item), "1"]
+                                                for base in (100, 200, 300) for item in ITEMS])
+
+    def test_semaphores_fall_when_sonde_is_killed(self):
+        with Running(program=PROGRAMS / "marks") as target:
+            target.wait_for("ready")
+            with Running("dtrace", "-qp", target.pid, "-n", GO + "sample$target::: {}") as tracer:
+                tracer.wait_for("go")
+                target.send()
+                self.assertEqual(target.wait_for("semaphores (.*)\n")[1], "1 1 1")
+                tracer.interrupt(signal.SIGKILL)
+            target.send()
+            self.assertEqual(target.wait_for("semaphores (.*)\n")[1], "0 0 0")
+
+    @x86_64_only
+    def test_operand_forms(self):
+        arguments = ", ".join(f"arg{i}" for i in range(10))
+        result = dtrace(f'sample$target:::forms {{ printf("{"%d " * 10}\\n", {arguments}); }}',
+                        command=program("marks"), stdin="\n")
+        self.assertClean(result)
+        self.assertIn("19 240 -4077 4294963219 -4077 -7 -3 -5 -3 65531".split(), result.rows)
+
+    @x86_64_only
+    def test_an_operand_that_cannot_be_read_is_refused_only_if_it_is_used(self):
+        options = {"command": program("marks"), "stdin": "\n"}
+        self.assertRefused(dtrace("sample$target:::odd { trace(arg1); }", **options), "8f@%xmm0")
+        self.assertIn(["3"], dtrace("sample$target:::odd { @ = sum(arg0); }", **options).rows)
+
+    def test_a_string_in_an_untouched_page_is_brought_in(self):
+        result = dtrace('sample$target:::text { printf("<%s>\\n", copyinstr(arg0)); }',
+                        command=program("marks"), stdin="\n")
+        self.assertClean(result)
+        self.assertIn("<never touched>", result.out)
+
+    def test_systemtap_names_marks_as_the_file_does(self):
+        result = stap("""global n
+            probe process.provider("sample").mark("next*") { n[$$name, $arg1] += $arg2 }
+            probe end { foreach ([name, base+] in n) printf("%s %d %d\\n", name, base, n[name, base]) }
+            """, command=program("marks"), stdin="\n")
+        self.assertClean(result)
+        self.assertEqual(result.rows[2:], [["next__item", f"{i}00", "-5"] for i in (1, 2, 3)])
+
+    def test_a_wildcard_covers_running_processes_and_with_z_later_ones(self):
+        running, later = private_copy(self, "marks"), shutil.copy(PROGRAMS / "marks",
+                                                                  self.folder / "marks-later")
+        with Running(program=running) as first:
+            first.wait_for("ready")
+            with Running("dtrace", "-Zqn",
+                         GO + "sample*:::next-item { @[probemod] = count(); }") as tracer:
+                tracer.wait_for("go")
+                with Running(program=later) as second:
+                    tracer.wait_for("had started to run .*marks-later before sonde could", "err")
+                    for process in first, second:
+                        process.send()
+                        process.wait_for("semaphores 1 1 1")
+                result = tracer.interrupt()
+        self.assertClean(result, but="had started to run")
+        self.assertEqual(result.rows[1:], [["marks", "30"], ["marks-later", "30"]])
+
+
+class Runtimes(Case):
+    def test_php_fires_only_with_its_variable(self):
+        command = f"php -n {self.write('work.php', PHP)}"
+        result = dtrace("php$target" + COUNT_PHP, command=command, env={"USE_ZEND_DTRACE": "1"})
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["5"]])
+        result = dtrace("php$target" + COUNT_PHP, command=command)
+        self.assertEqual(result.rows, [])
+        self.assertRegex(result.err, "never fired; .*USE_ZEND_DTRACE=1")
+
+    def test_ruby_fires_only_under_a_tracepoint(self):
+        script = 'ruby$target:::method-entry /copyinstr(arg1) == "work"/ { @ = count(); }'
+        enabled = self.write("on.rb", "TracePoint.new(:call) {}.enable; " + RUBY)
+        result = dtrace(script, command=f"ruby --disable-gems {enabled}")
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["5"]])
+        result = dtrace(script, command=f"ruby --disable-gems {self.write('off.rb', RUBY)}")
+        self.assertEqual(result.rows, [])
+        self.assertRegex(result.err, "never fired; .*TracePoint")
+
+    @guest_only("it probes every PHP of the system")
+    def test_an_installed_runtime_is_traced_from_its_first_call(self):
+        with Running("dtrace", "-Zqn", GO + "php*" + COUNT_PHP) as tracer:
+            tracer.wait_for("go")
+            with Running("-n", self.write("work.php", PHP), program="php",
+                         env={"USE_ZEND_DTRACE": "1"}) as php:
+                self.assertClean(php.finish())
+            result = tracer.interrupt()
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["go"], ["5"]])
+
+    @not_in_guest("making a database takes minutes under emulation")
+    def test_postgresql_names_its_queries(self):
+        tools = max(glob.glob("/usr/lib/postgresql/*/bin"))
+        as_owner = "setpriv --reuid=postgres --regid=postgres --clear-groups"
+        shutil.chown(self.folder, "postgres")
+        with Running("-c", f"{as_owner} {tools}/initdb --no-sync --locale=C {self.folder}/data",
+                     program="sh", cwd=self.folder) as setup:
+            self.assertStatus(setup.finish(), 0)
+        result = dtrace("""postgresql$target:::query-start { @[copyinstr(arg0)] = count(); }
+                           END { printa("\\n%@d %s", @); }""", "-Z", cwd=self.folder,
+                        command=f"{as_owner} {tools}/postgres --single -F -D data postgres",
+                        stdin="select 1;\n" * 3 + "select 2;\n")
+        self.assertStatus(result, 0)
+        self.assertEqual(result.rows[-2:], [["1", "select", "2;"], ["3", "select", "1;"]])

@@ -1,0 +1,235 @@
+"""The pid provider counts exactly, whatever the program is made of, and does it no harm."""
+
+import signal
+
+from harness import Case, Running, SONDE, dtrace, sonde, x86_64_only
+from harness.case import not_in_guest
+from harness.programs import PROGRAMS, program
+
+COUNT = "{ @[probefunc, probename] = count(); }"
+
+
+class Functions(Case):
+    def assertRows(self, result, *rows):
+        self.assertClean(result)
+        self.assertCountEqual(result.rows, [row.split() for row in rows])
+
+    def test_every_thread_is_counted_in_every_kind_of_binary(self):
+        script = """pid$target:a.out:add:entry { @calls[arg0] = sum(arg1); }
+                    pid$target:a.out:add:return { @results = sum(arg1); }"""
+        for name in "functions", "functions-fixed", "functions-static", "functions-stripped":
+            with self.subTest(name):
+                result = dtrace(script, command=program(name, "add", 100, 3))
+                self.assertRows(result, "0 4950", "1 4950", "2 4950", "15150")
+
+    def test_probes_attach_singly_where_there_are_no_batches(self):
+        result = dtrace("pid$target::add:entry, pid$target::add:return" + COUNT,
+                        command=program("functions", "add", 100, 3), env={"SONDE_WITHOUT": "batch"})
+        self.assertRows(result, "add entry 300", "add return 300")
+
+    def test_arguments_on_the_stack_and_typed_results(self):
+        result = dtrace("""
+            pid$target::nine:entry { printf("%d %d %d %d\\n", arg0, arg5, arg6, arg7); }
+            pid$target::negate:return { printf("%s %d\\n", probemod, (int)arg1); }""",
+                        command=program("functions", "once", 1))
+        self.assertRows(result, "functions -11", "1 6 7 8")
+
+    def test_the_target_is_held_and_its_children_are_not_it(self):
+        result = dtrace("pid$target::add:entry, pid$target::add:return" + COUNT,
+                        command=program("functions", "fork", 10))
+        self.assertRows(result, "add entry 1", "add return 1")
+
+    def test_two_running_processes_are_told_apart(self):
+        with Running("serve", 10, program=PROGRAMS / "functions") as one, \
+                Running("serve", 25, program=PROGRAMS / "functions") as other:
+            one.wait_for("ready"), other.wait_for("ready")
+            script = f"""BEGIN {{ printf("go\\n"); }}
+                pid{one.pid}::add:return, pid{other.pid}::add:return
+                {{ @[probeprov] = count(); }}"""
+            with Running("dtrace", "-qn", script) as tracer:
+                tracer.wait_for("go")
+                for process in one, other:
+                    process.send()
+                    process.wait_for("served")
+                self.assertRows(tracer.interrupt(), "go", f"pid{one.pid} 20", f"pid{other.pid} 50")
+
+    def test_ifuncs_and_functions_that_moved_into_libc(self):
+        script = "pid$target::memcmp:entry /arg2 == 37/" + COUNT
+        for name in "functions", "functions-static":
+            with self.subTest(name):
+                self.assertRows(dtrace(script, command=program(name, "compare", 1000)),
+                                "memcmp entry 1000")
+        result = dtrace("pid$target:libpthread:pthread_create:entry" + COUNT,
+                        command=program("functions", "add", 1, 4))
+        self.assertRows(result, "pthread_create entry 4")
+
+    @x86_64_only
+    def test_offsets_are_those_of_instructions(self):
+        result = dtrace("pid$target::start_loop: { @[probename] = count(); }",
+                        command=program("starts"))
+        self.assertClean(result)
+        self.assertCountEqual([row for row in result.rows if len(row) == 2], [
+            ["entry", "10"], ["0", "10"], ["5", "30"], ["7", "30"], ["9", "10"], ["return", "10"]])
+        self.assertRefused(dtrace("pid$target::start_loop:3 {}", command=program("starts")),
+                           "no instruction of start_loop starts at offset 0x3")
+
+    def test_a_missing_function_is_explained(self):
+        self.assertRefused(dtrace("pid$target::negat:entry {}", command=program("functions")),
+                           "did you mean negate")
+        self.assertRefused(dtrace("pid$target:a.out:add_often:entry {}",
+                                  command=program("functions-stripped")), "is stripped")
+
+    @x86_64_only
+    def test_no_return_of_a_deep_recursion_is_lost(self):
+        script = "pid$target::descend:return, pid$target::p?ng:return" + COUNT
+        self.assertRows(dtrace(script, command=program("functions", "descend", 199)),
+                        "descend return 200")
+        self.assertRows(dtrace(script, command=program("functions", "ping", 199)),
+                        "ping return 100", "pong return 100")
+
+    @x86_64_only
+    def test_returns_beyond_the_kernels_depth_are_reported(self):
+        script, command = "pid$target::wander:return" + COUNT, program("functions", "wander", 99)
+        result = dtrace(script, command=command)
+        self.assertEqual(result.rows, [["wander", "return", "64"]])
+        self.assertRegex(result.err, "deeper ones are missed")
+        self.assertRows(dtrace(script, command=command, env={"SONDE_WITHOUT": "uretprobe"}),
+                        "wander return 100")
+
+    @x86_64_only
+    def test_exceptions_pass_through_return_probes(self):
+        result = dtrace("pid$target:a.out:geometry*:entry, pid$target:a.out:geometry*:return"
+                        + COUNT, command=program("classes"))
+        self.assertRows(result, "caught 5", "geometry::check entry 10", "geometry::check return 5",
+                        "geometry::Square::area entry 10", "geometry::Square::area return 5")
+
+    @x86_64_only
+    def test_setjmp_still_returns_twice(self):
+        result = dtrace("pid$target:libc:*setjmp*:return, pid$target:libc:*longjmp*:return {}",
+                        "-Z", command=program("functions", "jump", 3))
+        self.assertRows(result, "jumped 3")
+
+    @x86_64_only
+    def test_go_grows_its_stacks_unharmed(self):
+        result = dtrace("""pid$target::main.grow:entry { @["entry"] = count(); @a = sum(arg0); }
+            pid$target::main.grow:return { @["return"] = count(); @r = sum(arg1); }""",
+                        command=program("grow"))
+        self.assertRows(result, "sum 999000", "entry 1000", "return 1000", "499500", "999000")
+
+    def test_a_library_is_probed_from_its_constructor_on(self):
+        command = program("functions", "load", 5, PROGRAMS / "libplugin.so")
+        result = dtrace("""pid$target:libplugin:plugin_*:entry { @[probemod, probefunc] = count(); }
+            pid$target::plugin_step:return /probefunc == "plugin_step"/ { @results = sum(arg1); }
+            plugin$target:::work { @marks[probename, copyinstr(arg1)] = sum(arg0); }""",
+                        "-Z", command=command)
+        self.assertRows(result, "libplugin.so plugin_work 5", "libplugin.so plugin_step 6", "116",
+                        "work loaded late 10")
+        self.assertRefused(dtrace("pid$target:libplugin::entry {}", command=command), "add -Z")
+
+    def test_the_program_behind_a_wrapper_is_probed(self):
+        wrapper = self.write("wrapper", f"exec {program('functions', 'add', 10, 2)}\n")
+        result = dtrace("pid$target:functions:add:entry" + COUNT, "-Z", command=f"sh {wrapper}")
+        self.assertRows(result, "add entry 20")
+
+    @not_in_guest("emulation is too slow to reach the rate")
+    def test_a_hot_function_draws_a_notice(self):
+        with Running("dtrace", "-qn", "pid$target:a.out:add:entry { @ = count(); }",
+                     "-c", program("functions", "add", 1 << 40, 1)) as tracer:
+            tracer.wait_for(r"user probes fire \d+ times a second, .* \d+% of a CPU", "err")
+
+
+class Namespaces(Case):
+    def test_sonde_and_its_target_in_a_new_pid_namespace(self):
+        with Running("--pid", "--fork", "--mount-proc", SONDE, "dtrace", "-qn",
+                     "pid$target::add:entry { @[pid] = count(); }",
+                     "-c", program("functions", "serve", 5), program="unshare") as tracer:
+            pid = tracer.wait_for(r"ready (\d+)")[1]
+            tracer.send()
+            result = tracer.finish()
+        self.assertClean(result)
+        self.assertEqual(result.rows[-1], [pid, "10"])
+
+    def test_a_binary_that_only_the_target_can_see(self):
+        hidden = self.folder / "hidden"
+        steps = (f"mount -t tmpfs none {self.folder} && cp {PROGRAMS}/functions {hidden} && "
+                 f"exec {hidden} serve 5")
+        with Running("--mount", "sh", "-c", steps, program="unshare") as target:
+            target.wait_for("ready")
+            self.assertFalse(hidden.exists())
+            with Running("dtrace", "-q", "-p", target.pid, "-n", """BEGIN { printf("go\\n"); }
+                         pid$target::add:entry { @[probemod] = count(); }""") as tracer:
+                tracer.wait_for("go")
+                target.send()
+                target.finish()
+                result = tracer.finish()
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["go"], ["hidden", "10"]])
+
+
+class ManyProbes(Case):
+    def code_of(self, process):
+        with open(f"/proc/{process.pid}/maps") as maps:
+            span = next(line for line in maps if " r-xp " in line).split()[0]
+        start, end = (int(address, 16) for address in span.split("-"))
+        with open(f"/proc/{process.pid}/mem", "rb", buffering=0) as memory:
+            memory.seek(start)
+            return memory.read(end - start)
+
+    def trace(self, pattern, number):
+        """Returns the rows printed. The program's code must be as it was once sonde has gone."""
+        with Running(program=PROGRAMS / "many") as target:
+            target.wait_for("ready")
+            before = self.code_of(target)
+            with Running("dtrace", "-q", "-p", target.pid, "-n", f"""BEGIN {{ printf("go\\n"); }}
+                         pid$target:a.out:{pattern}:entry {{ @[probefunc] = count(); }}""") as tracer:
+                tracer.wait_for("go")
+                self.assertNotEqual(self.code_of(target), before)
+                target.send()
+                target.wait_for("called")
+                rows = tracer.interrupt(number).rows[1:]
+            self.assertEqual(self.code_of(target), before)
+        return rows
+
+    def test_two_thousand_functions(self):
+        self.assertEqual(self.trace("f_*", signal.SIGINT),
+                         [[f"f_{number}", "1"] for number in range(1000, 3000)])
+
+    def test_nothing_is_left_after_sigkill(self):
+        self.assertEqual(self.trace("f_100?", signal.SIGKILL), [])
+
+
+@x86_64_only
+class MovedProbes(Case):
+    """The starts program reports where the breakpoint in each of its functions is."""
+
+    def run_starts(self, clause, probes="pid$target::start_*:entry", **options):
+        result = dtrace(probes + clause, command=program("starts"), **options)
+        self.assertClean(result)
+        own = [row for row in result.rows if not row[0].startswith("start_")]
+        self.assertEqual([row[:2] for row in own],
+                         [row[:2] for row in sonde(program=PROGRAMS / "starts").rows])
+        return {row[0]: int(row[2]) for row in own}, [row for row in result.rows if row not in own]
+
+    def test_counts_and_arguments_are_those_of_an_unmoved_probe(self):
+        clause = "{ @[probefunc, arg0, arg2, arg3, arg6] = count(); }"
+        places, moved = self.run_starts(clause)
+        unmoved_places, unmoved = self.run_starts(clause, env={"SONDE_WITHOUT": "move"})
+        self.assertEqual(moved, unmoved)
+        self.assertCountEqual(moved, [[f"start_{name}", str(i), "30", "4", "70", "1"]
+                                      for name in places for i in range(10)])
+        stuck = {"loop": 0, "store": 0, "shared": 0, "lock": 6, "vector": 8}
+        self.assertLessEqual(places.items(), {
+            "shuffle": 20, "clobber": 4, "branch": 7, "sharer": 3, **stuck}.items())
+        self.assertLessEqual(unmoved_places.items(), {
+            "shuffle": 0, "clobber": 0, "branch": 0, "sharer": 0, **stuck}.items())
+
+    def test_a_probe_stays_before_an_argument_that_it_reads_is_lost(self):
+        places, rows = self.run_starts("{ @[probefunc] = sum(arg1); }")
+        self.assertEqual((places["clobber"], places["shuffle"]), (0, 20))
+        self.assertEqual({row[1] for row in rows}, {"200"})
+
+    def test_a_return_probe_moves_only_while_the_stack_pointer_stays(self):
+        places, rows = self.run_starts(
+            "{ @[probefunc] = count(); }", "pid$target::start_*:entry, pid$target::start_*:return")
+        self.assertEqual((places["shuffle"], places["branch"]), (0, 7))
+        self.assertEqual({row[1] for row in rows}, {"20"})
