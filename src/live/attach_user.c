@@ -1,11 +1,11 @@
 #include "live/attach_user.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 #include "ebpf/site_row.h"
 #include "live/attach.h"
 #include "live/signals.h"
+#include "live/user_notices.h"
 
 enum {
     MAX_BATCH = 4096, /* a batch cannot be interrupted */
@@ -19,6 +19,12 @@ struct linker {
     struct error *error;
 };
 
+static void leave_out(const struct probe *probe, const char *reason)
+{
+    user_notice("warning: %s:%s:%s:%s is left out: %s", probe->provider, probe->module,
+                probe->function, probe->name, reason);
+}
+
 /* Goes by errno. */
 static int refuse(const struct probe *probe, struct error *error)
 {
@@ -27,17 +33,15 @@ static int refuse(const struct probe *probe, struct error *error)
         return 0; /* the process has ended, and nothing is missed */
     const char *remedy = failure == ENOSYS ? "boot a kernel built with CONFIG_UPROBE_EVENTS=y"
                                            : attach_remedy(probe->hook, failure);
-    struct error warning = {0};
-    error_set(remedy || probe->named ? error : &warning, "cannot attach to %s:%s:%s:%s: %s",
-              probe->provider, probe->module, probe->function, probe->name,
-              failure == ENOTSUPP ? "the kernel cannot probe that instruction" : strerror(failure));
-    if (!warning.set)
-        return remedy ? error_hint(error, "%s", remedy) : -1;
-    struct strbuf text = {0};
-    error_render(&text, &warning, "warning", false);
-    fputs(strbuf_text(&text), stderr);
-    strbuf_free(&text);
-    return 0;
+    const char *reason =
+        failure == ENOTSUPP ? "the kernel cannot probe that instruction" : strerror(failure);
+    if (!remedy && !probe->named) {
+        leave_out(probe, reason);
+        return 0;
+    }
+    error_set(error, "cannot attach to %s:%s:%s:%s: %s", probe->provider, probe->module,
+              probe->function, probe->name, reason);
+    return remedy ? error_hint(error, "%s", remedy) : -1;
 }
 
 /* The kernel does not say which site spoils a batch, so the halves are tried in turn. */
@@ -82,8 +86,11 @@ int attach_user_sites(const struct user_program *program, fd_list *links, struct
         struct user_sites *sites = probes[i]->sites;
         for (; sites->linked < sites->list.count; sites->linked++) {
             const struct user_site *site = &sites->list.items[sites->linked];
-            vec_push(NULL, &hooks,
-                     (struct user_hook){probes[i], *site, site_cookie(probes[i], site)});
+            if (site->kind == SITE_REFUSED)
+                leave_out(probes[i], site->flaw);
+            else
+                vec_push(NULL, &hooks,
+                         (struct user_hook){probes[i], *site, site_cookie(probes[i], site)});
         }
     }
     if (hooks.count)

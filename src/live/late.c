@@ -24,6 +24,7 @@ struct late {
     int events_map;
     struct perf_buffer *events;
     struct arrivals arrivals;
+    struct strbuf gaps; /* to be told once they are closed; each ends in a NUL */
     bool missed_events;
 };
 
@@ -61,9 +62,8 @@ static enum bpf_perf_event_ret take_event(void *data, int cpu, struct perf_event
         user_look_at(late->plan->catalogue, (pid_t)record->pid, &mapping, &late->arrivals))
         *seen = late;
     if (late->arrivals.probes.count > before)
-        user_notice("process %u had started to run %s before sonde could attach to it; what fired "
-                    "there until now is missing",
-                    record->pid, record->path);
+        strbuf_printf(&late->gaps, "process %u had started to run %s%c", record->pid, record->path,
+                      0);
     return LIBBPF_PERF_EVENT_CONT;
 }
 
@@ -130,6 +130,7 @@ void late_close(struct late *late)
     perf_buffer__free(late->events);
     if (late->events_map >= 0)
         close(late->events_map);
+    strbuf_free(&late->gaps);
     arena_free(&late->arena);
     free(late);
 }
@@ -215,5 +216,9 @@ void late_collect(struct late *late, struct error *error)
         user_look_again(late->plan->catalogue, late->missed_events, &late->arrivals);
     late->missed_events = false;
     attach_arrivals(late, error);
+    for (size_t at = 0; at < late->gaps.length; at += strlen(late->gaps.data + at) + 1)
+        user_notice("%s before sonde could attach to it; what fired there until now is missing",
+                    late->gaps.data + at);
+    late->gaps.length = 0;
     __atomic_store_n(&control->loads_served, loads, __ATOMIC_RELEASE);
 }

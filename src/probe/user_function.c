@@ -238,12 +238,10 @@ static uint64_t after_stack_check(const struct user_function *function)
     return entry;
 }
 
-int user_add_function(struct catalogue *catalogue, struct probe *probe,
-                      const struct user_function *function, const struct location *values,
-                      uint32_t value_count)
+static int add_entry(struct catalogue *catalogue, struct probe *probe,
+                     const struct user_function *function, const struct location *values,
+                     uint32_t value_count)
 {
-    if (probe->hook == HOOK_URETPROBE)
-        return user_add_returns(catalogue, probe, function);
     const struct user_module *module = &function->module;
     struct user_site site = user_entry_site(module->file, function->body.address, module->pid);
     if (user_function_is_go(catalogue, function)) {
@@ -256,4 +254,19 @@ int user_add_function(struct catalogue *catalogue, struct probe *probe,
         site.value_count = value_count;
     }
     return user_add_instruction(catalogue, probe, site);
+}
+
+int user_add_function(struct catalogue *catalogue, struct probe *probe,
+                      const struct user_function *function, const struct location *values,
+                      uint32_t value_count)
+{
+    int status = probe->hook == HOOK_URETPROBE
+                     ? user_add_returns(catalogue, probe, function)
+                     : add_entry(catalogue, probe, function, values, value_count);
+    if (status == 0 || probe->named)
+        return status;
+    const char *why = arena_strdup(catalogue->arena, user_state(catalogue)->refusal.message);
+    user_add_site(catalogue, probe,
+                  (struct user_site){function->module.file, .kind = SITE_REFUSED, .flaw = why});
+    return 0;
 }

@@ -202,7 +202,7 @@ static int add_exits(struct catalogue *catalogue, struct probe *probe, struct ex
                            "the instructions by which it returns",
                            function->name);
     if (!e->returns.count && !e->tail_calls.count)
-        return user_refuse(catalogue, "%s never returns", function->name);
+        user_refuse(catalogue, "%s never returns", function->name);
 
     vec_each(site, &e->tail_calls) {
         /* Then it fires as the function is left, when there is no result yet. */

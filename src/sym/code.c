@@ -106,7 +106,8 @@ static bool computes_quietly(const ZydisDecodedInstruction *is)
     case ZYDIS_CATEGORY_NOP:
         return true;
     default:
-        return is->mnemonic == ZYDIS_MNEMONIC_LEA || is->mnemonic == ZYDIS_MNEMONIC_CDQE;
+        return is->mnemonic == ZYDIS_MNEMONIC_LEA || is->mnemonic == ZYDIS_MNEMONIC_CDQE ||
+               is->mnemonic == ZYDIS_MNEMONIC_VZEROUPPER;
     }
 }
 
