@@ -12,7 +12,7 @@
 #include "probe/user_move.h"
 
 enum {
-    RING_PAGES = 16
+    RING_PAGES = 64
 };
 
 struct late {
@@ -24,7 +24,6 @@ struct late {
     int events_map;
     struct perf_buffer *events;
     struct arrivals arrivals;
-    struct strbuf gaps; /* to be told once they are closed; each ends in a NUL */
     bool missed_events;
 };
 
@@ -57,13 +56,9 @@ static enum bpf_perf_event_ret take_event(void *data, int cpu, struct perf_event
                               makedev(record->file.major, record->file.minor),
                               record->file.inode,
                               .executable = true};
-    size_t before = late->arrivals.probes.count;
     if (!*seen &&
         user_look_at(late->plan->catalogue, (pid_t)record->pid, &mapping, &late->arrivals))
         *seen = late;
-    if (late->arrivals.probes.count > before)
-        strbuf_printf(&late->gaps, "process %u had started to run %s%c", record->pid, record->path,
-                      0);
     return LIBBPF_PERF_EVENT_CONT;
 }
 
@@ -130,7 +125,6 @@ void late_close(struct late *late)
     perf_buffer__free(late->events);
     if (late->events_map >= 0)
         close(late->events_map);
-    strbuf_free(&late->gaps);
     arena_free(&late->arena);
     free(late);
 }
@@ -185,6 +179,21 @@ static bool publish(struct late *late, const struct probe *probe)
     return fits;
 }
 
+/* Only a process that is awaited by its pid is held until its probes are there. */
+static void tell_of_gaps(const probe_list *probes)
+{
+    const struct elf_file *told = NULL;
+    vec_each(probe, probes) {
+        const struct user_site *site = (*probe)->sites->list.items;
+        if (site->pid || site->file == told)
+            continue;
+        told = site->file;
+        user_notice("a process had started to run %s before sonde could attach to it; what fired "
+                    "there until now is missing",
+                    told->path);
+    }
+}
+
 static void attach_arrivals(struct late *late, struct error *error)
 {
     struct arrivals *arrivals = &late->arrivals;
@@ -197,6 +206,8 @@ static void attach_arrivals(struct late *late, struct error *error)
     }
     if (arrivals->probes.count)
         attachments_add_sites(late->loaded->attachments, error);
+    if (loader_control(late->loaded)->armed)
+        tell_of_gaps(&arrivals->probes);
     if (arrivals->unplaced)
         user_notice("%" PRIu64 " probes in files that were loaded late are left out: there is no "
                     "more room for them; use a narrower pattern, or start sonde later",
@@ -210,15 +221,12 @@ void late_collect(struct late *late, struct error *error)
         return;
     struct control *control = loader_control(late->loaded);
     uint64_t loads = __atomic_load_n(&control->loads, __ATOMIC_ACQUIRE);
+    /* Not perf_buffer__poll: an event tells only one poll that it is readable. */
     if (late->events)
-        perf_buffer__poll(late->events, 0);
+        perf_buffer__consume(late->events);
     if (loads > control->loads_served || late->missed_events)
         user_look_again(late->plan->catalogue, late->missed_events, &late->arrivals);
     late->missed_events = false;
     attach_arrivals(late, error);
-    for (size_t at = 0; at < late->gaps.length; at += strlen(late->gaps.data + at) + 1)
-        user_notice("%s before sonde could attach to it; what fired there until now is missing",
-                    late->gaps.data + at);
-    late->gaps.length = 0;
     __atomic_store_n(&control->loads_served, loads, __ATOMIC_RELEASE);
 }
