@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 from tracers import Failure, Loop, Tracer, Usage, attach, detach, loop, trace_command
+from user_probes import FUNCTIONS, share_that_gains, time_probes
 
 CALLS = 200_000  # in one round
 ROUNDS_PER_TURN = 3
@@ -23,6 +24,7 @@ class Goal:
     column: str
     limit: float
     beside: str = ""
+    beside_column: str = ""  # if it is another
 
 
 @dataclass
@@ -58,6 +60,12 @@ def cost_per_event(tracer: Tracer, script: str, stage: Path) -> Figures:
             yield from time_calls("", traced, bystander)
             output = detach(run, traced).output
     check_count(output, 0 if tracer.language == "empty" else ROUNDS_PER_TURN * CALLS)
+
+
+def cost_in_program(tracer: Tracer, script: str, stage: Path) -> Figures:
+    samples, output, expected = time_probes(tracer, script, ROUNDS_PER_TURN, stage)
+    check_count(output, expected)
+    yield from samples
 
 
 def start_to_exit(tracer: Tracer, script: str, stage: Path) -> Figures:
@@ -121,6 +129,10 @@ BENCHMARKS = {benchmark.name: benchmark for benchmark in [
         Goal("sonde", "ns", 0.65, "bpftrace"), like_d("ns")]),
     Benchmark("latency", "Added to a call: its time, into quantize", cost_per_event, 3, [
         Goal("sonde", "ns", 0.5, "bpftrace"), like_d("ns")]),
+    Benchmark("user", "A call of a probed user function: @ = count()", cost_in_program, 3, [
+        Goal("sonde", "moved ns", 1.15, "sonde", "push ns"),
+        *(Goal("sonde", f"{name} ns", 1, "bpftrace") for name in FUNCTIONS)]),
+    Benchmark("gain", "Exported functions whose entry probe moves", share_that_gains, 1, []),
     Benchmark("start", "Start to exit, one system call", start_and_size, 9, [
         Goal("sonde", "ms", 1 / 5, "bpftrace"), like_d("ms"),
         Goal("sonde", "resident MB", 20), Goal("sonde", "maps MB", 20)]),

@@ -3,9 +3,11 @@
  * of its input, and answers each of the latter with the nanoseconds that it took.
  *   getppid CALLS, getuid CALLS   on the last CPU that it may use
  *   lseek CALLS THREADS           on any CPU; the offsets count from 0, each thread having a range
+ *   push CALLS, and so on         a function of FUNCTIONS, on the last CPU
  */
 #include <sched.h>
 #include <string.h>
+#include <sys/sdt.h>
 
 #include "base/clock.h"
 #include "workload.h"
@@ -39,12 +41,56 @@ static uint64_t time_calls(long number)
     return clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 }
 
+#ifdef __x86_64__
+#define FUNCTION(name, code)                             \
+    __attribute__((naked, noipa)) static void name(void) \
+    {                                                    \
+        __asm__(code "; push %rbx; pop %rbx; ret");      \
+    }
+#else
+#define FUNCTION(name, code)                      \
+    __attribute__((noipa)) static void name(void) \
+    {                                             \
+    }
+#endif
+
+FUNCTION(starts_with_push, "")
+FUNCTION(starts_with_lea, "lea 1(%rdi), %rax")
+FUNCTION(starts_with_load, "mov (%rsp), %rax")
+FUNCTION(returns, "")
+
+__attribute__((noipa)) static void passes_mark(void)
+{
+    DTRACE_PROBE(loop, mark);
+}
+
+static const struct {
+    const char *name;
+    void (*call)(void);
+} FUNCTIONS[] = {{"push", starts_with_push},
+                 {"moved", starts_with_lea},
+                 {"unmoved", starts_with_load},
+                 {"return", returns},
+                 {"usdt", passes_mark}};
+
+static uint64_t time_function(void (*call)(void))
+{
+    bind_to_last_cpu();
+    uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (long i = calls; i > 0; i--)
+        call();
+    return clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+}
+
 static uint64_t obey(const char *order)
 {
     char name[16] = "";
     long threads = 1;
     if (sscanf(order, "%15s %ld %ld", name, &calls, &threads) < 2)
         errx(2, "not an order: %s", order);
+    for (size_t i = 0; i < sizeof FUNCTIONS / sizeof FUNCTIONS[0]; i++)
+        if (strcmp(name, FUNCTIONS[i].name) == 0)
+            return time_function(FUNCTIONS[i].call);
     if (strcmp(name, "lseek") != 0)
         return time_calls(strcmp(name, "getppid") == 0 ? SYS_getppid : SYS_getuid);
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);

@@ -96,7 +96,8 @@ def print_goal(goal: Goal, table: Table) -> None:
         return
     value, unit = table[goal.tracer][goal.column], ""
     if goal.beside:
-        value, unit = value / table[goal.beside][goal.column], f" x {goal.beside}"
+        value /= table[goal.beside][goal.beside_column or goal.column]
+        unit = f" x {goal.beside_column or goal.beside}"
     verdict = "met" if value <= goal.limit else "MISSED"
     print(f"  {verdict:6} {goal.tracer}, {goal.column}: {show(value)}{unit}"
           f" (goal: at most {goal.limit:g})")

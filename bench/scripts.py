@@ -1,4 +1,5 @@
-"""Each benchmark in each language. A bpftrace script says TARGET for the traced process."""
+"""Each benchmark in each language. A bpftrace script says TARGET for the traced process,
+and STAGE for the folder of the workload."""
 
 SCRIPTS: dict[str, dict[str, str]] = {
     "count": {
@@ -55,6 +56,13 @@ SCRIPTS: dict[str, dict[str, str]] = {
                 @[args.offset] = count();
             }""",
     },
+    "user": {
+        "d": """pid$target:a.out:starts_with_*:entry, pid$target:a.out:returns:return,
+            loop$target:loop::mark { @ = count(); }""",
+        "bpftrace": """uprobe:STAGE/loop:starts_with_*, uretprobe:STAGE/loop:returns,
+            usdt:STAGE/loop:loop:mark { @ = count(); }""",
+    },
+    "gain": {"d": "pid$target:libc::entry, pid$target:a.out::entry { @ = sum(arg0); }"},
     "printf": {
         "d": r'syscall::lseek:entry /pid == $target/ { printf("%d\n", arg1); }',
         "stap": r'probe syscall.lseek { if (pid() == target()) printf("%d\n", offset) }',

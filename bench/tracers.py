@@ -53,6 +53,7 @@ class Tracer:
             return [SONDE, "stap", flag.replace("-p", "-x"), target, "-e", script]
         if self.language == "bpftrace":
             script = script.replace("TARGET", target if flag == "-p" else "cpid")
+            script = script.replace("STAGE", str(stage))
             return ["bpftrace", "-q", flag, target, "-e", script]
         return [str(stage / "tuned"), str(stage / "tuned.bpf.o"), script, target]
 
