@@ -155,7 +155,7 @@ struct frames symbolizer_frames(struct symbolizer *s, const void *stack, size_t 
     struct stack_header header;
     unfold(s, stack, size, &header);
     struct frames frames = {s->words.items, .stride = stack_frame_words(header.flags)};
-    if (s->words.count < frames.stride)
+    if (!frames.words || s->words.count < frames.stride)
         return frames;
     frames.count = s->words.count / frames.stride;
     frames.incomplete = frames.words[s->words.count - frames.stride] == PLACE_INCOMPLETE;

@@ -29,7 +29,7 @@ static void add_prologue(struct builder *b, const struct elf_symbol *function)
     static const uint8_t SET_UP[] = {0x55, 0x48, 0x89, 0xe5}; /* push %rbp; mov %rsp, %rbp */
     struct bytes code = elf_file_bytes(b->file, function->address);
     size_t size = function->size < MAX_PROLOGUE ? function->size : MAX_PROLOGUE;
-    if (!size || code.size < MAX_PROLOGUE)
+    if (!size || !code.data || code.size < MAX_PROLOGUE)
         return;
     const uint8_t *push = memmem(code.data, size, SET_UP, sizeof(SET_UP));
     uint64_t address = function->address;
@@ -64,8 +64,10 @@ static void add_gap(struct builder *b, uint64_t start, uint64_t end)
 
 void unwind_table_build(unwind_table *table, struct elf_file *file)
 {
-    unwind_table_add(table, 0, UNWIND_GUESS);
-    if (!file || file->header.e_machine != EM_X86_64)
+    bool has_small_words = file && file->header.e_ident[EI_CLASS] != ELFCLASS64;
+    unwind_table_add(table, 0,
+                     has_small_words ? (struct unwind_row){.rule = RULE_UNKNOWN} : UNWIND_GUESS);
+    if (!file || has_small_words || file->header.e_machine != EM_X86_64)
         return;
     struct builder b = {table, file, elf_file_symbols(file), 0};
     cfi_entries entries = {0};
