@@ -228,6 +228,14 @@ class Symbols(Case):
             ["chains`main+N", "10"], ["chains`main+N", "10"],
             ["chains`main", "chains`main", "20"], ["chains", "20"]])
 
+    def test_systemtap_names_the_function_of_a_sample(self):
+        result = stap("""global samples
+            probe timer.profile { if (pid() == target() && user_mode()) samples[probefunc()] <<< 1 }
+            probe end { foreach (name in samples) println(name) }""",
+                      command=workload("chains", "spin", 500))
+        self.assertClean(result)
+        self.assertRegex(result.out, "clock_gettime|spin")
+
     def test_a_stack_is_a_value(self):
         result = dtrace(AT_GETPPID + r"""{ self->stack = ustack(3); printf("%A\n", ucaller); }
             syscall::getppid:return /pid == $target/ { printf("<%k>", self->stack); }""",

@@ -10,7 +10,7 @@
  *     library  main, in_library of LIBRARY, c
  *     jit      main, code in no file that keeps a frame pointer, c
  *     lost     main, code in no file that does not, c
- *     spin     main spin, then the clock through the vDSO, for N milliseconds; no getppid
+ *     spin     main spin, then the clock through the vDSO, for N ms of CPU time; no getppid
  */
 #include <dlfcn.h>
 #include <pthread.h>
@@ -105,10 +105,9 @@ APART void *in_thread(void *unused)
 APART void spin(long ms)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    long end_ms = now.tv_sec * 1000 + now.tv_nsec / 1000000 + ms;
-    while (now.tv_sec * 1000 + now.tv_nsec / 1000000 < end_ms)
-        clock_gettime(CLOCK_MONOTONIC, &now);
+    while (clock() < ms * (CLOCKS_PER_SEC / 1000))
+        for (int i = 0; i < 1000; i++)
+            clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
 typedef void relay(void (*function)(void));

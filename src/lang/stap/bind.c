@@ -132,6 +132,10 @@ static void bind_call(struct binder *b, struct node *call)
     struct script *s = b->script;
     int count = (int)call->children.count;
     function_decl_list decls = stap_find_functions(s, b->unit, call->text, count);
+    /* A sample has no function of its own, but the one that it has interrupted. */
+    if (!decls.count && b->site && b->site->probe->hook == HOOK_PROFILE &&
+        strcmp(call->text, "probefunc") == 0)
+        decls = stap_find_functions(s, b->unit, "__sampled_function", count);
     if (decls.count) {
         call->function = function_of(s, decls, call);
         call->view = call->function->view;
