@@ -183,7 +183,8 @@ static bool needs_own_return_address(struct catalogue *catalogue, const struct e
     bool is_leaf = e->is_complete && !e->calls && !e->tail_calls.count;
     bool is_mangled = function->name != function->linked;
     return function->body.address == function->module.file->header.e_entry ||
-           user_function_is_go(catalogue, function) ||
+           !frame_is_gone(e, function->body.address) ||
+           habits_of(catalogue, function->module.file)->is_go ||
            (!is_leaf && (is_mangled || habits_of(catalogue, function->module.file)->unwinds));
 }
 

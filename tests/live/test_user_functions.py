@@ -1,5 +1,7 @@
 """The pid provider counts exactly, whatever the program is made of, and does it no harm."""
 
+import platform
+import re
 import signal
 
 from harness import Case, Running, SONDE, dtrace, sonde, x86_64_only
@@ -116,6 +118,15 @@ class Functions(Case):
                         command=program("grow"))
         self.assertRows(result, "sum 999000", "entry 1000", "return 1000", "499500", "999000")
 
+    @x86_64_only
+    @not_in_guest("a kernel without batches takes minutes to remove thousands of probes")
+    def test_programs_survive_a_probe_on_every_return(self):
+        for name, module, printed in ("grow", "a.out", "sum 999000"), ("classes", "", "caught 5"):
+            with self.subTest(name):
+                result = dtrace(f"pid$target:{module}::return {{}}", command=program(name))
+                self.assertClean(result, but="is left out|user probes fire")
+                self.assertEqual(result.out.strip(), printed)
+
     def test_a_library_is_probed_from_its_constructor_on(self):
         command = program("functions", "load", 5, PROGRAMS / "libplugin.so")
         result = dtrace("""pid$target:libplugin:plugin_*:entry { @[probemod, probefunc] = count(); }
@@ -191,8 +202,11 @@ class ManyProbes(Case):
         return rows
 
     def test_two_thousand_functions(self):
-        self.assertEqual(self.trace("f_*", signal.SIGINT),
-                         [[f"f_{number}", "1"] for number in range(1000, 3000)])
+        # Without batches the kernel takes over a minute to remove that many, one by one.
+        has_batches = tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 10)
+        pattern, end = ("f_*", 3000) if has_batches else ("f_10??", 1100)
+        self.assertEqual(self.trace(pattern, signal.SIGINT),
+                         [[f"f_{number}", "1"] for number in range(1000, end)])
 
     def test_nothing_is_left_after_sigkill(self):
         self.assertEqual(self.trace("f_100?", signal.SIGKILL), [])

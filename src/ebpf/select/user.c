@@ -54,14 +54,28 @@ static void check_depth(struct selector *s)
     lir_place(l, shallow);
 }
 
-/* Rows are among the constants, whose number is not known yet, so it takes a routine to bound. */
+/* The process that the site is for, or 0. */
+static struct operand site_pid(struct selector *s, struct operand both)
+{
+    const struct user_site *first = s->handler->probes.items[0]->sites->list.items;
+    bool varies = false;
+    vec_each(probe, &s->handler->probes) {
+        varies |= (*probe)->sites->may_grow;
+        vec_each(site, &(*probe)->sites->list)
+            varies |= !first || site->pid != first->pid;
+    }
+    if (first && !varies)
+        return imm(first->pid);
+    return lir_call(s->l, RUNTIME_SITE_PID, lir_alu(s->l, both, BPF_RSH, imm(32)));
+}
+
 struct operand identify_user_probe(struct selector *s)
 {
     struct lir *l = s->l;
     place_rows(s);
     struct operand both = cookie(s);
     /* The kernel's own filter lets in a vfork child, and the returns of other traced processes. */
-    struct operand pid = lir_call(l, RUNTIME_SITE_PID, lir_alu(l, both, BPF_RSH, imm(32)));
+    struct operand pid = site_pid(s, both);
     lir_label any = lir_if(l, pid, IR_NE, imm(0));
     lir_return_if(l, pid, IR_NE, task_id(s, IR_CTX_PID), imm(0));
     lir_place(l, any);
