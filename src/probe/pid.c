@@ -62,8 +62,9 @@ static void add_instruction(const struct request *r, const struct user_function 
     struct user_site site = user_entry_site(function->module.file, address, function->module.pid);
     struct probe *probe = probe_of(r, function, name);
     site.kind = SITE_EXACT;
-    if (user_add_instruction(r->catalogue, probe, site) == 0)
-        user_found(r->catalogue, r->found, probe);
+    if (user_add_instruction(r->catalogue, probe, site) < 0 && !pattern_is_literal(r->pattern.name))
+        user_leave_out(r->catalogue, probe, site.file);
+    user_found(r->catalogue, r->found, probe);
 }
 
 static void match_offsets(const struct request *r, const struct user_function *function)
@@ -113,9 +114,11 @@ static void match_module(struct catalogue *catalogue, struct probe_pattern patte
     struct request r = {catalogue, pattern, found};
     const char *wanted = functions_wanted(pattern, module);
     function_list functions = {0};
-    if (wanted && strcmp(wanted, "-") == 0)
+    if (!wanted)
+        return;
+    if (strcmp(wanted, "-") == 0)
         match_address(&r, module);
-    else if (wanted)
+    else
         user_functions_match(catalogue, module, wanted, &functions);
     for (size_t i = 0; i < functions.count && found->count <= MAX_PROBES; i++) {
         match_edge(&r, &functions.items[i], "entry");

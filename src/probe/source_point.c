@@ -97,8 +97,9 @@ static void add_instruction(const struct request *r, struct source_function at, 
                             const char *name)
 {
     struct probe *probe = new_point(r, at, address, name);
-    if (user_add_instruction(r->catalogue, probe, site_of(r, probe, address)) == 0)
-        user_found(r->catalogue, r->found, probe);
+    if (user_add_instruction(r->catalogue, probe, site_of(r, probe, address)) < 0)
+        user_leave_out(r->catalogue, probe, r->module->file);
+    user_found(r->catalogue, r->found, probe);
 }
 
 /* A function has a line if some code of it comes from there. */

@@ -29,6 +29,12 @@ int user_refuse(struct catalogue *catalogue, const char *format, ...)
     return -1;
 }
 
+void user_leave_out(struct catalogue *catalogue, struct probe *probe, struct elf_file *file)
+{
+    const char *why = arena_strdup(catalogue->arena, user_state(catalogue)->refusal.message);
+    user_add_site(catalogue, probe, (struct user_site){file, .kind = SITE_REFUSED, .flaw = why});
+}
+
 void user_explain_refusal(struct catalogue *catalogue, struct error *error)
 {
     if (user_state(catalogue)->refusal.set)
@@ -265,8 +271,6 @@ int user_add_function(struct catalogue *catalogue, struct probe *probe,
                      : add_entry(catalogue, probe, function, values, value_count);
     if (status == 0 || probe->named)
         return status;
-    const char *why = arena_strdup(catalogue->arena, user_state(catalogue)->refusal.message);
-    user_add_site(catalogue, probe,
-                  (struct user_site){function->module.file, .kind = SITE_REFUSED, .flaw = why});
+    user_leave_out(catalogue, probe, function->module.file);
     return 0;
 }

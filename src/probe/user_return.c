@@ -25,9 +25,9 @@ static const char *const UNWINDERS[] = {"__gxx_personality_v0", "__cxa_throw",
                                         "rust_eh_personality", "_Unwind_RaiseException",
                                         "swapcontext"};
 
-/* Through a long enough chain of error paths even malloc calls itself. */
+/* Of calls that are followed. Through a long enough one even malloc calls itself. */
 enum {
-    LONGEST_CYCLE = 3
+    LONGEST_CHAIN = 3
 };
 
 struct file_habits {
@@ -139,6 +139,7 @@ static void scan_part(struct exits *e, const struct elf_symbol *part)
     vec_free(&code);
 }
 
+/* A computed call goes to 0, and a tail call counts as a call. */
 static const address_list *callees_of(struct catalogue *catalogue, struct elf_file *file,
                                       uint64_t address)
 {
@@ -156,7 +157,8 @@ static const address_list *callees_of(struct catalogue *catalogue, struct elf_fi
         size_t known = 0;
         while (known < (*callees)->count && (*callees)->items[known] != at->target)
             known++;
-        if (at->flow == FLOW_CALL && at->target && known == (*callees)->count)
+        bool leaves = at->flow == FLOW_JUMP && at->target && !is_within(function, at->target);
+        if ((at->flow == FLOW_CALL || leaves) && known == (*callees)->count)
             vec_push(catalogue->arena, *callees, at->target);
     }
     vec_free(&code);
@@ -169,9 +171,34 @@ static bool calls_within(struct catalogue *catalogue, struct elf_file *file, uin
     const address_list *callees = callees_of(catalogue, file, caller);
     vec_each(callee, callees)
         if (*callee == wanted ||
-            (steps > 1 && calls_within(catalogue, file, *callee, wanted, steps - 1)))
+            (*callee && steps > 1 && calls_within(catalogue, file, *callee, wanted, steps - 1)))
             return true;
     return false;
+}
+
+/* Any process might. */
+static bool process_unwinds(struct catalogue *catalogue, pid_t pid)
+{
+    bool **known =
+        (bool **)dict_place(catalogue->arena, &user_state(catalogue)->unwinding, &pid, sizeof(pid));
+    module_list modules = {0};
+    if (*known)
+        return **known;
+    bool unwinds = !pid || user_modules_of(catalogue, pid, false, &modules, &(struct error){0}) < 0;
+    vec_each(module, &modules)
+        unwinds |=
+            user_module_matches(module, "libgcc_s") || user_module_matches(module, "libunwind");
+    *known = arena_copy(catalogue->arena, &unwinds, sizeof(unwinds));
+    return unwinds;
+}
+
+/* As qsort and pthread_once do, whose callback may throw. */
+static bool calls_back_from_library(struct catalogue *catalogue,
+                                    const struct user_function *function)
+{
+    const struct user_module *module = &function->module;
+    return strstr(module->file->name, ".so") && process_unwinds(catalogue, module->pid) &&
+           calls_within(catalogue, module->file, function->body.address, 0, LONGEST_CHAIN);
 }
 
 static bool needs_own_return_address(struct catalogue *catalogue, const struct exits *e)
@@ -185,7 +212,8 @@ static bool needs_own_return_address(struct catalogue *catalogue, const struct e
     return function->body.address == function->module.file->header.e_entry ||
            !frame_is_gone(e, function->body.address) ||
            habits_of(catalogue, function->module.file)->is_go ||
-           (!is_leaf && (is_mangled || habits_of(catalogue, function->module.file)->unwinds));
+           (!is_leaf && (is_mangled || habits_of(catalogue, function->module.file)->unwinds ||
+                         calls_back_from_library(catalogue, function)));
 }
 
 static int add_exits(struct catalogue *catalogue, struct probe *probe, struct exits *e)
@@ -195,7 +223,7 @@ static int add_exits(struct catalogue *catalogue, struct probe *probe, struct ex
     uint64_t address = function->body.address;
     if (!must && !(e->is_complete && (hook_is_ruled_out("uretprobe") ||
                                       calls_within(catalogue, function->module.file, address,
-                                                   address, LONGEST_CYCLE))))
+                                                   address, LONGEST_CHAIN))))
         return user_add_instruction(catalogue, probe, site_at(function, address, SITE_ON_RETURN));
     if (!e->is_complete)
         return user_refuse(catalogue,

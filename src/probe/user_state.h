@@ -14,11 +14,12 @@ struct known_source {
 
 struct user_state {
     struct elf_cache files;
-    struct dict sites;   /* those that probes have */
-    struct dict loaded;  /* the held commands that have loaded their libraries */
-    struct dict habits;  /* for each file, what it does with return addresses */
-    struct dict callees; /* for each function */
-    struct dict targets; /* for each segment, a bit for each byte that may be jumped to */
+    struct dict sites;     /* those that probes have */
+    struct dict loaded;    /* the held commands that have loaded their libraries */
+    struct dict habits;    /* for each file, what it does with return addresses */
+    struct dict unwinding; /* for each process, whether it has exceptions */
+    struct dict callees;   /* for each function */
+    struct dict targets;   /* for each segment, a bit for each byte that may be jumped to */
     VEC(struct known_source) sources;
     module_list running;
     bool knows_running;
@@ -47,6 +48,8 @@ void user_state_free(struct user_state *state);
 void user_found(struct catalogue *catalogue, probe_list *found, const struct probe *probe);
 /* Notes why something cannot be probed, for user_explain_refusal. Returns -1. */
 int user_refuse(struct catalogue *catalogue, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Has the probe give that reason as a warning when it is attached. */
+void user_leave_out(struct catalogue *catalogue, struct probe *probe, struct elf_file *file);
 /* 0 unless it is all digits, and could be a process id. */
 pid_t user_parse_pid(const char *text);
 

@@ -127,7 +127,8 @@ static void find_effects(const struct decoded *d, struct instruction *instructio
         instruction->is_harmless &=
             ZydisRegisterGetClass(operand->reg.value) != ZYDIS_REGCLASS_SEGMENT;
         uint8_t word = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE
-                           ? word_of(operand->reg.value) : NO_REGISTER;
+                           ? word_of(operand->reg.value)
+                           : NO_REGISTER;
         if (word <= REGISTER_SP)
             instruction->writes |= UINT64_C(1) << word;
     }

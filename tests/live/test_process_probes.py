@@ -32,7 +32,9 @@ twice 30
 1 2
 """
 
-COUNT = "global n probe %s { n[ppfunc()] <<< 1 } probe end { foreach (f+ in n) println(f, @count(n[f])) }"
+COUNT = """global n
+    probe %s { n[ppfunc()] <<< 1 }
+    probe end { foreach (f+ in n) println(f, @count(n[f])) }"""
 
 
 class Variables(Case):
@@ -51,7 +53,8 @@ class Variables(Case):
         result = stap('probe process.function("add_often") { println(pp()) }',
                       command=f"{path} add 1 1")
         self.assertClean(result)
-        self.assertRegex(result.out, rf'^process\("{path}"\).function\("add_often@.*functions.c:\d+"\)$')
+        self.assertRegex(result.out,
+                         rf'^process\("{path}"\).function\("add_often@.*functions.c:\d+"\)$')
 
     def test_without_dwarf_arguments_go_by_number(self):
         command = program("functions-stripped", "once", 1)
@@ -67,7 +70,9 @@ class Variables(Case):
     @x86_64_only
     def test_members_of_a_class(self):
         result = stap("""global sum
-            probe process.function("geometry::Square::area").return { sum += $return + $this->sides }
+            probe process.function("geometry::Square::area").return {
+                sum += $return + $this->sides
+            }
             probe end { println(sum) }""", command=program("classes"))
         self.assertPrints(result, "caught 5\n140\n")
 

@@ -4,8 +4,7 @@ import glob
 import shutil
 import signal
 
-from harness import Case, Running, dtrace, guest_only, stap, x86_64_only
-from harness.case import not_in_guest
+from harness import Case, Running, dtrace, guest_only, not_in_guest, stap, x86_64_only
 from harness.programs import PROGRAMS, private_copy, program
 
 GO = 'BEGIN { printf("go\\n"); } '

@@ -4,8 +4,7 @@ import platform
 import re
 import signal
 
-from harness import Case, Running, SONDE, dtrace, sonde, x86_64_only
-from harness.case import not_in_guest
+from harness import Case, Running, SONDE, dtrace, not_in_guest, sonde, x86_64_only
 from harness.programs import PROGRAMS, program
 
 COUNT = "{ @[probefunc, probename] = count(); }"
@@ -106,6 +105,11 @@ class Functions(Case):
                         "geometry::Square::area entry 10", "geometry::Square::area return 5")
 
     @x86_64_only
+    def test_an_exception_passes_through_the_c_library(self):
+        result = dtrace("pid$target:libc:pthread_once:return {}", command=program("classes"))
+        self.assertRows(result, "caught 5")
+
+    @x86_64_only
     def test_setjmp_still_returns_twice(self):
         result = dtrace("pid$target:libc:*setjmp*:return, pid$target:libc:*longjmp*:return {}",
                         "-Z", command=program("functions", "jump", 3))
@@ -191,8 +195,9 @@ class ManyProbes(Case):
         with Running(program=PROGRAMS / "many") as target:
             target.wait_for("ready")
             before = self.code_of(target)
-            with Running("dtrace", "-q", "-p", target.pid, "-n", f"""BEGIN {{ printf("go\\n"); }}
-                         pid$target:a.out:{pattern}:entry {{ @[probefunc] = count(); }}""") as tracer:
+            script = f"""BEGIN {{ printf("go\\n"); }}
+                pid$target:a.out:{pattern}:entry {{ @[probefunc] = count(); }}"""
+            with Running("dtrace", "-q", "-p", target.pid, "-n", script) as tracer:
                 tracer.wait_for("go")
                 self.assertNotEqual(self.code_of(target), before)
                 target.send()

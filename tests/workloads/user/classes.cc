@@ -1,5 +1,7 @@
 // Calls geometry::Square::area ten times. For odd numbers it throws, through geometry::check.
+// One more exception passes through the C library's pthread_once.
 #include <cstdio>
+#include <mutex>
 #include <stdexcept>
 
 namespace geometry {
@@ -34,5 +36,10 @@ int main()
             caught++;
         }
     }
-    std::printf("caught %d\n", caught);
+    try {
+        static std::once_flag flag;
+        std::call_once(flag, [] { throw 0; });
+    } catch (int) {
+        std::printf("caught %d\n", caught);
+    }
 }
