@@ -57,7 +57,7 @@ class Marks(Case):
     def test_systemtap_names_marks_as_the_file_does(self):
         result = stap("""global n
             probe process.provider("sample").mark("next*") { n[$$name, $arg1] += $arg2 }
-            probe end { foreach ([name, base+] in n) printf("%s %d %d\\n", name, base, n[name, base]) }
+            probe end { foreach ([name, i+] in n) printf("%s %d %d\\n", name, i, n[name, i]) }
             """, command=program("marks"), stdin="\n")
         self.assertClean(result)
         self.assertEqual(result.rows[2:], [["next__item", f"{i}00", "-5"] for i in (1, 2, 3)])

@@ -247,6 +247,11 @@ class MovedProbes(Case):
         self.assertEqual((places["clobber"], places["shuffle"]), (0, 20))
         self.assertEqual({row[1] for row in rows}, {"200"})
 
+    def test_a_probe_that_reads_registers_stays(self):
+        places, rows = self.run_starts("{ @[probefunc] = sum(uregs[R_RDX]); }")
+        self.assertEqual(places["shuffle"], 0)
+        self.assertEqual({row[1] for row in rows}, {"300"})
+
     def test_a_return_probe_moves_only_while_the_stack_pointer_stays(self):
         places, rows = self.run_starts(
             "{ @[probefunc] = count(); }", "pid$target::start_*:entry, pid$target::start_*:return")

@@ -94,6 +94,16 @@ static struct ir_value lower_errno(struct d_lowering *l, const struct d_expr *ca
     return ir_op(b, negated, IR_MUL, ir_test(b, negated, IR_ULE, ir_const(D_MAX_ERRNO)));
 }
 
+/* Where the registers of the probe are the program's own. */
+static struct ir_value lower_user_register(struct d_lowering *l, const struct d_expr *call,
+                                           const struct ir_value *args)
+{
+    enum probe_hook hook = l->probe->hook;
+    if (!hook_is_user(hook) && hook != HOOK_SYSCALL_ENTRY && hook != HOOK_SYSCALL_RETURN)
+        d_fail(l->c, call->span, NULL, "sonde has uregs only in system calls and user programs");
+    return ir_context(&l->b, IR_CTX_REGISTER, args[0].constant);
+}
+
 static struct d_expr *check_raw_argument(struct d_checker *k, struct d_expr *call)
 {
     return d_raw_argument(k, call->span, call->builtin->detail);
@@ -145,7 +155,12 @@ const struct d_builtin d_context_builtins[] = {
     {"args", D_INDEXED, &d_long, {D_LITERAL}, .check = check_typed_argument},
     {"errno", D_PLAIN, &d_int, .lower = lower_errno},
     {"regs", D_INDEXED, &d_ulong, {D_LITERAL}, .check = check_register, CONTEXT(REGISTER)},
-    {"uregs", D_INDEXED, &d_ulong, {D_LITERAL}, .check = check_register},
+    {"uregs",
+     D_INDEXED,
+     &d_ulong,
+     {D_LITERAL},
+     .lower = lower_user_register,
+     .check = check_register},
 
     {"id", D_PLAIN, &d_uint, .lower = lower_id},
     {"epid", D_PLAIN, &d_ulong, .lower = lower_epid},
