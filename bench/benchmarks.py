@@ -1,11 +1,13 @@
 """The measurements. Each takes some rounds with one tracer, and returns the figures of each."""
 
 import re
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Iterator
 
-from tracers import Failure, Loop, Tracer, Usage, attach, detach, loop, trace_command
+from scripts import SCRIPTS
+from tracers import HERE, Failure, Loop, Run, Tracer, Usage, attach, detach, loop, trace_command
 from user_probes import FUNCTIONS, share_that_gains, time_probes
 
 CALLS = 200_000  # in one round
@@ -118,6 +120,28 @@ def many_lines(tracer: Tracer, script: str, stage: Path) -> Figures:
     yield from effort(usage, workload_seconds)
 
 
+def perl_call_ns(output: str) -> float:
+    return float(re.findall(r"([\d.]+) ns", output)[0])
+
+
+def cost_per_perl_call(tracer: Tracer, script: str, stage: Path) -> Figures:
+    if tracer.peer:  # neither has probes in a stock perl
+        return
+    program = [str(HERE / "calls.pl"), str(CALLS)]
+    yield "untraced ns", perl_call_ns(subprocess.check_output(["perl", *program], text=True))
+    command = ["perl", "-d:NYTProf", *program]
+    if tracer.language == "nytprof":
+        command = ["env", f"NYTPROF=file={stage}/profile:{SCRIPTS[script]['nytprof']}", *command]
+    else:
+        traced = " ".join(["perl", *program])
+        command = tracer.command(SCRIPTS[script][tracer.language], "-c", traced, stage)
+    with Run(tracer, command, stage) as run:
+        output = run.finish().output
+    if tracer.language != "nytprof":
+        check_count("\n".join(re.findall(r"^add .*", output, re.MULTILINE)), CALLS)
+    yield "ns", perl_call_ns(output)
+
+
 def like_d(column: str) -> Goal:
     return Goal("sonde-stap", column, 1.15, "sonde")
 
@@ -133,6 +157,7 @@ BENCHMARKS = {benchmark.name: benchmark for benchmark in [
         Goal("sonde", "moved ns", 1.15, "sonde", "push ns"),
         *(Goal("sonde", f"{name} ns", 1, "bpftrace") for name in FUNCTIONS)]),
     Benchmark("gain", "Exported functions whose entry probe moves", share_that_gains, 1, []),
+    Benchmark("perl", "Added to a Perl call: its count and time", cost_per_perl_call, 9, []),
     Benchmark("start", "Start to exit, one system call", start_and_size, 9, [
         Goal("sonde", "ms", 1 / 5, "bpftrace"), like_d("ms"),
         Goal("sonde", "resident MB", 20), Goal("sonde", "maps MB", 20)]),

@@ -40,6 +40,16 @@ SCRIPTS: dict[str, dict[str, str]] = {
             }""",
         "tuned": "latency",
     },
+    "perl": {
+        "d": r"""perl$target:::sub-entry { self->t[++self->depth] = timestamp; }
+            perl$target:::sub-return {
+                this->name = copyinstr(arg0);
+                @ns[this->name] = sum(timestamp - self->t[self->depth--]);
+                @n[this->name] = count();
+            }
+            END { printa("%s %@d %@d\n", @ns, @n); }""",
+        "nytprof": "stmts=0:calls=0",  # its options, for timing subs alone
+    },
     "every": {
         "d": "syscall:::entry /pid == $target/ { @[probefunc] = count(); }",
         "stap": r"""global n

@@ -63,6 +63,7 @@ TRACERS = [
     Tracer("sonde-stap", "stap"),
     Tracer("empty-hook", "empty"),
     Tracer("hand-tuned", "tuned"),
+    Tracer("NYTProf", "nytprof"),
     Tracer("bpftrace", "bpftrace", peer=True),
     Tracer("dtrace", "d", peer=True),
 ]

@@ -8,6 +8,7 @@
 #include "cli/list.h"
 #include "lang/d/d.h"
 #include "lang/source.h"
+#include "lang/stap/prologue.h"
 #include "live/session.h"
 
 static const char USAGE[] =
@@ -232,7 +233,8 @@ static int trace(struct dtrace *d, struct d_compiler *compiler)
 {
     struct ir_program *program = d_compile(compiler);
     struct session_result result;
-    if (!program || announce_matches(d) < 0)
+    if (!program || stap_add_prologues(program, d->request.catalogue, &d->error) < 0 ||
+        announce_matches(d) < 0)
         return -1;
     d->session.targets = d->targets.items;
     d->session.target_count = d->targets.count;

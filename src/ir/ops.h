@@ -28,7 +28,8 @@ enum ir_op_flag {
     X(CALL, 0)             /* dst = `function`(args), by value; jumps if the function FAILs */     \
     X(RETURN, IR_ENDS)     /* a, if the function has a result */                                   \
     X(FAIL, IR_ENDS)       /* leaves the function; in a clause it is the same as RETURN */         \
-    X(FIRE, 0)             /* in a prologue: runs the clauses of probe `number` on args */         \
+    X(FIRE, 0)             /* in a prologue: runs the clauses of probe `number` on args, for an    \
+                              event of a nanoseconds ago: their clocks read that much earlier */   \
     X(STOP, 0)             /* ends tracing with status a; the running clause goes on */            \
                                                                                                    \
     X(MOVE, IR_PURE)       /* dst = a, of any one kind; the constant 0 also clears bytes */        \

@@ -50,7 +50,7 @@ static const struct rule RULES[] = {
     [IR_BRANCH] = {.a = INT | STRING, .b = LIKE_A, .jump = MUST_JUMP},
     [IR_CALL] = {.dst = NONE | LIKE_DETAILS, .args = PARAMETERS, .jump = MAY_JUMP},
     [IR_RETURN] = {.a = LIKE_RESULT},
-    [IR_FIRE] = {.args = ANY_VALUES},
+    [IR_FIRE] = {.a = INT, .args = ANY_VALUES},
     [IR_STOP] = {.a = INT},
     [IR_MOVE] = {.dst = VALUE, .a = LIKE_DST},
     [IR_TEST] = {.dst = INT, .a = INT | STRING, .b = LIKE_A},

@@ -14,6 +14,7 @@ struct fuser {
     index_list *clauses_of;        /* for each probe */
     bool *reads_arguments;         /* for each clause */
     struct ir_function **fired_by; /* for each derived probe, what a FIRE of it calls */
+    struct ir_var *lateness;       /* that of the latest FIRE */
 };
 
 static bool is_stop(const struct ir_insn *insn, void *data)
@@ -33,6 +34,12 @@ static bool is_about_event(const struct ir_insn *insn, void *data)
 {
     (void)data;
     return insn->op == IR_CONTEXT && ir_context_is(insn->context, IR_OF_EVENT);
+}
+
+static bool is_clock(const struct ir_insn *insn)
+{
+    return insn->op == IR_CONTEXT &&
+           (insn->context == IR_CTX_CLOCK || insn->context == IR_CTX_WALL_CLOCK);
 }
 
 /* Reporting code: far better off on the host, whatever else the handler reads. */
@@ -87,6 +94,8 @@ static struct ir_function *as_fired(struct fuser *f, const struct ir_function *o
         else if (insn.op == IR_CONTEXT && insn.context == IR_CTX_ARG)
             insn_to_move(&insn, insn.number < arg_count ? ir_param(insn.number) : ir_const(0));
         ir_add(&b, insn);
+        if (is_clock(&insn))
+            ir_update(&b, insn.dst, IR_SUB, ir_get(&b, f->lateness, NULL));
     }
     return copy;
 }
@@ -114,16 +123,29 @@ static struct ir_function *fired_function(struct fuser *f, const struct ir_insn 
     return *known = b.function;
 }
 
+static bool turn_fire_into_call(struct ir_builder *b, struct ir_insn *insn, void *data)
+{
+    struct fuser *f = data;
+    if (insn->op != IR_FIRE)
+        return false;
+    if (!f->lateness)
+        f->lateness = ir_var_new(
+            f->program, (struct ir_var){.name = "lateness", .scope = IR_FIRING, .type = IR_I64});
+    ir_set(b, f->lateness, NULL, insn->a);
+    ir_call(b, fired_function(f, insn), insn->args, 0);
+    return true;
+}
+
 /* The copies that this makes may fire in their turn, and are reached as the list grows. */
 static void turn_fires_into_calls(struct fuser *f)
 {
     for (size_t i = 0; i < f->program->functions.count; i++) {
-        vec_each(insn, &f->program->functions.items[i]->insns) {
-            if (insn->op == IR_FIRE) {
-                insn->function = fired_function(f, insn);
-                insn->op = IR_CALL;
-            }
-        }
+        struct ir_function *function = f->program->functions.items[i];
+        bool fires = false;
+        vec_each(insn, &function->insns)
+            fires |= insn->op == IR_FIRE;
+        if (fires)
+            rewrite_function(f->program, function, turn_fire_into_call, f);
     }
 }
 

@@ -8,7 +8,7 @@
 
 static const struct provider *const providers[] = {
     &dtrace_provider,   &profile_provider, &syscall_provider, &tracepoint_provider,
-    &function_provider, &pid_provider,     &usdt_provider,
+    &function_provider, &pid_provider,     &perl_provider,    &usdt_provider,
 };
 
 struct catalogue *catalogue_new(struct arena *arena)

@@ -6,6 +6,8 @@ sources += files(
   'hook_user.c',
   'kernel_type.c',
   'pattern.c',
+  'perl/interpreter.c',
+  'perl/provider.c',
   'pid.c',
   'profile.c',
   'prototype.c',

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/vec.h"
+
 enum probe_hook {
     HOOK_NEVER, /* it exists, but nothing fires it: D's ERROR, which its front end calls itself */
     HOOK_BEGIN,
@@ -73,6 +75,23 @@ enum syscall_abi {
     ABI_COUNT
 };
 
+struct prologue_constant {
+    const char *name;
+    int64_t value;
+};
+
+typedef VEC(struct prologue_constant) prologue_constants;
+
+/*
+ * A script in lib/prologues, whose handlers sit on real probes and fire derived ones. It knows each
+ * constant as @NAME, and the probes of both kinds by ids among the constants. It is compiled once,
+ * however many of its derived probes are used. lang/stap/prologue.h has the rules for writing one.
+ */
+struct prologue {
+    const char *file;
+    prologue_constants constants;
+};
+
 struct probe {
     uint32_t id; /* from 1, in the order in which the catalogue came to know them */
     const char *provider, *module, *function, *name;
@@ -81,7 +100,7 @@ struct probe {
     uint64_t interval_ns; /* timers */
     /* System calls: the number in each ABI, or -1. One probe, with neither, takes unknown calls. */
     int32_t numbers[ABI_COUNT];
-    const char *prologue; /* derived probes: a script in D that fires them */
+    const struct prologue *prologue; /* derived probes: what fires them */
 
     /* Tracepoints and kernel functions: the name that the kernel knows, as in "f.isra.0". */
     const char *symbol;

@@ -43,7 +43,7 @@ struct provider {
 };
 
 extern const struct provider dtrace_provider, profile_provider, syscall_provider,
-    tracepoint_provider, function_provider, pid_provider, usdt_provider;
+    tracepoint_provider, function_provider, pid_provider, perl_provider, usdt_provider;
 
 /*
  * The probe of the model's name and symbol, which is made from the model if it is new. The strings

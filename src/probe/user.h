@@ -15,6 +15,7 @@
 enum user_site_kind {
     SITE_EXACT,     /* before this very instruction */
     SITE_ENTRY,     /* at the start of a function, from where it may move to a cheaper place */
+    SITE_EARLY,     /* the same, but anywhere before its first branch will do */
     SITE_ON_RETURN, /* the return address is on top of the stack; it fires when that is used */
     SITE_REFUSED, /* a wildcard has matched what cannot be probed; `flaw` is the warning to give */
 };

@@ -1,6 +1,8 @@
 #include "probe/user_late.h"
 
 #include "probe/pattern.h"
+#include "probe/perl/interpreter.h"
+#include "probe/perl/provider.h"
 #include "probe/user_state.h"
 #include "sym/mark.h"
 #include "sym/process.h"
@@ -124,6 +126,8 @@ static void stand_in(struct catalogue *catalogue, struct await *await, const str
 static void offer(struct catalogue *catalogue, const struct user_module *module,
                   struct arrivals *arrivals)
 {
+    if (!module->pid)
+        perl_note_latecomer(catalogue, module->file);
     vec_each(each, &user_state(catalogue)->awaits) {
         struct await *await = *each;
         probe_list found = {0};
@@ -165,7 +169,8 @@ bool user_look_at(struct catalogue *catalogue, pid_t pid, const struct mapping *
     bool was_reached = file;
     if (file && file->header.e_ident[EI_CLASS] == ELFCLASS64)
         marks_read(&passing.arena, file, &marks);
-    file = marks.count ? elf_cache_mapped(&user_state(catalogue)->files, pid, mapping) : NULL;
+    bool matters = marks.count || (file && perl_is_in(file));
+    file = matters ? elf_cache_mapped(&user_state(catalogue)->files, pid, mapping) : NULL;
     elf_cache_free(&passing);
     if (file)
         offer(catalogue, &(struct user_module){.file = file}, arrivals);

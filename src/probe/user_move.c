@@ -35,7 +35,8 @@ static bool walk_start(struct walk *w, const struct user_site *site)
 static bool walk_step(struct walk *w)
 {
     const struct instruction *at = &w->at;
-    if (!(at->is_harmless || (at->is_locked && w->may_pass_lock)) || w->steps == MAX_STEPS ||
+    bool may_pass = w->site->kind == SITE_EARLY ? at->flow == FLOW_ON : at->is_harmless;
+    if (!(may_pass || (at->is_locked && w->may_pass_lock)) || w->steps == MAX_STEPS ||
         w->site->kind == SITE_EXACT ||
         (w->site->kind == SITE_ON_RETURN && at->writes & UINT64_C(1) << REGISTER_SP))
         return false;
@@ -208,7 +209,7 @@ static bool find_cheaper_place(struct catalogue *catalogue, const struct user_si
         if (!walk_step(&w))
             return false;
     return w.steps && follow_site(catalogue->arena, &w, needs->needed_values, site) &&
-           !has_side_entrance(catalogue, &w, true);
+           !has_side_entrance(catalogue, &w, site->kind != SITE_EARLY);
 }
 
 static void consider(struct mover *m, const struct user_sites *needs, struct user_site *site)

@@ -21,12 +21,14 @@ struct user_state {
     struct dict callees;   /* for each function */
     struct dict targets;   /* for each segment, a bit for each byte that may be jumped to */
     VEC(struct known_source) sources;
+    struct dict perls; /* for each file and process, the probes derived for it */
     module_list running;
     bool knows_running;
     struct error refusal;
 
     VEC(struct await *) awaits;
     struct dict await_of; /* by pattern */
+    bool awaits_perl;
     struct probe *linker;
     module_list scratch;
 };

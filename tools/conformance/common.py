@@ -23,9 +23,9 @@ class Outcome:
     stderr: bytes
 
 
-def debian_package(name: str) -> Path:
-    """The folder that holds the files of a package of Debian sid, fetched on first use."""
-    command = [str(ROOT / "tools/debian-unpack"), "sid", name]
+def debian_package(name: str, suite: str = "sid") -> Path:
+    """The folder that holds the files of a package of Debian, fetched on first use."""
+    command = [str(ROOT / "tools/debian-unpack"), suite, name]
     return Path(subprocess.check_output(command, text=True).strip())
 
 

@@ -1,9 +1,10 @@
-"""Runs each language's outside test suite and prints the counts."""
+"""Runs each language's outside test suite, and the tests on newer perls, and prints the counts."""
 
 import sys
 
 import d
+import perl
 import stap
 
 if __name__ == "__main__":
-    sys.exit(max(d.main(), stap.main()))
+    sys.exit(max(d.main(), stap.main(), perl.main()))

@@ -141,10 +141,10 @@ static void bind_call(struct binder *b, struct node *call)
         call->view = call->function->view;
         vec_push(s->arena, &b->body->callees, call->function);
         b->body->traits |= call->function->is_being_bound ? TRAIT_RECURSES : 0;
-    } else if ((call->builtin = stap_find_builtin(call->text, count))) {
+    } else if ((call->builtin = stap_find_builtin(s, call->text, count))) {
         b->body->traits |= call->builtin->traits;
     } else if (stap_find_functions(s, b->unit, call->text, -1).count ||
-               stap_find_builtin(call->text, -1)) {
+               stap_find_builtin(s, call->text, -1)) {
         binder_fail(b, call->span, "no function '%s' takes %d argument%s", call->text, count,
                     count == 1 ? "" : "s");
     } else {

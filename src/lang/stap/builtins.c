@@ -199,11 +199,13 @@ const struct builtin stap_core_builtins[] = {
     {0},
 };
 
-const struct builtin *stap_find_builtin(const char *name, int parameter_count)
+const struct builtin *stap_find_builtin(const struct script *s, const char *name,
+                                        int parameter_count)
 {
-    const struct builtin *const tables[] = {stap_core_builtins, stap_host_builtins,
-                                            stap_name_builtins, stap_stack_builtins};
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
+    const struct builtin *const tables[] = {stap_prologue_builtins, stap_core_builtins,
+                                            stap_host_builtins, stap_name_builtins,
+                                            stap_stack_builtins};
+    for (size_t i = s->prologue ? 0 : 1; i < COUNT_OF(tables); i++)
         for (const struct builtin *row = tables[i]; row->name; row++)
             if (strcmp(row->name, name) == 0 &&
                 (parameter_count < 0 || strlen(row->parameters) == (size_t)parameter_count))

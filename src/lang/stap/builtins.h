@@ -19,7 +19,8 @@ struct builtin {
 };
 
 /* With any number of parameters, if `parameter_count` is -1. */
-const struct builtin *stap_find_builtin(const char *name, int parameter_count);
+const struct builtin *stap_find_builtin(const struct script *s, const char *name,
+                                        int parameter_count);
 
 static inline enum stap_type builtin_type(char letter)
 {
@@ -28,4 +29,4 @@ static inline enum stap_type builtin_type(char letter)
 
 /* The rows, by subject. Each table ends with a row that has no name. */
 extern const struct builtin stap_core_builtins[], stap_host_builtins[], stap_name_builtins[],
-    stap_stack_builtins[];
+    stap_stack_builtins[], stap_prologue_builtins[];

@@ -48,6 +48,14 @@ static int match_moment(struct request *r)
     return 0;
 }
 
+static int match_id(struct request *r)
+{
+    int64_t id = r->point.components.items[0].argument->number;
+    if (r->script->prologue && catalogue_probe(r->script->catalogue, id))
+        stap_add_site(r, catalogue_probe(r->script->catalogue, id));
+    return 0;
+}
+
 /* The coarse clock moves once a jiffy. */
 static int64_t jiffy_ns(void)
 {
@@ -182,6 +190,7 @@ static const struct family FAMILIES[] = {
     {"error", "", match_moment, NULL, PROBE_END},
     {"error#", "", match_moment, NULL, PROBE_END},
     {"never", "", match_moment, NULL, 0},
+    {"catalogue#", "", match_id, NULL, 0},
     TIMER("s", NS_PER_SECOND),
     TIMER("sec", NS_PER_SECOND),
     TIMER("ms", NS_PER_MS),

@@ -156,7 +156,13 @@ struct ir_value stap_has_failed(struct emitter *e)
  */
 static void end_handler(struct emitter *e)
 {
-    const struct stap_options *options = e->lowering->script->options;
+    const struct script *s = e->lowering->script;
+    if (s->prologue) {
+        ir_add(&e->b, (struct ir_insn){.op = IR_LOSE, .number = s->error_loss});
+        ir_return(&e->b, IR_NO_VALUE);
+        return;
+    }
+    const struct stap_options *options = s->options;
     struct ir_value fault = emitter_get(e, FIRING_FAULT);
     ir_label aborted = ir_if(&e->b, fault, IR_NE, ir_const(FAULT_ABORT));
     struct ir_value args[] = {fault, emitter_get(e, FIRING_PLACE), emitter_get(e, FIRING_ADDRESS),

@@ -191,6 +191,7 @@ static void declare_global(struct lowering *l, struct variable *global)
         .key_count = global->key_count < 0 ? 0 : global->key_count,
         .wraps = decl->wraps,
         .atomic = decl->unit->origin != UNIT_LIBRARY, /* target_set_pid() must not cost a lock */
+        .zero_deletes = l->script->prologue && decl->scope == IR_THREAD, /* lets it lie inline */
         .remedy = "declare a larger size, or raise -DMAXMAPENTRIES",
     };
     var.stats.parts = var.type.kind == IR_STATS ? kept_parts(global->stats.parts) : 0;
@@ -221,8 +222,9 @@ struct ir_program *stap_lower(struct script *s)
 {
     struct lowering *l = arena_new(s->arena, struct lowering);
     l->script = s;
-    l->program = new_program(s);
+    l->program = s->joins ? s->joins : new_program(s);
     l->fault_messages.type = IR_STRING_OF(l->program->string_size);
+    l->first_var = l->program->vars.count;
     vec_each(global, &s->globals)
         declare_global(l, *global);
     stap_lower_handlers(l);

@@ -48,6 +48,7 @@ typedef VEC(struct ir_function *) ir_function_list;
 struct lowering {
     struct script *script;
     struct ir_program *program;
+    size_t first_var;           /* those before it are another script's */
     ir_function_list functions; /* all but the IR's routines */
     VEC(struct pending_function) pending;
     struct ir_var *firing[FIRING_VARS];

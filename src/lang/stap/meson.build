@@ -33,6 +33,7 @@ sources += files(
   'points.c',
   'process.c',
   'process_context.c',
+  'prologue.c',
   'regex.c',
   'regex_match.c',
   'review.c',
@@ -74,4 +75,9 @@ sources += custom_target(
   input: stap_library,
   output: 'library.c',
   command: [embed, '@OUTPUT@', 'stap_library', '@INPUT@'],
+)
+sources += custom_target(
+  input: [meson.project_source_root() / 'lib/prologues/perl.stp'],
+  output: 'prologues.c',
+  command: [embed, '@OUTPUT@', 'prologue_library', '@INPUT@'],
 )

@@ -4,6 +4,7 @@
  */
 #include "lang/stap/families.h"
 #include "lang/stap/parser.h"
+#include "probe/perl/provider.h"
 #include "probe/source_point.h"
 #include "probe/usdt.h"
 #include "probe/user_function.h"
@@ -153,16 +154,20 @@ static unsigned kinds_of(const struct request *r)
     return kinds | POINT_CALL | (kinds || stap_component_named(r, "call") ? 0 : POINT_INLINED);
 }
 
-static void match_marks(const struct request *r, struct user_module module, probe_list *found)
+static int match_marks(const struct request *r, struct user_module module, probe_list *found)
 {
     const struct node *provider = argument_of(r, "provider");
     const char *name = provider ? provider->text : "*";
     module.pid = own_pid(r);
     if (module.pid)
         name = arena_printf(r->script->arena, "%s%d", name, module.pid);
-    usdt_match_module(r->script->catalogue,
-                      (struct probe_pattern){name, "*", "*", argument_of(r, "mark")->text}, &module,
-                      found);
+    struct probe_pattern pattern = {name, "*", "*", argument_of(r, "mark")->text};
+    struct error failure = {0};
+    usdt_match_module(r->script->catalogue, pattern, &module, found);
+    if (perl_match_module(r->script->catalogue, pattern, &module, found, &failure) == 0)
+        return 0;
+    script_fail(r->script, r->point.span, "%s", failure.message);
+    return error_hint(r->script->error, "%s", failure.hint);
 }
 
 static int match_subject(struct request *r, const struct subject *subject, probe_list *found)
@@ -172,8 +177,8 @@ static int match_subject(struct request *r, const struct subject *subject, probe
     struct error failure = {0};
     place = place ? place : argument_of(r, "statement");
     if (!place)
-        match_marks(r, subject->module, found);
-    else if (place->kind == NODE_NUMBER)
+        return match_marks(r, subject->module, found);
+    if (place->kind == NODE_NUMBER)
         source_point_at(catalogue, &subject->module, !own_pid(r), place->number, found);
     else if (source_points_match(catalogue, &subject->module, !own_pid(r), place->text, kinds_of(r),
                                  found, &failure) < 0)

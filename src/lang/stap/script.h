@@ -103,6 +103,11 @@ struct script {
     struct catalogue *catalogue;
     struct error *error;
 
+    /* For a prologue: the program that it is lowered into, and what its errors count as. */
+    const struct prologue *prologue;
+    struct ir_program *joins;
+    uint32_t error_loss;
+
     struct unit *main;
     struct unit generated; /* of the code that stands for a system call's variables */
     struct tapsets *tapsets;

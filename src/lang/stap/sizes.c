@@ -93,10 +93,11 @@ static void empty(struct ir_type *type)
 
 void stap_shrink_strings(struct lowering *l)
 {
-    vec_each(var, &l->program->vars) {
-        empty(&(*var)->type);
-        for (uint32_t i = 0; i < (*var)->key_count; i++)
-            empty((struct ir_type *)&(*var)->keys[i]);
+    for (size_t id = l->first_var; id < l->program->vars.count; id++) {
+        struct ir_var *var = l->program->vars.items[id];
+        empty(&var->type);
+        for (uint32_t i = 0; i < var->key_count; i++)
+            empty((struct ir_type *)&var->keys[i]);
     }
     vec_each(function, &l->functions) {
         empty(&(*function)->result);

@@ -131,7 +131,8 @@ int stap_load(struct script *s, const struct source *main)
     s->tapsets->macro_library.find = find_macro;
     s->tapsets->script = s;
     index_library(s);
-    if (load_tapsets(s, "*.stpm", &s->tapsets->macros) || add_unit(s, main, NULL, UNIT_SCRIPT))
+    if (load_tapsets(s, "*.stpm", &s->tapsets->macros) ||
+        add_unit(s, main, NULL, s->prologue ? UNIT_LIBRARY : UNIT_SCRIPT))
         return -1;
     s->main = vec_last(&s->tapsets->units);
     stap_use(s, s->main);
