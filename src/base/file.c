@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 enum {
@@ -35,4 +36,18 @@ int file_read(const char *path, size_t limit, struct strbuf *out)
     close(fd);
     errno = saved;
     return status;
+}
+
+int file_write_fd(int fd, const char *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(fd, bytes + done, length - done);
+        if (written >= 0)
+            done += written;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
+        else if (errno != EINTR)
+            return -1;
+    }
+    return 0;
 }

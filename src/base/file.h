@@ -6,3 +6,5 @@
 /* Adds what is left of `fd` to `out`. Returns -1 with errno set: EFBIG beyond `limit` bytes. */
 int file_read_fd(int fd, size_t limit, struct strbuf *out);
 int file_read(const char *path, size_t limit, struct strbuf *out);
+/* Writes all of it, waiting if it must. Returns -1 with errno set. */
+int file_write_fd(int fd, const char *bytes, size_t length);

@@ -5,6 +5,8 @@ sources += files(
   'error.c',
   'escape.c',
   'file.c',
+  'heap.c',
+  'quantity.c',
   'span.c',
   'strbuf.c',
   'vec.c',

@@ -4,16 +4,12 @@
 #include "base/dict.h"
 #include "cli/commands.h"
 #include "probe/kernel_type.h"
-#include "probe/pattern.h"
+#include "probe/search.h"
 
 static const char USAGE[] =
     "usage: sonde list [PATTERN...]\n\n"
     "A pattern is provider:module:function:name, or one word for any of these parts.\n"
     "Parts may be empty or hold wildcards: 'syscall::open*:entry', 'sched_*', 'fbt'.\n";
-
-enum {
-    NAME_PARTS = 4
-};
 
 static bool is_return(const struct probe_signature *signature)
 {
@@ -96,39 +92,6 @@ static void print_probe(struct catalogue *catalogue, const struct probe *probe)
     write_out(stdout, &line);
 }
 
-/* As in D, missing parts are those on the left. But a lone word may stand for any one part. */
-static int find_probes(struct arena *arena, struct catalogue *catalogue, const char *text,
-                       probe_list *found, struct error *error)
-{
-    const char *parts[2 * NAME_PARTS] = {0};
-    size_t count = 0;
-    for (char *rest = arena_strdup(arena, text); rest; count++) {
-        if (count == NAME_PARTS)
-            return error_set(error, "'%s' has more parts than provider:module:function:name", text);
-        parts[NAME_PARTS + count] = strsep(&rest, ":");
-    }
-    const char **part = parts + count;
-    struct probe_pattern whole = {part[0], part[1], part[2], part[3]};
-    struct probe_pattern readings[] = {
-        whole, {.function = text}, {.provider = text}, {.module = text}};
-    /* Read as a provider, a mistyped timer would name a process by its last digits. */
-    bool lone =
-        count == 1 && !pattern_matches("tick-*", text) && !pattern_matches("profile-*", text);
-    for (size_t i = 0; i < (lone ? COUNT_OF(readings) : 1); i++) {
-        /* A name and a function are both listed; the wider readings are the last resort. */
-        if (found->count && i > 1)
-            break;
-        if (catalogue_match(catalogue, readings[i], found, error) < 0)
-            return -1;
-    }
-    if (found->count)
-        return 0;
-    error_set(error, "no probe matches '%s'", text);
-    for (size_t i = 0; i < (lone ? 2 : 1); i++)
-        catalogue_explain(catalogue, readings[i], error);
-    return -1;
-}
-
 int cmd_list(int argc, char **argv)
 {
     if (argc > 1 && argv[1][0] == '-')
@@ -140,7 +103,7 @@ int cmd_list(int argc, char **argv)
     for (int i = 1; i < argc || i == 1; i++) {
         struct error error = {0};
         probe_list found = {0};
-        if (find_probes(&arena, catalogue, i < argc ? argv[i] : "", &found, &error) < 0)
+        if (catalogue_search(&arena, catalogue, i < argc ? argv[i] : "", &found, &error) < 0)
             status = cli_fail(&error);
         vec_each(probe, &found) {
             void **place = dict_place(&arena, &listed, &(*probe)->id, sizeof((*probe)->id));

@@ -101,7 +101,7 @@ static void point_at(struct encoder *e, int reg, struct operand base, int32_t of
     else
         fetch_into(e, reg, base);
     if (offset)
-        put(e, BPF_ALU64 | BPF_ADD | BPF_K, reg, 0, 0, offset);
+        put(e, BPF_ALU64 | BPF_ADD, reg, 0, 0, offset);
 }
 
 struct access {

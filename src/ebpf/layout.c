@@ -46,7 +46,7 @@ uint32_t stored_size(struct ir_type type)
 
 struct ends {
     uint64_t memory, thread;
-    uint32_t key, value; /* the largest */
+    uint32_t key, value, scalar; /* the largest */
 };
 
 static void add_array(struct layout *layout, const struct ir_program *program, struct ir_var *var,
@@ -64,8 +64,8 @@ static void place_variable(struct layout *layout, const struct ir_program *progr
     bool of_thread = var->scope == IR_THREAD;
     storage->size =
         var->type.kind == IR_STATS ? ir_cell_of(&var->stats).whole_size : stored_size(var->type);
-    ends->value = at_least(ends->value, SERIAL_SIZE + storage->size);
     if (!var->key_count) {
+        ends->scalar = at_least(ends->scalar, storage->size);
         storage->offset = take(of_thread ? &ends->thread : &ends->memory, storage->size, 8);
         return;
     }
@@ -77,6 +77,7 @@ static void place_variable(struct layout *layout, const struct ir_program *progr
     for (uint32_t i = 0; i < var->key_count; i++)
         storage->key_size += stored_size(var->keys[i]);
     ends->key = at_least(ends->key, storage->key_size);
+    ends->value = at_least(ends->value, SERIAL_SIZE + storage->size);
     storage->limit = var->limit ? var->limit : program->default_limit;
     add_array(layout, program, var, ends);
 }
@@ -181,7 +182,9 @@ int layout_place(struct layout *layout, const struct plan *plan, uint32_t buffer
     layout->dense = take(&frame_end, layout->sites.dense_size, 8);
     layout->frame_size = align_up(frame_end, CACHE_LINE);
     layout->frames = align_up(ends.memory, CACHE_LINE);
-    layout->reach = align_up(at_least(2 * frame_end, 2UL * layout->sites.max_entry_size), 8) + KIB;
+    layout->reach =
+        align_up(at_least(2 * frame_end + ends.scalar, 2UL * layout->sites.max_entry_size), 8) +
+        KIB;
 
     uint64_t end = size_buffers(layout, ring_size);
     if (end + 2UL * layout->reach > MAX_MEMORY) {

@@ -152,7 +152,7 @@ static void build_reserve(struct routine *r)
 
     lir_place(l, full);
     lir_store(l, FRAME_FIELD(frame, stamp), imm((int64_t)STAMP_DROPPING));
-    runtime_count_loss(l, r->layout, IR_LOSS_RECORD);
+    lir_increase(l, FRAME_FIELD(frame, dropped), imm(1));
     wake_host(r, frame);
 }
 

@@ -19,7 +19,7 @@ struct control {
     int64_t wall_offset_ns; /* CLOCK_REALTIME less CLOCK_MONOTONIC */
     uint64_t stopped;       /* by a handler, with this status */
     int64_t status;
-    uint64_t files, tickets; /* how many have been numbered (see unwinder.h) */
+    uint64_t files, tickets;      /* how many have been numbered (see unwinder.h) */
     uint64_t loads, loads_served; /* threads that have come to be held, and let go (see hold.h) */
 };
 
@@ -55,7 +55,8 @@ struct frame {
     /* The ring. Positions only grow; a record that starts before the end runs on into slack. */
     uint64_t ring, ring_size;
     uint64_t head, published; /* the same, but for the records of a firing that is under way */
-    uint64_t unused[6];
+    uint64_t dropped;         /* records that found no room */
+    uint64_t unused[5];
     uint64_t tail; /* on a line of its own, as the host writes it */
     uint64_t unused_after_tail[7];
 

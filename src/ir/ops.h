@@ -134,6 +134,7 @@ enum ir_context_flag {
     X(COMM, IR_STEADY | IR_OF_EVENT)     /* a string of IR_COMM_SIZE */                            \
     X(KERNEL_STACK, IR_OF_EVENT)         /* bytes, as in sym/stack.h; their size sets the limit */ \
     X(USER_STACK, IR_OF_EVENT)           /* the same; `number` is its flags */                     \
+    X(ID_OF, IR_OF_EVENT)                /* the TID of the task at address a; only in the kernel */\
     X(CPU, IR_STEADY)                                                                              \
     X(CLOCK, 0)                          /* CLOCK_MONOTONIC, in nanoseconds */                     \
     X(WALL_CLOCK, 0)                     /* CLOCK_REALTIME, in nanoseconds */                      \

@@ -65,7 +65,7 @@ static const struct rule RULES[] = {
     [IR_COPY] = {.dst = BYTES, .a = STRING | BYTES, .b = INT, .args = TWO_INTS},
     [IR_READ_INTO] = {.dst = BYTES, .a = INT, .args = TWO_INTS, .jump = MAY_JUMP},
     [IR_READ] = {.dst = VALUE, .a = INT, .b = NONE | INT, .jump = MAY_JUMP},
-    [IR_CONTEXT] = {.dst = LIKE_DETAILS},
+    [IR_CONTEXT] = {.dst = LIKE_DETAILS, .a = NONE | INT},
     [IR_LOCATE] = {.dst = INT, .a = INT},
     [IR_GET] = {.dst = LIKE_VAR, .var = VALUE, .args = KEYS},
     [IR_HAS] = {.dst = INT, .var = VALUE | STATS, .args = KEYS_OR_WILDCARDS},

@@ -20,6 +20,7 @@ struct kernel {
     const struct plan *plan;
     struct host *host;
     struct eval *eval;
+    const struct session_options *options;
     struct loaded loaded;
     struct pump *pump;
     struct arrays arrays;
@@ -71,7 +72,7 @@ struct kernel *kernel_open(const struct plan *plan, struct host *host, struct ev
                            const struct session_options *options)
 {
     struct kernel *k = xcalloc(1, sizeof(*k));
-    *k = (struct kernel){plan, host, eval, .sync = {host, plan, .arrays = &k->arrays}};
+    *k = (struct kernel){plan, host, eval, options, .sync = {host, plan, .arrays = &k->arrays}};
     struct load_options load = {options->buffer_bytes, options->show_verifier_log};
     uint64_t interval_ns =
         options->drain_interval_ns ? options->drain_interval_ns : DEFAULT_DRAIN_INTERVAL_NS;
@@ -161,6 +162,11 @@ static void deliver(struct kernel *k, const struct batch *batch)
     for (const struct entry *entry; (entry = merge_next(&merge, &cpu));)
         if (!k->host->error.set)
             run_action(k, entry, cpu);
+    vec_each(run, &batch->runs) {
+        k->host->losses[IR_LOSS_RECORD] += run->dropped;
+        if (run->dropped && k->options->on_lost_records)
+            k->options->on_lost_records(k->options->listener, run->cpu, run->dropped);
+    }
 }
 
 static void deliver_all(struct kernel *k)

@@ -5,46 +5,34 @@ struct merge_cursor {
     uint32_t cpu;
 };
 
-static uint64_t time_at(const struct merge *merge, size_t index)
-{
-    return *(const uint64_t *)merge->heap[index].next;
-}
-
-/* A cursor gives way only to one that is strictly earlier, so a firing is never split. */
-static void sift_down(struct merge *merge, size_t parent)
-{
-    for (size_t child; (child = 2 * parent + 1) < merge->count; parent = child) {
-        child += child + 1 < merge->count && time_at(merge, child + 1) < time_at(merge, child);
-        if (time_at(merge, parent) <= time_at(merge, child))
-            return;
-        struct merge_cursor later = merge->heap[parent];
-        merge->heap[parent] = merge->heap[child];
-        merge->heap[child] = later;
-    }
-}
-
 void merge_begin(struct merge *merge, const struct batch *batch)
 {
-    *merge = (struct merge){xcalloc(batch->runs.count, sizeof(struct merge_cursor)), 0};
-    vec_each(run, &batch->runs)
-        merge->heap[merge->count++] = (struct merge_cursor){
+    *merge = (struct merge){.cursors = xcalloc(batch->runs.count, sizeof(struct merge_cursor))};
+    for (size_t i = 0; i < batch->runs.count; i++) {
+        const struct run *run = &batch->runs.items[i];
+        if (!run->records.length)
+            continue;
+        merge->cursors[i] = (struct merge_cursor){
             run->records.data, run->records.data + run->records.length, run->cpu};
-    for (size_t i = merge->count / 2; i-- > 0;)
-        sift_down(merge, i);
+        heap_add(&merge->heap,
+                 (struct heap_item){*(const int64_t *)run->records.data, i, &merge->cursors[i]});
+    }
 }
 
 const struct entry *merge_next(struct merge *merge, uint32_t *cpu)
 {
-    if (!merge->count) {
-        free(merge->heap);
+    if (!merge->heap.count) {
+        vec_free(&merge->heap);
+        free(merge->cursors);
         return NULL;
     }
-    struct merge_cursor *first = &merge->heap[0];
+    struct merge_cursor *first = merge->heap.items[0].sequence;
     const struct entry *entry = (const struct entry *)(first->next + 8);
     *cpu = first->cpu;
     first->next += 8 + entry->size;
     if (first->next == first->end)
-        *first = merge->heap[--merge->count];
-    sift_down(merge, 0);
+        heap_remove_top(&merge->heap);
+    else
+        heap_retime_top(&merge->heap, *(const int64_t *)first->next);
     return entry;
 }

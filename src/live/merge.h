@@ -1,11 +1,12 @@
 /* The records of a batch, from all CPUs, in order of time. */
 #pragma once
 
+#include "base/heap.h"
 #include "live/pump.h"
 
 struct merge {
-    struct merge_cursor *heap; /* the earliest first */
-    size_t count;
+    time_heap heap;
+    struct merge_cursor *cursors;
 };
 
 void merge_begin(struct merge *merge, const struct batch *batch);

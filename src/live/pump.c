@@ -25,6 +25,8 @@ enum {
 struct spool {
     struct strbuf records;
     size_t ready;
+    uint64_t dropped,
+        dropped_before; /* the frame's count: as it was last read, and at the last cut */
 };
 
 struct pump {
@@ -66,6 +68,7 @@ static void drain_ring(struct pump *pump, uint32_t index, struct batch *batch, u
             spool->ready = spool->records.length;
         tail += 8 + size;
     }
+    spool->dropped = LOAD(frame->dropped);
     STORE(frame->tail, tail);
 }
 
@@ -127,8 +130,13 @@ static void drain_half(struct pump *pump, struct frame *frame, size_t half, stru
 
 static void hand_over_records(struct spool *spool, uint32_t cpu, struct batch *batch)
 {
-    if (spool->ready) {
-        struct run run = {spool->records, cpu};
+    /* A loss goes with the last record before it. */
+    bool tells_loss =
+        spool->dropped != spool->dropped_before && spool->ready == spool->records.length;
+    if (spool->ready || tells_loss) {
+        struct run run = {spool->records, cpu,
+                          tells_loss ? spool->dropped - spool->dropped_before : 0};
+        spool->dropped_before += run.dropped;
         spool->records = (struct strbuf){0};
         strbuf_add(&spool->records, run.records.data + spool->ready,
                    run.records.length - spool->ready);
@@ -142,7 +150,7 @@ static size_t size_of_batch(const struct batch *batch)
 {
     size_t size = batch->deltas.length;
     vec_each(run, &batch->runs)
-        size += run->records.length;
+        size += sizeof(*run) + run->records.length;
     return size;
 }
 

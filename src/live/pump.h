@@ -11,6 +11,7 @@
 struct run {
     struct strbuf records;
     uint32_t cpu;
+    uint64_t dropped; /* after them */
 };
 
 /* All that happened between two cuts. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "ebpf/generate.h"
 #include "ebpf/listing.h"
 #include "ir/listing.h"
@@ -33,18 +34,11 @@ struct session {
 static void flush_output(struct host *host)
 {
     struct session *s = (struct session *)host;
-    int fd = s->options->output_fd;
-    for (size_t done = 0; done < host->out.length && !s->reader_gone;) {
-        ssize_t written = write(fd, host->out.data + done, host->out.length - done);
-        if (written >= 0) {
-            done += written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
-        } else {
-            s->reader_gone = true;
-            if (errno != EPIPE)
-                error_errno(&host->error, "cannot write the output");
-        }
+    if (!s->reader_gone &&
+        file_write_fd(s->options->output_fd, host->out.data, host->out.length) < 0) {
+        s->reader_gone = true;
+        if (errno != EPIPE)
+            error_errno(&host->error, "cannot write the output");
     }
     host->out.length = 0;
 }

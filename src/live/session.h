@@ -15,6 +15,9 @@ struct session_options {
     bool compile_only;          /* stop after code generation */
     bool list_code;             /* write the optimised IR and the instructions to stderr */
     bool show_verifier_log;
+    /* Told of records that a CPU has dropped, after the actions of those before. May be NULL. */
+    void (*on_lost_records)(void *listener, uint32_t cpu, uint64_t count);
+    void *listener;
 };
 
 struct session_result {

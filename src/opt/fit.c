@@ -17,9 +17,9 @@ static struct ir_type fetched_type(const struct ir_insn *insn)
 {
     if (insn->op == IR_CONTEXT && insn->context == IR_CTX_COMM)
         return IR_STRING_OF(IR_COMM_SIZE);
-    return insn->op == IR_GET    ? insn->var->type
-           : insn->op == IR_PICK ? insn->table->type
-                                 : IR_NO_TYPE;
+    return insn->op == IR_GET && insn->var ? insn->var->type
+           : insn->op == IR_PICK           ? insn->table->type
+                                           : IR_NO_TYPE;
 }
 
 static bool fit_insn(struct ir_builder *b, struct ir_insn *insn, void *data)
@@ -27,7 +27,7 @@ static bool fit_insn(struct ir_builder *b, struct ir_insn *insn, void *data)
     (void)data;
     for (uint32_t i = 0; insn->var && i < insn->arg_count; i++)
         fit(b, &insn->args[i], insn->var->keys[i]);
-    if (insn->op == IR_SET)
+    if (insn->var && insn->op == IR_SET)
         fit(b, &insn->a, insn->var->type);
     if (!is_longer(fetched_type(insn), ir_type_of(b->function, insn->dst)))
         return false;

@@ -150,6 +150,13 @@ static void reuse_context(struct propagation *p, struct ir_insn *insn, uint32_t 
         vec_push(NULL, &p->contexts, position);
 }
 
+static bool changes_nothing(const struct propagation *p, const struct ir_insn *insn)
+{
+    if (insn->op == IR_EXTEND)
+        return insn->type.size == 8 || fits(p, insn->a, insn->type);
+    return insn->op == IR_JOIN && ir_same_value(insn->b, ir_text(""));
+}
+
 static void fold(struct propagation *p, struct ir_insn *insn, uint32_t position)
 {
     if (ir_is_arithmetic(insn->op))
@@ -161,7 +168,7 @@ static void fold(struct propagation *p, struct ir_insn *insn, uint32_t position)
     else if (insn->op == IR_EXTEND && insn->a.form == IR_CONST)
         become(p, insn,
                ir_const(ir_extended(insn->a.constant, insn->type.size, insn->type.is_signed)));
-    else if (insn->op == IR_EXTEND && (insn->type.size == 8 || fits(p, insn->a, insn->type)))
+    else if (changes_nothing(p, insn))
         become(p, insn, insn->a);
     else if (insn->op == IR_PICK && insn->a.form == IR_CONST)
         become(p, insn, picked(insn->table, insn->a.constant));
@@ -169,8 +176,6 @@ static void fold(struct propagation *p, struct ir_insn *insn, uint32_t position)
         become(p, insn, ir_const((int64_t)strlen(insn->a.text)));
     else if (insn->op == IR_JOIN && ir_same_value(insn->a, ir_text("")))
         become(p, insn, insn->b);
-    else if (insn->op == IR_JOIN && ir_same_value(insn->b, ir_text("")))
-        become(p, insn, insn->a);
 
     if (insn->op == IR_MOVE && ir_same_value(insn->dst, insn->a))
         *insn = (struct ir_insn){IR_NOP};

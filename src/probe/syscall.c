@@ -74,30 +74,18 @@ static int match(struct catalogue *catalogue, struct probe_pattern pattern, prob
     return 0;
 }
 
-/* `text` is a declaration such as "const char *filename". */
-static struct probe_arg parse_parameter(struct catalogue *catalogue, const char *text,
-                                        size_t length)
-{
-    size_t name = length;
-    while (!strchr("* ", text[name - 1]))
-        name--;
-    return (struct probe_arg){
-        .name = arena_strndup(catalogue->arena, text + name, length - name),
-        .type = type_library_parse(catalogue->types, text, name),
-    };
-}
-
 static void describe(struct catalogue *catalogue, const struct probe_entry *entry,
                      struct probe_signature *signature)
 {
     const struct syscall_row *row = entry->detail;
     struct probe_arg *args = arena_array(catalogue->arena, struct probe_arg, MAX_ARGS);
-    uint32_t count = 0;
-    for (const char *text = row->parameters; *text; count++) {
-        size_t length = strcspn(text, ",");
-        args[count] = parse_parameter(catalogue, text, length);
-        args[count].location = (struct probe_location){AT_SYSCALL, count};
-        text += length + strspn(text + length, ", ");
+    struct syscall_parameter parameters[SYSCALL_MAX_PARAMETERS];
+    uint32_t count = syscall_parameters(row, parameters);
+    for (uint32_t i = 0; i < count; i++) {
+        const char *type = parameters[i].type;
+        args[i] = (struct probe_arg){arena_strdup(catalogue->arena, parameters[i].name),
+                                     type_library_parse(catalogue->types, type, strlen(type)),
+                                     {AT_SYSCALL, i}};
     }
     *signature = (struct probe_signature){.args = args, .arg_count = count};
     if (entry->probe.hook == HOOK_SYSCALL_RETURN)

@@ -12,3 +12,16 @@ struct syscall_row {
 
 extern const struct syscall_row syscall_rows[];
 extern const size_t syscall_row_count;
+
+enum {
+    SYSCALL_MAX_PARAMETERS = 6
+};
+
+struct syscall_parameter {
+    char type[48], name[24];
+};
+
+/* NULL if there is no such call. */
+const struct syscall_row *syscall_row_named(const char *name);
+/* Returns how many there are. */
+size_t syscall_parameters(const struct syscall_row *row, struct syscall_parameter *parameters);

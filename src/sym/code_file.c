@@ -133,6 +133,16 @@ static void copy_symbols(struct code_file *file, struct elf_file *elf)
     }
 }
 
+static void copy_build_id(struct code_file *file, const struct elf_file *elf)
+{
+    struct bytes id = elf_file_build_id(elf);
+    struct strbuf text = {0};
+    for (size_t i = 0; i < id.size; i++)
+        strbuf_printf(&text, "%02x", ((const uint8_t *)id.data)[i]);
+    file->build_id = text.length ? arena_strdup(&file->arena, strbuf_text(&text)) : NULL;
+    strbuf_free(&text);
+}
+
 void code_file_read(struct code_file *file, bool with_table)
 {
     if (file->is_read || (file->fd < 0 && file->misses < MAX_MISSES))
@@ -144,8 +154,10 @@ void code_file_read(struct code_file *file, bool with_table)
     else if (file->fd >= 0)
         close(file->fd);
     file->fd = -1;
-    if (elf)
+    if (elf) {
         copy_symbols(file, elf);
+        copy_build_id(file, elf);
+    }
     if (with_table)
         unwind_table_build(&file->table, elf);
     elf_file_close(elf);

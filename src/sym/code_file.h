@@ -32,7 +32,8 @@ struct code_file {
     unsigned misses;
 
     bool is_read;
-    uint64_t bias; /* from an offset in its code to the address that it was linked for */
+    const char *build_id; /* in hexadecimal; NULL if it has none */
+    uint64_t bias;        /* from an offset in its code to the address that it was linked for */
     VEC(struct code_symbol) symbols; /* by offset */
     unwind_table table;
     bool is_offered; /* for whoever puts tables in the kernel */

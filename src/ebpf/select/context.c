@@ -141,6 +141,10 @@ static struct operand number_from_context(struct selector *s, const struct ir_in
     case IR_CTX_TID:
     case IR_CTX_PPID:
         return task_id(s, insn->context);
+    case IR_CTX_ID_OF:
+        return s->facts->pid_namespace
+                   ? lir_call(l, RUNTIME_TASK_ID, number_of(s, insn->a))
+                   : runtime_read(l, number_of(s, insn->a), s->facts->task_pid, 4);
     case IR_CTX_UID:
         return credential(s, s->facts->cred_uid);
     case IR_CTX_GID:

@@ -1,10 +1,8 @@
 #include "lang/d/options.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <strings.h>
 
-#include "base/clock.h"
+#include "base/quantity.h"
 #include "ir/type.h"
 
 enum {
@@ -91,25 +89,6 @@ static const struct option OPTIONS[] = {
     {"zdefs", SWITCH, D_IN_PRAGMA, IN(allows_unmatched)},
 };
 
-struct unit {
-    const char *names;
-    int64_t factor;
-};
-
-static const struct unit NO_UNITS[] = {{0}};
-static const struct unit SIZE_UNITS[] = {
-    {"k", 1L << 10}, {"m", 1L << 20}, {"g", 1L << 30}, {"t", 1L << 40}, {0}};
-static const struct unit TIME_UNITS[] = {
-    {"ns nsec", 1},
-    {"us usec", 1000},
-    {"ms msec", NS_PER_MS},
-    {"s sec", NS_PER_SECOND},
-    {"m min", 60 * NS_PER_SECOND},
-    {"h hour", 3600 * NS_PER_SECOND},
-    {"d day", 86400 * NS_PER_SECOND},
-    {0},
-};
-
 struct d_options d_default_options(void)
 {
     return (struct d_options){
@@ -119,43 +98,6 @@ struct d_options d_default_options(void)
         .cpu = -1,
         .preprocessor = "cpp",
     };
-}
-
-static bool is_among(const char *word, const char *words)
-{
-    for (size_t length; *words; words += length + (words[length] == ' ')) {
-        length = strcspn(words, " ");
-        if (length == strlen(word) && strncasecmp(word, words, length) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Reads the number that `text` starts with, and returns the rest; NULL if there is none. */
-static const char *read_number(const char *text, int64_t *number)
-{
-    char *rest;
-    errno = 0;
-    *number = strtoll(text, &rest, 0);
-    return isdigit((unsigned char)*text) && !errno ? rest : NULL;
-}
-
-static bool read_quantity(const char *text, const struct unit *units, int64_t *number)
-{
-    const char *unit = read_number(text, number);
-    for (; unit && units->names; units++)
-        if (is_among(unit, units->names))
-            return !__builtin_mul_overflow(*number, units->factor, number);
-    return unit && !*unit;
-}
-
-static bool read_interval(const char *text, int64_t *ns)
-{
-    const char *unit = read_number(text, ns);
-    if (!unit || (*unit && !is_among(unit, "hz")))
-        return read_quantity(text, TIME_UNITS, ns);
-    *ns = *ns ? NS_PER_SECOND / *ns : 0;
-    return true;
 }
 
 static int set_switch(bool *place, const char *value, struct error *error)
@@ -173,7 +115,7 @@ static int set_number(const struct option *option, int64_t *place, const char *v
     if (option->form == INTERVAL && !read_interval(value, &number))
         return error_set(error, "it must be a rate or a time, such as 10hz or 100ms");
     if (option->form != INTERVAL &&
-        !read_quantity(value, option->form == SIZE ? SIZE_UNITS : NO_UNITS, &number))
+        !(option->form == SIZE ? read_size : read_count)(value, &number))
         return error_set(error, "it must be %s",
                          option->form == SIZE ? "a size, such as 512 or 4m" : "a number from 0 up");
     if (number < option->least)

@@ -1,0 +1,14 @@
+/* Numbers and words as people type them in options. The readers return false for anything else. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+bool read_count(const char *text, int64_t *count);
+/* It may end in k, m, g or t. */
+bool read_size(const char *text, int64_t *bytes);
+/* With a unit of time; or with "hz" or none, so many times a second. */
+bool read_interval(const char *text, int64_t *ns);
+
+/* Whether it is one of the words, which have spaces between them, in either case. */
+bool is_among(const char *word, const char *words);

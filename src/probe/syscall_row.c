@@ -1,0 +1,30 @@
+/* Looking things up in the table of system calls. */
+#include <stdio.h>
+#include <string.h>
+
+#include "probe/syscall_table.h"
+
+const struct syscall_row *syscall_row_named(const char *name)
+{
+    for (size_t i = 0; i < syscall_row_count; i++)
+        if (strcmp(syscall_rows[i].name, name) == 0)
+            return &syscall_rows[i];
+    return NULL;
+}
+
+size_t syscall_parameters(const struct syscall_row *row, struct syscall_parameter *parameters)
+{
+    size_t count = 0;
+    for (const char *text = row->parameters; *text; count++) {
+        int length = (int)strcspn(text, ",");
+        int name = length;
+        while (!strchr("* ", text[name - 1]))
+            name--;
+        struct syscall_parameter *parameter = &parameters[count];
+        snprintf(parameter->type, sizeof(parameter->type), "%.*s", name - (text[name - 1] == ' '),
+                 text);
+        snprintf(parameter->name, sizeof(parameter->name), "%.*s", length - name, text + name);
+        text += length + strspn(text + length, ", ");
+    }
+    return count;
+}
