@@ -19,6 +19,9 @@ deps = [
   meson.get_compiler('c').find_library('iberty'),
   meson.get_compiler('c').find_library('Zydis'),
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+  dependency('jansson'),
+  dependency('libzstd'),
+  dependency('zlib'),
   dependency('threads'),
 ]
 

@@ -1,0 +1,221 @@
+#include "trace/ctf/stream.h"
+
+#include "base/clock.h"
+#include "trace/ctf/decode.h"
+
+#define PACKET_MAGIC 0xc1fc1fc1
+
+/* What a stream's last packet said. */
+struct history {
+    uint64_t discarded, sequence;
+    int64_t end_ns;
+    bool begun;
+};
+
+struct file_stream {
+    struct stream stream;
+    struct ctf_trace *ctf;
+    struct input *input;
+    size_t released;
+    struct ctf_decoder decoder;
+    const struct ctf_stream_class *class;
+    size_t next_packet; /* an offset */
+    bool cut;           /* the file ends inside this packet */
+    bool losses_due;    /* the packet is open, but its losses have not been looked at */
+    struct loss_mark loss;
+};
+
+static bool damaged(struct file_stream *s, uint64_t position, const char *what)
+{
+    size_t offset = s->decoder.packet - s->input->bytes + position / 8;
+    input_damaged(s->input, offset, &s->ctf->trace->damage, "%s",
+                  s->cut ? "the file ends inside a packet" : what);
+    /* Damage before a stream's first event has no place in time at which the others could stop. */
+    s->ctf->trace->halted = s->ctf->trace->heap.count && s->ctf->trace->heap.items[0].sequence == s;
+    return false;
+}
+
+static int64_t time_ns(const struct ctf_clock *clock, uint64_t cycles)
+{
+    __int128 ns = (__int128)cycles + clock->offset_cycles;
+    if (clock->frequency != NS_PER_SECOND)
+        ns = ns * NS_PER_SECOND / clock->frequency;
+    return (int64_t)(ns + (__int128)clock->offset_seconds * NS_PER_SECOND);
+}
+
+static const struct value *decode_scope(struct ctf_decoder *d, const struct ctf_type *type)
+{
+    struct value *values = ctf_decoder_room(d, type->members.count);
+    return values && ctf_decode_members(d, type, values) ? values : NULL;
+}
+
+static bool has(const struct file_stream *s, enum ctf_slot slot)
+{
+    return s->decoder.slot_bits[slot];
+}
+
+static bool open_packet(struct file_stream *s)
+{
+    struct ctf_decoder *d = &s->decoder;
+    const struct ctf_metadata *metadata = &s->ctf->metadata;
+    uint64_t left = 8 * (uint64_t)(s->input->size - s->next_packet);
+    input_release(s->input, &s->released, s->next_packet);
+    d->packet = s->input->bytes + s->next_packet;
+    d->position = 0;
+    d->limit = left;
+    s->cut = true;
+    if (!decode_scope(d, metadata->packet_header))
+        return damaged(s, 0, d->failure);
+    s->cut = false;
+    if (has(s, SLOT_MAGIC) && d->slots[SLOT_MAGIC] != PACKET_MAGIC)
+        return damaged(s, 0, "no packet starts here");
+    s->class = ctf_stream_class_of(metadata, d->slots[SLOT_STREAM_CLASS]);
+    if (!s->class)
+        return damaged(s, 0, "a packet is of a stream that the metadata lacks");
+    if (!decode_scope(d, s->class->packet_context))
+        return damaged(s, 0, "the file ends inside a packet");
+
+    uint64_t size = has(s, SLOT_PACKET_BITS)    ? d->slots[SLOT_PACKET_BITS]
+                    : has(s, SLOT_CONTENT_BITS) ? d->slots[SLOT_CONTENT_BITS]
+                                                : left;
+    uint64_t content = has(s, SLOT_CONTENT_BITS) ? d->slots[SLOT_CONTENT_BITS] : size;
+    if (size < 8 || content > size || content < d->position)
+        return damaged(s, 0, "a packet's sizes make no sense");
+    s->cut = size > left;
+    d->limit = content < left ? content : left;
+    s->next_packet += (s->cut ? left : size) / 8;
+    s->stream.event.cpu = has(s, SLOT_CPU) ? (int32_t)d->slots[SLOT_CPU] : UNKNOWN_ID;
+    return s->losses_due = true;
+}
+
+/* How far a counter that may have wrapped has moved. */
+static uint64_t growth(const struct file_stream *s, enum ctf_slot slot, uint64_t last)
+{
+    return has(s, slot)
+               ? (s->decoder.slots[slot] - last) & UINT64_MAX >> (64 - s->decoder.slot_bits[slot])
+               : 0;
+}
+
+/* This waits until the packet's turn has come, as the stream's last may be in another file. */
+static void mark_losses(struct file_stream *s)
+{
+    struct trace *trace = s->ctf->trace;
+    const uint64_t *slots = s->decoder.slots;
+    uint64_t key[] = {s->class->id, has(s, SLOT_STREAM) ? slots[SLOT_STREAM] : (uintptr_t)s};
+    struct history **known =
+        (struct history **)dict_place(&trace->arena, &s->ctf->histories, key, sizeof(key));
+    struct history *last = *known = *known ? *known : arena_new(&trace->arena, struct history);
+    uint64_t events = growth(s, SLOT_DISCARDED, last->discarded);
+    uint64_t packets = last->begun && slots[SLOT_SEQUENCE] > last->sequence
+                           ? growth(s, SLOT_SEQUENCE, last->sequence + 1)
+                           : 0;
+    if (events || packets)
+        trace_mark_loss(trace, s->ctf->facts, &s->loss, &s->stream.event, events, packets,
+                        last->end_ns);
+    *last = (struct history){
+        slots[SLOT_DISCARDED], slots[SLOT_SEQUENCE],
+        has(s, SLOT_PACKET_END) ? time_ns(&s->class->clock, slots[SLOT_PACKET_END]) : 0, true};
+    s->losses_due = false;
+}
+
+static int id_index(const struct event_class *class, const char *name, const char *other_name)
+{
+    int index = member_index(class->context, class->context_count, name);
+    index = index < 0 ? member_index(class->context, class->context_count, other_name) : index;
+    return index >= 0 && class->context[index].type->kind == FIELD_INTEGER ? index : -1;
+}
+
+/* A user-space event is named "provider:name". The kernel's have their domain for a facility. */
+static void introduce(struct file_stream *s, struct ctf_event_class *event)
+{
+    struct arena *arena = &s->ctf->trace->arena;
+    const struct field_type *common = &s->class->event_context->shown;
+    const struct field_type *own = &event->context->shown;
+    struct member *context =
+        arena_array(arena, struct member, common->member_count + own->member_count);
+    for (uint32_t i = 0; i < common->member_count + own->member_count; i++)
+        context[i] =
+            i < common->member_count ? common->members[i] : own->members[i - common->member_count];
+    const char *colon = strchr(event->name, ':');
+    const char *domain = dict_get(&s->ctf->metadata.environment, "domain");
+    event->class = trace_add_class(
+        s->ctf->trace, (struct event_class){.facility = colon    ? arena_strndup(arena, event->name,
+                                                                                 colon - event->name)
+                                                        : domain ? domain
+                                                                 : "ctf",
+                                            colon ? colon + 1 : event->name,
+                                            s->ctf->facts,
+                                            context,
+                                            event->payload->shown.members,
+                                            common->member_count + own->member_count,
+                                            event->payload->shown.member_count});
+    event->pid_index = id_index(event->class, "pid", "vpid");
+    event->tid_index = id_index(event->class, "tid", "vtid");
+}
+
+static bool read_event(struct file_stream *s)
+{
+    struct ctf_decoder *d = &s->decoder;
+    struct event *event = &s->stream.event;
+    uint64_t start = d->position;
+    if (!decode_scope(d, s->class->event_header))
+        return damaged(s, start, d->failure);
+    struct ctf_event_class *type = ctf_event_class_of(s->class, d->slots[SLOT_EVENT_CLASS]);
+    if (!type && !has(s, SLOT_EVENT_CLASS) && s->ctf->metadata.events.count == 1)
+        type = &s->ctf->metadata.events.items[0];
+    if (!type)
+        return damaged(s, start, "an event is of a type that the metadata lacks");
+    if (!type->class)
+        introduce(s, type);
+
+    const struct ctf_type *common = s->class->event_context;
+    struct value *values =
+        ctf_decoder_room(d, type->class->context_count + type->class->field_count);
+    if (!values || !ctf_decode_members(d, common, values) ||
+        (type->context->members.count &&
+         !ctf_decode_members(d, type->context, values + common->members.count)) ||
+        !ctf_decode_members(d, type->payload, values + type->class->context_count))
+        return damaged(s, start, d->failure);
+    if (d->position == start)
+        return damaged(s, start, "an event takes no room, so there is no end to them");
+    event->class = type->class;
+    event->context = values;
+    event->fields = values + type->class->context_count;
+    event->pid = type->pid_index < 0 ? UNKNOWN_ID : (int32_t)values[type->pid_index].number;
+    event->tid = type->tid_index < 0 ? UNKNOWN_ID : (int32_t)values[type->tid_index].number;
+    return true;
+}
+
+static bool advance(struct stream *stream)
+{
+    struct file_stream *s = (struct file_stream *)stream;
+    stream->event.class = NULL;
+    ctf_decoder_forget(&s->decoder);
+    if (s->losses_due) {
+        mark_losses(s);
+    } else if (s->decoder.position < s->decoder.limit) {
+        if (!read_event(s))
+            return false;
+    } else if (s->cut) {
+        return damaged(s, s->decoder.limit, "");
+    } else if (s->next_packet == s->input->size || !open_packet(s)) {
+        return false;
+    }
+    stream->event.time_ns = time_ns(&s->class->clock, s->decoder.slots[SLOT_CLOCK]);
+    return true;
+}
+
+static void close_stream(struct stream *stream)
+{
+    ctf_decoder_free(&((struct file_stream *)stream)->decoder);
+}
+
+void ctf_add_stream(struct ctf_trace *ctf, struct input *input)
+{
+    struct arena *arena = &ctf->trace->arena;
+    struct file_stream *s = arena_new(arena, struct file_stream);
+    *s = (struct file_stream){{advance, close_stream, {0}}, ctf, .input = input};
+    s->decoder.slots = arena_array(arena, uint64_t, ctf->metadata.slot_count);
+    s->decoder.slot_bits = arena_array(arena, uint32_t, SLOT_FIRST_FREE);
+    trace_add_stream(ctf->trace, &s->stream);
+}

@@ -1,0 +1,25 @@
+/* The text that describes what trace/ctf/writer.c writes. The two must agree. */
+#pragma once
+
+#include "base/strbuf.h"
+#include "trace/ctf/writer.h"
+
+struct __attribute__((packed)) written_packet {
+    uint32_t magic, stream_id;
+    uint64_t stream_instance_id;
+    uint64_t timestamp_begin, timestamp_end, content_size, packet_size, packet_seq_num,
+        events_discarded;
+    uint32_t cpu_id;
+};
+
+struct __attribute__((packed)) written_header {
+    uint32_t id;
+    uint64_t timestamp;
+    int32_t pid, tid;
+};
+
+/* A sequence's items follow their count. */
+typedef uint16_t written_count;
+
+void metadata_add_start(struct strbuf *out, bool follows_threads);
+void metadata_add_class(struct strbuf *out, const struct written_class *class);

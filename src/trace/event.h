@@ -1,0 +1,150 @@
+/* An event of a trace, in any format. It and its values last until the next one is read. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+enum field_kind {
+    FIELD_ABSENT,
+    FIELD_INTEGER,
+    FIELD_REAL,
+    FIELD_TEXT,
+    FIELD_ARRAY,
+    FIELD_STRUCT,
+};
+
+/* A name for the integers from `low` to `high`. */
+struct label {
+    const char *name;
+    int64_t low, high;
+};
+
+struct member {
+    const char *name;
+    const struct field_type *type;
+    /* For a field that is read from an event's raw bytes when it is asked for. */
+    enum {
+        RAW_FIXED,
+        RAW_REST,
+        RAW_LOCATED,
+        RAW_RELATIVE
+    } placement;
+    uint32_t offset, size;
+};
+
+struct field_type {
+    enum field_kind kind;
+    uint32_t bits;
+    bool is_signed, is_hex;
+    bool packed; /* an array whose items are little-endian integers, side by side in `bytes` */
+    const struct label *labels;
+    uint32_t label_count;
+    const struct field_type *element;
+    const struct member *members;
+    uint32_t member_count;
+};
+
+struct value {
+    const struct field_type *type;
+    union {
+        int64_t number;
+        double real;
+        const char *bytes; /* a text need not end in a NUL */
+        const struct value *items;
+    };
+    uint64_t count; /* of bytes or items */
+};
+
+enum event_role {
+    EVENT_ORDINARY,
+    EVENT_LOSS,  /* a mark for events that the recorder lost, with the fields of enum loss_field */
+    EVENT_ASIDE, /* something that the recorder noted, such as a thread's name */
+};
+
+enum loss_field {
+    LOSS_EVENTS,
+    LOSS_PACKETS,
+    LOSS_SINCE,
+    LOSS_FIELDS
+};
+
+struct event_class {
+    uint32_t index; /* among those that the open traces have shown so far */
+    enum event_role role;
+    const char *facility, *name;
+    const struct trace_facts *trace;
+    const struct member *context, *fields;
+    uint32_t context_count, field_count;
+};
+
+/* What a trace says about itself. */
+struct trace_facts {
+    const char *path, *format;
+    const char *machine;  /* as uname(2) gives it; NULL if it is not said */
+    bool follows_threads; /* it is about some threads and their offspring, not the whole system */
+};
+
+enum {
+    UNKNOWN_ID = -1
+};
+
+struct event {
+    const struct event_class *class;
+    int64_t time_ns;
+    int32_t cpu, pid, tid; /* each may be UNKNOWN_ID */
+    const struct value *context;
+    const struct value *fields; /* NULL if they are in `raw`; read them with event_field */
+    const char *raw;
+    uint32_t raw_size;
+};
+
+extern const struct field_type absent_type, signed_type, unsigned_type, address_type, text_type,
+    addresses_type;
+
+#define NO_VALUE ((struct value){.type = &absent_type})
+
+static inline int64_t integer_at(const char *bytes, uint32_t size, bool is_signed)
+{
+    union {
+        int64_t s64;
+        int32_t s32;
+        uint32_t u32;
+        int16_t s16;
+        uint16_t u16;
+    } word;
+    switch (size) {
+    case 8:
+        return memcpy(&word, bytes, 8), word.s64;
+    case 4:
+        return memcpy(&word, bytes, 4), is_signed ? word.s32 : (int64_t)word.u32;
+    case 2:
+        return memcpy(&word, bytes, 2), is_signed ? word.s16 : (int64_t)word.u16;
+    default:
+        return is_signed ? (int64_t)(int8_t)*bytes : (int64_t)(uint8_t)*bytes;
+    }
+}
+
+struct value event_raw_field(const struct event *event, const struct member *member);
+
+/* A field that the event is too short to hold is absent. */
+static inline struct value event_field(const struct event *event, uint32_t index)
+{
+    return event->fields ? event->fields[index]
+                         : event_raw_field(event, &event->class->fields[index]);
+}
+
+/* An item of an array, or a member of a struct. */
+static inline struct value value_item(struct value value, uint64_t index)
+{
+    if (!value.type->packed)
+        return value.items[index];
+    const struct field_type *element = value.type->element;
+    uint32_t size = element->bits / 8;
+    return (struct value){
+        element, {integer_at(value.bytes + index * size, size, element->is_signed)}, 0};
+}
+
+/* The index of a member, or -1. */
+int member_index(const struct member *members, uint32_t count, const char *name);
+bool label_covers(const struct field_type *type, const struct label *label, int64_t number);
