@@ -1,1 +1,9 @@
-sources += files('folded.c')
+sources += files(
+  'dump.c',
+  'folded.c',
+  'stats.c',
+  'stats_counts.c',
+  'stats_time.c',
+  'table.c',
+  'text.c',
+)

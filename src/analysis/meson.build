@@ -1,0 +1,9 @@
+sources += files(
+  'files.c',
+  'filter.c',
+  'schedule.c',
+  'sockets.c',
+  'syscalls.c',
+  'system.c',
+  'threads.c',
+)

@@ -1,0 +1,184 @@
+/*
+ * What a system was doing, worked out from its trace in one pass: who ran, who waited for what, and
+ * where the bytes went. Memory grows with threads and with names, not with events.
+ */
+#pragma once
+
+#include "base/dict.h"
+#include "base/vec.h"
+#include "trace/event.h"
+
+/* Each moment of a thread's life, and of a CPU's, is in exactly one of these. */
+enum activity {
+    IN_USER,
+    IN_SYSTEM,
+    IN_TRAP,
+    IN_IRQ,
+    IN_SOFTIRQ,
+    RUNNING, /* in user or system mode: the trace does not tell */
+    RUNNABLE,
+    WAITING,
+    IDLE,
+    UNKNOWN,
+    ACTIVITY_COUNT,
+};
+
+/* The kinds of event that have been seen, as flags. What rests on one that has not is not known. */
+enum evidence {
+    SAW_SWITCHES = 1 << 0,
+    SAW_WAKEUPS = 1 << 1,
+    SAW_SYSCALLS = 1 << 2,
+    SAW_IRQS = 1 << 3,
+    SAW_SOFTIRQS = 1 << 4,
+    SAW_FAULTS = 1 << 5,
+    SAW_TRAP_ENDS = 1 << 6,
+};
+
+enum {
+    COMM_SIZE = 16,
+    CALL_ARGS = 6,
+    MAX_NESTING = 8
+};
+
+struct process {
+    int32_t pid, parent_pid;
+    const char *program; /* the last that it executed, or NULL */
+    struct thread *leader;
+    uint32_t live_threads, unnamed_opens;
+    VEC(struct descriptor) descriptors; /* on the heap */
+};
+
+/* A file, pipe or socket, as it is named in reports. */
+struct resource {
+    const char *kind, *name;
+};
+
+struct descriptor {
+    struct open_file *file; /* NULL if it is closed, or not known yet */
+    bool close_on_exec;
+};
+
+struct syscall_totals {
+    const char *name;
+    const struct syscall_meaning *meaning;
+    uint64_t calls, errors;
+    uint64_t timed; /* calls that were seen whole, from entry to return */
+    int64_t total_ns, on_cpu_ns;
+};
+
+/* A system call that is under way. */
+struct call {
+    struct syscall_totals *totals; /* NULL if there is none */
+    const struct event_class *class;
+    uint64_t gaps; /* how many there had been at its entry */
+    int64_t entry_ns, on_cpu_ns;
+    int64_t args[CALL_ARGS];
+    const char *name; /* its path or socket address, or NULL */
+};
+
+struct thread {
+    int32_t tid;
+    char name[COMM_SIZE];
+    struct process *process; /* NULL for an idle task */
+    bool followed;           /* a trace that follows threads has all of this one's events */
+    bool maybe_process;      /* it was made by clone3, whose flags the trace lacks */
+    bool exiting, dead;
+
+    int64_t start_ns, since_ns;
+    enum activity state; /* RUNNING, RUNNABLE, WAITING or UNKNOWN */
+    enum activity mode;  /* while it runs: IN_USER, IN_SYSTEM, or RUNNING */
+    uint32_t traps;      /* those under way */
+    uint64_t gaps;       /* how many there had been when it left its CPU */
+    int32_t cpu;
+    int64_t undecided_ns; /* on that CPU, since the mode was last known */
+    int64_t time_ns[ACTIVITY_COUNT];
+    uint64_t faults, preemptions;
+
+    struct call call;
+    struct traffic *last_traffic;
+    struct service *serving;
+};
+
+struct cpu {
+    struct thread *current; /* NULL if it is not known */
+    struct thread idle;
+    int64_t since_ns;
+    struct interrupt {
+        enum activity activity;
+        const char *name;
+    } nested[MAX_NESTING];
+    uint32_t depth;
+    int64_t time_ns[ACTIVITY_COUNT];
+};
+
+struct wait_key {
+    struct thread *thread;
+    const char *reason, *object; /* `object` may be NULL */
+    const struct thread *waker;
+    const char *interrupt; /* that ended the wait, if no thread did */
+};
+
+struct wait {
+    struct wait_key key;
+    uint64_t count;
+    int64_t time_ns;
+};
+
+struct traffic {
+    struct thread *thread;
+    const struct resource *resource;
+    uint64_t reads, read_bytes, writes, written_bytes, maps, mapped_bytes;
+};
+
+/* What one server has done for one client. */
+struct service {
+    struct service_key {
+        const struct process *server, *client; /* `client` is NULL if it is not in the trace */
+        const char *protocol, *address, *peer; /* the last two may be NULL */
+    } key;
+    bool
+        by_order; /* they were paired by the order of connects and accepts, for want of addresses */
+    uint64_t connections, received_bytes, sent_bytes;
+    int64_t cpu_ns;
+};
+
+struct event_tally {
+    const struct event_class *class;
+    uint64_t count;
+};
+
+struct gap {
+    int32_t cpu;
+    int64_t from_ns, to_ns;
+    uint64_t events, packets, uncounted; /* the last: marks that gave no number */
+};
+
+struct system {
+    struct arena arena;
+    unsigned evidence;
+    bool begun, follows_threads;
+    int64_t start_ns, now_ns;
+    uint64_t event_count, gap_count;
+    const struct thread *last_thread; /* in which the last event happened, or NULL */
+
+    VEC(struct binding *) bindings; /* for each class of events */
+    VEC(struct event_tally *) tallies;
+    VEC(struct gap) gaps;   /* once there are many, later ones widen the last of their CPU */
+    VEC(struct cpu *) cpus; /* NULL for one that has had no event */
+    VEC(struct thread *) threads;
+    VEC(struct process *) processes;
+    VEC(struct syscall_totals *) syscalls;
+    VEC(struct wait *) waits;
+    VEC(struct traffic *) traffic;
+    VEC(struct service *) services;
+
+    struct dict by_tid, by_pid, by_file_table, names, resources, syscalls_by_name, waits_by_key,
+        traffic_by_key, services_by_key;
+    VEC(struct open_file *) connecting; /* sockets that no accept has been paired with */
+};
+
+/* A zeroed `struct system` is ready for its first event. */
+void system_add(struct system *system, const struct event *event);
+/* Brings everything up to the last event. */
+void system_finish(struct system *system);
+void system_free(struct system *system);

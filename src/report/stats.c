@@ -1,0 +1,91 @@
+#include "report/stats.h"
+
+#include "report/stats_tables.h"
+#include "report/text.h"
+
+static const struct {
+    const char *name, *title;
+    struct table (*make)(struct arena *arena, const struct system *system);
+} SECTIONS[STATS_SECTIONS] = {
+    [STATS_SYSTEM] = {"system", "Time of all CPUs (ms)", system_table},
+    [STATS_LOSSES] = {"losses", "Lost by the recorder", losses_table},
+    [STATS_EVENTS] = {"events", "Events", events_table},
+    [STATS_CPUS] = {"cpus", "CPUs (ms)", cpus_table},
+    [STATS_PROCESSES] = {"processes", "Processes, by time on a CPU (ms)", processes_table},
+    [STATS_THREADS] = {"threads", "Threads, by time on a CPU (ms)", threads_table},
+    [STATS_SYSCALLS] = {"syscalls", "System calls (ms)", syscalls_table},
+    [STATS_WAITS] = {"waits", "Waits (ms)", waits_table},
+    [STATS_FILES] = {"files", "Files, pipes and sockets (bytes)", files_table},
+    [STATS_SOCKETS] = {"sockets", "Servers and their clients (bytes, ms)", sockets_table},
+};
+
+const char *stats_section_name(enum stats_section section)
+{
+    return SECTIONS[section].name;
+}
+
+static uint64_t lost_events(const struct system *system, bool *exact)
+{
+    uint64_t count = 0;
+    *exact = true;
+    vec_each(gap, &system->gaps) {
+        count += gap->events;
+        *exact &= !gap->uncounted && !gap->packets;
+    }
+    return count;
+}
+
+static void print_summary(struct strbuf *out, const struct system *system)
+{
+    bool exact;
+    uint64_t lost = lost_events(system, &exact);
+    strbuf_puts(out, "Start: ");
+    text_seconds(out, system->start_ns);
+    strbuf_puts(out, "  End: ");
+    text_seconds(out, system->now_ns);
+    strbuf_puts(out, "  Duration: ");
+    text_seconds(out, system->now_ns - system->start_ns);
+    strbuf_printf(out, " s\nTotal number of events: %llu\nLost events: %s%llu\n",
+                  (unsigned long long)system->event_count, exact ? "" : "more than ",
+                  (unsigned long long)lost);
+}
+
+void stats_print(struct strbuf *out, const struct system *system, unsigned sections, size_t most)
+{
+    struct arena arena = {0};
+    print_summary(out, system);
+    for (size_t i = 0; i < STATS_SECTIONS; i++) {
+        if (!(sections >> i & 1) || (i == STATS_LOSSES && !system->gaps.count))
+            continue;
+        struct table table = SECTIONS[i].make(&arena, system);
+        strbuf_printf(out, "\n%s\n", SECTIONS[i].title);
+        if (table.rows.count)
+            table_print(out, &table, most);
+        else
+            strbuf_puts(out, "The trace shows none.\n");
+    }
+    arena_free(&arena);
+}
+
+void stats_json(struct strbuf *out, const struct system *system, unsigned sections)
+{
+    struct arena arena = {0};
+    bool exact;
+    uint64_t lost = lost_events(system, &exact);
+    strbuf_printf(out,
+                  "{\"start_ns\":%lld,\"end_ns\":%lld,\"duration_ns\":%lld,\"total_events\":%llu,"
+                  "\"lost_events\":%llu,\"lost_events_exact\":%s",
+                  (long long)system->start_ns, (long long)system->now_ns,
+                  (long long)(system->now_ns - system->start_ns),
+                  (unsigned long long)system->event_count, (unsigned long long)lost,
+                  exact ? "true" : "false");
+    for (size_t i = 0; i < STATS_SECTIONS; i++) {
+        if (sections >> i & 1) {
+            struct table table = SECTIONS[i].make(&arena, system);
+            strbuf_printf(out, ",\n\"%s\":", SECTIONS[i].name);
+            table_json(out, &table);
+        }
+    }
+    strbuf_puts(out, "}\n");
+    arena_free(&arena);
+}
