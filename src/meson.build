@@ -13,6 +13,9 @@ foreach folder : [
   'eval',
   'ebpf',
   'live',
+  'trace',
+  'analysis',
+  'record',
 ]
   subdir(folder)
 endforeach

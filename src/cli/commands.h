@@ -9,6 +9,9 @@ enum {
 };
 
 int cmd_doctor(int argc, char **argv);
+int cmd_dump(int argc, char **argv);
+int cmd_record(int argc, char **argv);
+int cmd_stats(int argc, char **argv);
 int cmd_run(int argc, char **argv);
 int cmd_dtrace(int argc, char **argv);
 int cmd_list(int argc, char **argv);
@@ -20,3 +23,5 @@ int cli_fail(const struct error *error);
 int cli_fail_tagged(const struct error *error, bool with_tag);
 /* Answers an argument that a command does not take, which may be --help. Returns the status. */
 int cli_usage(const char *argument, const char *usage);
+/* Says that an option's value is not what it should be. Returns EXIT_USAGE. */
+int cli_bad_value(const char *value, const char *expected);

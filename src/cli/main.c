@@ -18,6 +18,9 @@ static const struct command commands[] = {
     {"run", cmd_run, "FILE [ARG...]", "Run a D or SystemTap script", false},
     {"dtrace", cmd_dtrace, "[FLAG...]", "Run D, with the flags of dtrace(8)", true},
     {"stap", cmd_stap, "[FLAG...] FILE [ARG...]", "Run SystemTap, with the flags of stap(1)", true},
+    {"record", cmd_record, "[OPTION...] [-- CMD]", "Record a trace", false},
+    {"dump", cmd_dump, "[OPTION...] TRACE...", "Print a trace's events", false},
+    {"stats", cmd_stats, "[OPTION...] TRACE...", "Show where a trace's time and bytes went", false},
     {"list", cmd_list, "[PATTERN...]", "List probes, with their typed arguments", false},
     {"doctor", cmd_doctor, "", "Show what this kernel and these privileges allow", false},
     {"help", cmd_help, "", "Show this text", false},
@@ -46,10 +49,18 @@ int cli_usage(const char *argument, const char *usage)
     return asked ? EXIT_SUCCESS : EXIT_USAGE;
 }
 
+int cli_bad_value(const char *value, const char *expected)
+{
+    struct error error = {0};
+    error_set(&error, "'%s' is not %s", value, expected);
+    cli_fail(&error);
+    return EXIT_USAGE;
+}
+
 static void print_usage(FILE *out)
 {
     fputs("usage: sonde COMMAND [ARG...]\n\n"
-          "Runs DTrace and SystemTap scripts on Linux.\n\n",
+          "Runs DTrace and SystemTap scripts on Linux, and records and reads its traces.\n\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-8s%-26s%s\n", commands[i].name, commands[i].arguments,

@@ -1,6 +1,10 @@
 cli_sources = files(
   'doctor.c',
+  'dump.c',
   'list.c',
+  'reading.c',
+  'record.c',
+  'stats.c',
   'dtrace.c',
   'main.c',
   'run.c',

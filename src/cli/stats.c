@@ -1,0 +1,119 @@
+/* sonde stats: where the time and the bytes went. */
+#include <ftw.h>
+#include <getopt.h>
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "record/record.h"
+#include "report/stats.h"
+
+static const char USAGE[] =
+    "usage: sonde stats [OPTION...] TRACE...\n"
+    "       sonde stats [OPTION...] -- COMMAND [ARG...]\n\n"
+    "Says where the time went in a trace, or in a command that it records.\n"
+    "Each of these prints one table in full, in place of the overview:\n\n"
+    "  --events --cpus --processes --threads --syscalls --waits --files --sockets\n\n"
+    "      --all       every table\n"
+    "  -n, --top N     no more than N rows of each\n"
+    "      --json      as JSON; every table, unless some are named\n";
+
+enum {
+    OVERVIEW = 1 << STATS_SYSTEM | 1 << STATS_PROCESSES | 1 << STATS_SYSCALLS | 1 << STATS_WAITS,
+    EVERYTHING = (1 << STATS_SECTIONS) - 1,
+    OVERVIEW_ROWS = 8,
+    FIRST_SECTION_OPTION = 256,
+};
+
+struct request {
+    unsigned sections;
+    size_t most; /* 0 if it is not given */
+    bool json;
+};
+
+static int report(const struct request *request, char *const *paths, size_t count)
+{
+    struct system system = {0};
+    struct reading reading;
+    reading_open(&reading, paths, count, NULL, false);
+    for (const struct event *event; (event = reading_next(&reading));)
+        system_add(&system, event);
+    system_finish(&system);
+
+    unsigned sections = request->sections ? request->sections
+                        : request->json   ? EVERYTHING
+                                          : OVERVIEW;
+    size_t most = request->most ? request->most : request->sections ? SIZE_MAX : OVERVIEW_ROWS;
+    if (request->json)
+        stats_json(&reading.out, &system, sections | 1 << STATS_LOSSES);
+    else
+        stats_print(&reading.out, &system, sections | 1 << STATS_LOSSES, most);
+    system_free(&system);
+    return reading_close(&reading);
+}
+
+static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place)
+{
+    (void)file, (void)kind, (void)place;
+    return remove(path);
+}
+
+static int report_on_command(const struct request *request, char *const *command)
+{
+    struct arena arena = {0};
+    struct error error = {0};
+    char *folder =
+        arena_printf(&arena, "%s/sonde-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/var/tmp");
+    struct record_options options = {mkdtemp(folder), .with_defaults = true};
+    if (!options.folder)
+        error_errno(&error, "cannot create %s", folder);
+    else if ((options.target = target_start(command, &error))) {
+        record_run(&options, &(uint64_t){0}, &error);
+        target_free(options.target);
+    }
+    int status = error.set ? cli_fail(&error) : report(request, &folder, 1);
+    if (options.folder)
+        nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    arena_free(&arena);
+    return status;
+}
+
+/* Returns a status, or -1 to go on. */
+static int parse_options(struct request *request, int argc, char **argv)
+{
+    struct option options[STATS_SECTIONS + 5] = {{"all", no_argument, NULL, 'a'},
+                                                 {"top", required_argument, NULL, 'n'},
+                                                 {"json", no_argument, NULL, 'j'},
+                                                 {"help", no_argument, NULL, 'h'}};
+    for (int i = 0; i < STATS_SECTIONS; i++)
+        options[4 + i] =
+            (struct option){stats_section_name(i), no_argument, NULL, FIRST_SECTION_OPTION + i};
+    for (int option; (option = getopt_long(argc, argv, "n:h", options, NULL)) != -1;) {
+        char *end = "";
+        if (option == 'h' || option == '?')
+            return cli_usage(option == 'h' ? "-h" : "", USAGE);
+        if (option == 'n' && (!(request->most = strtoul(optarg, &end, 10)) || *end))
+            return cli_bad_value(optarg, "a number of rows");
+        request->json |= option == 'j';
+        request->sections |= option == 'a'                    ? EVERYTHING
+                             : option >= FIRST_SECTION_OPTION ? 1 << (option - FIRST_SECTION_OPTION)
+                                                              : 0;
+    }
+    return -1;
+}
+
+int cmd_stats(int argc, char **argv)
+{
+    int own = 1;
+    while (own < argc && strcmp(argv[own], "--") != 0)
+        own++;
+    struct request request = {0};
+    int status = parse_options(&request, own, argv);
+    if (status >= 0)
+        return status;
+    if ((optind < own) == (own + 1 < argc))
+        return cli_usage("", USAGE);
+    if (optind == own)
+        return report_on_command(&request, argv + own + 1);
+    return report(&request, argv + optind, own - optind);
+}

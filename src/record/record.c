@@ -1,0 +1,141 @@
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "live/session.h"
+#include "record/recorder.h"
+
+/* How much a recorder that is killed can lose. */
+#define FLUSH_INTERVAL_NS (200 * NS_PER_MS)
+
+enum {
+    MAX_FOLLOWED = 32768
+};
+
+struct host_action {
+    struct ir_action action;
+    struct recorder *r;
+    int signal_fd; /* for a ring */
+};
+
+static int failure_of(const struct recorder *r, struct host *host)
+{
+    if (r->error->set)
+        host->error = *r->error;
+    return r->error->set ? -1 : 0;
+}
+
+static int begin(const struct ir_action *action, struct host *host, const struct datum *args,
+                 struct datum *result)
+{
+    struct recorder *r = ((const struct host_action *)action)->r;
+    (void)args, (void)result;
+    ctf_writer_begin(r->writer, get_nprocs_conf(), clock_ns(CLOCK_MONOTONIC));
+    dump_state(r, host);
+    ctf_writer_flush(r->writer, true);
+    return failure_of(r, host);
+}
+
+static void snapshot(struct recorder *r)
+{
+    const char *folder = ctf_writer_snapshot(r->writer);
+    if (!r->error->set)
+        fprintf(stderr, "sonde: wrote %s\n", folder);
+}
+
+static int tick(const struct ir_action *action, struct host *host, const struct datum *args,
+                struct datum *result)
+{
+    const struct host_action *self = (const struct host_action *)action;
+    struct signalfd_siginfo signal;
+    (void)args, (void)result;
+    if (!self->r->options->ring_size)
+        ctf_writer_flush(self->r->writer, false);
+    else if (read(self->signal_fd, &signal, sizeof(signal)) > 0)
+        snapshot(self->r);
+    return failure_of(self->r, host);
+}
+
+static void mark_loss(void *recorder, uint32_t cpu, uint64_t count)
+{
+    ctf_write_loss(((struct recorder *)recorder)->writer, cpu, count);
+}
+
+static void add_host_clause(struct recorder *r, const struct probe *probe,
+                            const struct host_action *action)
+{
+    struct clause c = clause_begin(r, probe->name);
+    ir_emit(&c.b, &action->action, NULL, 0);
+    clause_end(&c, &probe, 1);
+}
+
+static int listen_for_snapshots(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGUSR1);
+    sigaddset(&signals, SIGUSR2);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+static void build_program(struct recorder *r)
+{
+    const struct record_options *options = r->options;
+    r->program = ir_program_new(r->arena, PATH_SIZE);
+    r->program->losses.items[IR_LOSS_RECORD] =
+        (struct ir_loss){"events lost: the buffer was full", "the trace marks where; raise -b"};
+    r->followed = ir_var_new(r->program, (struct ir_var){.name = "the list of followed processes",
+                                                         .type = IR_I64,
+                                                         .keys = &IR_I64,
+                                                         .key_count = 1,
+                                                         .limit = MAX_FOLLOWED,
+                                                         .zero_deletes = true});
+    add_tracepoints(r);
+    if (options->with_defaults)
+        add_syscalls(r);
+    for (size_t i = 0; i < options->pattern_count && !r->error->set; i++)
+        add_named_probes(r, options->patterns[i]);
+}
+
+static void run(struct recorder *r)
+{
+    const struct record_options *options = r->options;
+    struct host_action at_begin = {{begin, .name = "begin"}, r, -1};
+    struct host_action at_tick = {
+        {tick, .name = "tick"}, r, options->ring_size ? listen_for_snapshots() : -1};
+    vec_push(r->arena, &at_begin.action.vars, r->followed);
+    add_host_clause(r, catalogue_probe(r->catalogue, PROBE_BEGIN), &at_begin);
+    add_host_clause(r, catalogue_timer(r->catalogue, HOOK_TICK, FLUSH_INTERVAL_NS), &at_tick);
+    struct session_options session = {
+        &options->target,     options->target != NULL,      STDOUT_FILENO,
+        options->buffer_size, .on_lost_records = mark_loss, .listener = r};
+    struct session_result result;
+    struct error failure = {0};
+    if (session_run(r->program, r->catalogue, &session, &result, &failure) < 0 && !r->error->set)
+        *r->error = failure;
+    if (options->ring_size && !r->error->set)
+        snapshot(r);
+    if (at_tick.signal_fd >= 0)
+        close(at_tick.signal_fd);
+}
+
+int record_run(const struct record_options *options, uint64_t *count, struct error *error)
+{
+    struct arena arena = {0};
+    struct recorder r = {options, &arena, catalogue_new(&arena), .error = error};
+    build_program(&r);
+    if (!error->set)
+        r.writer =
+            ctf_writer_open(options->folder, !options->whole_system, options->ring_size, error);
+    if (r.writer) {
+        run(&r);
+        *count = ctf_writer_count(r.writer);
+        ctf_writer_close(r.writer);
+    }
+    catalogue_free(r.catalogue);
+    arena_free(&arena);
+    return error->set ? -1 : 0;
+}

@@ -1,0 +1,80 @@
+/*
+ * What the files of this folder share. A recording is a program in the IR like any script's: each
+ * clause emits a record, whose action writes an event.
+ */
+#pragma once
+
+#include "eval/host.h"
+#include "ir/build.h"
+#include "probe/catalogue.h"
+#include "record/record.h"
+#include "trace/ctf/writer.h"
+
+enum {
+    PATH_SIZE = 4096,
+    MAX_FIELDS = 24
+};
+
+struct recorder {
+    const struct record_options *options;
+    struct arena *arena;
+    struct catalogue *catalogue;
+    struct ir_program *program;
+    struct ctf_writer *writer;
+    struct error *error;
+    struct ir_var *followed; /* by process id */
+    struct dict described;   /* the places and files of stacks that the trace has names for */
+    struct written_class place_class, file_class;
+};
+
+/* Each record starts with these. With stacks, a kernel and a user stack may end it. */
+enum {
+    ARG_TIME,
+    ARG_PID,
+    ARG_TID,
+    ARG_FIRST_OWN
+};
+
+/* A clause under construction. */
+struct clause {
+    struct recorder *r;
+    struct ir_builder b;
+    ir_label done;
+    struct ir_value args[ARG_FIRST_OWN + MAX_FIELDS + 2];
+    uint32_t arg_count;
+};
+
+typedef VEC(struct written_field) field_list;
+
+/* clause.c */
+struct clause clause_begin(struct recorder *r, const char *name);
+void clause_end(struct clause *c, const struct probe *const *probes, size_t count);
+/* Jumps if the process of this id is being recorded. */
+void clause_if_followed(struct clause *c, struct ir_value pid, ir_label target);
+/* Leaves the clause unless the running thread is being recorded. */
+void clause_require_followed(struct clause *c);
+void clause_add(struct clause *c, struct ir_value value);
+/* Emits what has been added since the last time. */
+void clause_emit(struct clause *c, const struct ir_action *action, bool with_stacks);
+/* Writes an event whose record starts at `args`, and has any stacks at `stacks`. */
+int write_record(struct recorder *r, struct host *host, struct written_class *class,
+                 const struct datum *args, struct written_value *values,
+                 const struct datum *stacks);
+/* An action for records whose arguments are just their fields. */
+const struct ir_action *plain_action(struct recorder *r, const char *name, field_list fields,
+                                     bool with_stacks);
+
+/* stacks.c */
+void stacks_add_fields(struct recorder *r, field_list *fields);
+void stacks_take(struct clause *c);
+/* Sets the last two values, and writes the names that the trace does not have yet. */
+void stacks_to_values(struct recorder *r, struct host *host, const struct written_event *event,
+                      const struct datum *stacks, struct written_value *values);
+
+/* Each adds clauses to the program. */
+void add_syscalls(struct recorder *r);
+void add_tracepoints(struct recorder *r);
+void add_named_probes(struct recorder *r, const char *pattern);
+
+/* statedump.c: writes the threads and open files that there are, and starts following them. */
+void dump_state(struct recorder *r, struct host *host);
