@@ -9,6 +9,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import recordings
 from benchmarks import BENCHMARKS, Benchmark, Goal
 from scripts import SCRIPTS
 from tracers import TRACERS, Failure, Tracer, build_programs
@@ -17,6 +18,7 @@ from tracers import TRACERS, Failure, Tracer, build_programs
 PATIENCE_SECONDS = 30
 # Of these, the worst sample is shown; of the others, the best.
 FAULTS = "lost", "out of order"
+NAMES = [*BENCHMARKS, "recordings"]
 
 Table = dict[str, dict[str, float]]  # by tracer, then by column
 
@@ -24,13 +26,13 @@ Table = dict[str, dict[str, float]]  # by tracer, then by column
 def parse_arguments() -> argparse.Namespace:
     names = ", ".join(tracer.name for tracer in TRACERS)
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("benchmarks", nargs="*", help=f"some of {', '.join(BENCHMARKS)}")
+    parser.add_argument("benchmarks", nargs="*", help=f"some of {', '.join(NAMES)}")
     parser.add_argument("--only", metavar="TRACERS", help=f"some of {names}, joined by commas")
     parser.add_argument("--no-peers", action="store_true", help="leave out bpftrace and dtrace")
     parser.add_argument("--repeat", type=int, default=1, metavar="N", help="N times the rounds")
     arguments = parser.parse_args()
     arguments.only = (arguments.only or names).replace(",", " ").split()
-    unknown = set(arguments.benchmarks) - set(BENCHMARKS)
+    unknown = set(arguments.benchmarks) - set(NAMES)
     unknown |= set(arguments.only) - {tracer.name for tracer in TRACERS}
     if unknown:
         parser.error(f"unknown: {', '.join(sorted(unknown))}")
@@ -128,7 +130,11 @@ def main() -> int:
     # Peers behind a command prefix need share only /tmp with this machine.
     with tempfile.TemporaryDirectory(prefix="sonde-bench-", dir="/tmp") as stage:
         build_programs(Path(stage))
-        for name in arguments.benchmarks or BENCHMARKS:
+        for name in arguments.benchmarks or NAMES:
+            if name == "recordings":
+                print("\nrecordings. Writing and reading traces", flush=True)
+                recordings.run(Path(stage), with_peers=not arguments.no_peers)
+                continue
             print(f"\n{name}. {BENCHMARKS[name].title}", flush=True)
             sound &= run(BENCHMARKS[name], tracers, arguments.repeat, Path(stage))
     return 0 if sound else 1

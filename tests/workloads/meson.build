@@ -2,6 +2,7 @@ foreach name : [
   'calls',
   'churn',
   'files',
+  'family',
   'flock',
   'int80',
   'kernel_calls',
@@ -12,6 +13,7 @@ foreach name : [
   'rtnl',
   'spin',
   'token',
+  'tour',
 ]
   # A sanitizer would add system calls of its own to the known counts.
   executable(

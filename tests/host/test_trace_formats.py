@@ -1,0 +1,211 @@
+"""sonde dump, on made-up traces in every format."""
+
+import json
+import os
+import random
+import struct
+
+from harness import ROOT, Running, sonde
+from harness import made_traces as made
+from harness.made_traces import KINDS, LOST, WRITERS, Event
+from harness.traces import TraceCase, only
+
+
+def thousand_events():
+    """On three CPUs, with pauses that need each format's way of saying a long time."""
+    chance, time = random.Random(1), 10**9
+    for number in range(1000):
+        time += chance.choice([1, 900, 70000, 2**27, 2**33] if number % 100 == 0 else [1, 900])
+        name, fields = chance.choice([
+            ("sys_enter", [number, [2**64 - 1, 1, 2, 3, 4, number]]), ("sys_exit", [1, -number]),
+            ("sched_waking", [f"task {number}", number])])
+        yield Event(time, chance.randrange(3), 100 + number % 7, name, fields)
+
+
+EVENTS = list(thousand_events())
+
+
+def plain(event):
+    return Event(event["time_ns"], event["cpu"], event["context"]["tid"],
+                 event["event"].split(".")[1], list(event["fields"].values()))
+
+
+class Formats(TraceCase):
+    def made(self, writer, events=EVENTS):
+        path = self.folder / f"{writer.__name__}-{len(os.listdir(self.folder))}"
+        writer(path, events)
+        return path
+
+    def test_every_format_gives_the_same_events(self):
+        for writer in WRITERS:
+            with self.subTest(writer.__name__):
+                events = self.events(self.made(writer))
+                self.assertEqual([plain(event) for event in events], EVENTS)
+                self.assertEqual(events[0]["event"], f"{KINDS[EVENTS[0].name][0]}.{EVENTS[0].name}")
+
+    def test_a_line_of_text(self):
+        path = self.made(made.trace_dat_6, [
+            Event(5_000_000_007, 1, 42, "sys_enter", [1, [1, 2, 3, 4, 5, 6]]),
+            Event(5_100_000_000, 0, 42, "sched_waking", ['a\x1b"\n\\é', -3])])
+        self.assertPrints(sonde("dump", path), (
+            "raw_syscalls.sys_enter t=5.000000007 CPU1 ctx.tid=42 id=1 args=[1,2,3,4,5,6]\n"
+            'sched.sched_waking t=5.100000000 CPU0 ctx.tid=42 comm="a\\x1b\\"\\n\\\\é" pid=-3\n'))
+
+    def test_traces_are_merged_by_time(self):
+        paths = [self.made(writer, EVENTS[at::len(WRITERS)]) for at, writer in enumerate(WRITERS)]
+        self.assertEqual([plain(event) for event in self.events(*paths)], EVENTS)
+
+    def test_a_trace_on_the_standard_input(self):
+        with Running("dump", "-") as running:
+            running.process.stdin.write(self.made(made.perf_pipe, EVENTS[:50]).read_bytes())
+            self.assertEqual(len(running.finish().rows), 50)
+
+    def test_filters(self):
+        path, middle = self.made(made.ctf_1), EVENTS[500].time
+        seconds = f"{middle // 10**9}.{middle % 10**9:09}"
+        for flags, keeps in [
+                (["-e", "sys_*"], lambda e: e.name.startswith("sys_")),
+                (["-e", "sched.*", "-e", "raw_syscalls:sys_exit"], lambda e: e.name != "sys_enter"),
+                (["-p", "101,103"], lambda e: e.tid in (101, 103)),
+                (["--cpu", "2", "--begin", seconds], lambda e: e.cpu == 2 and e.time >= middle),
+                (["--end", seconds], lambda e: e.time <= middle)]:
+            with self.subTest(flags):
+                self.assertEqual([plain(event) for event in self.events(*flags, path)],
+                                 list(filter(keeps, EVENTS)))
+
+    def test_counts_and_a_dump_file(self):
+        path, output = self.made(made.perf_data), self.folder / "output"
+        counts = sonde("dump", "-s", path)
+        self.assertIn("Total number of events: 1000\n", counts.out)
+        self.assertIn(["sched.sched_waking", str(sum(e.name == "sched_waking" for e in EVENTS))],
+                      counts.rows)
+        self.assertPrints(sonde("dump", "-d", "-s", "-f", output, path), "")
+        self.assertEqual(output.read_text(), sonde("dump", path).out + counts.out)
+        self.assertRefused(sonde("dump", "-f", path, path), "would be overwritten")
+        self.assertEqual(len(self.events(path)), 1000)
+
+    def test_no_call_is_timed_across_a_loss(self):
+        events = [Event(1000, 0, 7, "sys_enter", [0, [3, 0, 0, 0, 0, 0]]),
+                  Event(2000, 0, 7, LOST, [7]), Event(3000, 0, 7, "sys_exit", [0, 10])]
+        for writer in WRITERS:
+            with self.subTest(writer.__name__):
+                path = self.made(writer, events)
+                self.assertRegex(sonde("dump", path).out, r"\ntrace.lost t=\S+ CPU0 events=7 ")
+                self.assertIn("Lost events: 7\n", sonde("stats", path).out)
+                stats = self.stats(path)
+                self.assertHas(only(stats["losses"]), cpu=0, events=7, from_ns=1000)
+                self.assertHas(only(stats["syscalls"]), name="read", calls=1, timed=0,
+                               total_ns=None)
+                self.assertEqual((stats["total_events"], stats["files"]), (2, []))
+
+    def cuts(self, path, count):
+        """Cuts a trace's file at many places; yields each offset and what sonde makes of it."""
+        file = path / "stream_0" if path.is_dir() else path
+        whole = file.read_bytes()
+        for offset in sorted(random.Random(2).sample(range(1, len(whole)), count), reverse=True):
+            os.truncate(file, offset)
+            yield offset, sonde("dump", "--json", path)
+
+    def test_a_cut_trace_gives_its_start_and_says_where_it_ends(self):
+        events = [event._replace(cpu=0) for event in EVENTS]
+        for writer in WRITERS:
+            most = 0
+            for offset, result in self.cuts(self.made(writer, events), 15):
+                with self.subTest(writer.__name__, offset=offset):
+                    times = [json.loads(line)["time_ns"] for line in result.out.splitlines()]
+                    self.assertEqual(times, [event.time for event in events[:len(times)]])
+                    if result.status or writer is not made.perf_pipe:  # which has no length
+                        self.assertRefused(result, r"is damaged at offset \d+")
+                    if writer is not made.trace_dat_7:  # whose table of contents comes last
+                        most = max(most, len(times))
+            self.assertGreater(most, -1 if writer is made.trace_dat_7 else 700, writer.__name__)
+
+    def test_damage_never_crashes(self):
+        chance = random.Random(3)
+        for writer in WRITERS:
+            path = self.made(writer, EVENTS[:60])
+            for file in sorted(path.iterdir())[:2] if path.is_dir() else [path]:
+                whole = file.read_bytes()
+                for _ in range(12):
+                    damaged = bytearray(whole)
+                    for _ in range(4):
+                        damaged[chance.randrange(len(whole))] = chance.choice([0, 255, 128, 57])
+                    file.write_bytes(damaged)
+                    result = sonde("dump", "-d", "-s", path)
+                    self.assertIn(result.status, (0, 1), result)
+                file.write_bytes(whole)
+
+    def test_what_is_no_trace_is_named(self):
+        self.assertRefused(sonde("dump", self.write("text", "hello there")), "is not a perf.data")
+        self.assertRefused(sonde("dump", self.write("empty", "")), "is empty")
+        self.assertRefused(sonde("stats", self.folder / "absent"), "No such file")
+        self.assertRefused(sonde("stats", self.folder), "no CTF trace")
+        self.assertRefused(sonde("dump", self.write("v9", made.tracing_start(b"9"))), "version 9")
+        self.assertStatus(sonde("dump", "--begin", "soon", self.folder), 2)
+
+    def ctf(self, metadata, stream):
+        self.write("metadata", metadata)
+        self.write("stream", stream)
+        return self.folder
+
+    def test_the_types_of_ctf_1(self):
+        metadata = """/* CTF 1.8 */
+            typealias integer { size = 8; } := unsigned char;
+            trace { major = 1; minor = 8; byte_order = le; };
+            event { name = "all"; fields := struct {
+                integer { size = 3; signed = true; } low; integer { size = 13; base = x; } high;
+                integer { size = 16; byte_order = be; } big;
+                enum : unsigned char { none, text = 5 ... 6, "real" } kind;
+                variant <kind> {
+                    struct { } none; string text;
+                    floating_point { exp_dig = 8; mant_dig = 24; align = 8; } real; } choice;
+                unsigned char count;
+                struct { unsigned char x[2]; } points[event.fields.count];
+                enum : unsigned char { a } stray;
+            }; };"""
+        stream = b"\xff\x01\x01\x02\x06hi\0\x02\1\2\3\4\x09" + \
+            b"\0\0\0\0\x07" + struct.pack("<f", 0.1) + b"\0\0"
+        self.assertPrints(sonde("dump", self.ctf(metadata, stream)), (
+            'ctf.all t=0.000000000 CPU- low=-1 high=0x3f big=258 kind=text(6) choice="hi" count=2'
+            " points=[{x=[1,2]},{x=[3,4]}] stray=(9)\n"
+            "ctf.all t=0.000000000 CPU- low=0 high=0x0 big=0 kind=real(7) choice=0.1 count=0"
+            " points=[] stray=a(0)\n"))
+
+    def test_the_types_of_ctf_2(self):
+        payload = made.structure(
+            small={"type": "variable-length-signed-integer"},
+            has={"type": "fixed-length-boolean", "length": 8, "byte-order": "little-endian"},
+            maybe={"type": "optional", "selector-field-location": {"path": ["has"]},
+                   "field-class": {"type": "null-terminated-string"}},
+            tag=made.integer(64, mappings={"top": [[2**64 - 1, 2**64 - 1]]}),
+            inner=made.structure(text={"type": "dynamic-length-string",
+                                       "length-field-location": {"path": [None, "has"]}}),
+            choice={"type": "variant",
+                    "selector-field-location": {"origin": "event-record-payload", "path": ["tag"]},
+                    "options": [{"selector-field-ranges": [[0, 2**64 - 1]],
+                                 "field-class": "byte"}]})
+        metadata = made.json_metadata(
+            {"type": "field-class-alias", "name": "byte", "field-class": made.integer(8)},
+            {"type": "data-stream-class"},
+            {"type": "event-record-class", "name": "all", "payload-field-class": payload})
+        stream = b"\x80\x7f\x01yes\0" + b"\xff" * 8 + b"z\x05" + b"\x01\x00" + bytes(8) + b"\x06"
+        self.assertEqual([event["fields"] for event in self.events(self.ctf(metadata, stream))], [
+            {"small": -128, "has": 1, "maybe": "yes", "inner": {"text": "z"}, "choice": 5,
+             "tag": {"labels": ["top"], "value": 2**64 - 1}},
+            {"small": 1, "has": 0, "maybe": None, "inner": {"text": ""}, "choice": 6,
+             "tag": {"labels": [], "value": 0}}])
+
+    def test_metadata_that_cannot_be_read_is_named(self):
+        wide = "event { name = a; fields := struct { integer { size = 128; } x; }; };"
+        self.assertRefused(sonde("dump", self.ctf(wide, "")), r"metadata:1:\d+: .* 128 bits")
+        self.assertRefused(sonde("dump", self.ctf("struct { " * 1000, "")), "nested over 64 deep")
+        new = made.json_metadata({"type": "trace-class",
+                                  "packet-header-field-class": {"type": "quantum"}})
+        self.assertRefused(sonde("dump", self.ctf(new, "")), 'field class "quantum"')
+
+    def test_a_recording_of_each_released_format_opens(self):
+        recordings = sorted((ROOT / "tests/recordings").glob("format-*"))
+        self.assertTrue(recordings)
+        for recording in recordings:
+            with self.subTest(recording.name):
+                self.assertTour(self.stats(recording))
