@@ -76,14 +76,17 @@ static bool queue(struct perf_stream *s, const char *record, struct block *block
     return true;
 }
 
-/* NULL if a whole record is not there. */
+static bool has_record(const struct cursor *cursor)
+{
+    size_t left = cursor->end - cursor->next;
+    return left >= sizeof(struct perf_event_header) &&
+           record_size(cursor->next) >= sizeof(struct perf_event_header) &&
+           record_size(cursor->next) <= left;
+}
+
 static const char *take_record(struct cursor *cursor)
 {
     const char *record = cursor->next;
-    size_t left = cursor->end - record;
-    if (left < sizeof(struct perf_event_header) ||
-        record_size(record) < sizeof(struct perf_event_header) || record_size(record) > left)
-        return NULL;
     cursor->next += record_size(record);
     return record;
 }
@@ -116,8 +119,10 @@ static bool queue_compressed(struct perf_stream *s, struct cursor body, uint32_t
                 damaged(s, offset, "a record cannot be decompressed");
     const char *bytes = strbuf_text(&block->bytes);
     struct cursor records = {bytes, bytes + block->bytes.length, false};
-    for (const char *record; fine && (record = take_record(&records));)
+    while (fine && has_record(&records)) {
+        const char *record = take_record(&records);
         fine = !perf_is_event(record_type(record)) || queue(s, record, block, offset);
+    }
     strbuf_add(&s->partial, records.next, records.end - records.next);
     drop_block(block);
     return fine;
@@ -129,7 +134,8 @@ static bool read_round(struct perf_stream *s)
     struct cursor *data = &s->file.data;
     const char *start = s->file.input->bytes;
     s->open = NULL;
-    for (const char *record; (record = take_record(data));) {
+    while (has_record(data)) {
+        const char *record = take_record(data);
         uint32_t type = record_type(record);
         struct cursor body = {record + sizeof(struct perf_event_header), data->next, false};
         if (type == PERF_RECORD_SAMPLE || perf_is_event(type)) {
