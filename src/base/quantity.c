@@ -26,14 +26,20 @@ static const struct unit TIME_UNITS[] = {
     {0},
 };
 
-bool is_among(const char *word, const char *words)
+int index_among(const char *word, const char *words)
 {
-    for (size_t length; *words; words += length + (words[length] == ' ')) {
+    int index = 0;
+    for (size_t length; *words; words += length + (words[length] == ' '), index++) {
         length = strcspn(words, " ");
         if (length == strlen(word) && strncasecmp(word, words, length) == 0)
-            return true;
+            return index;
     }
-    return false;
+    return -1;
+}
+
+bool is_among(const char *word, const char *words)
+{
+    return index_among(word, words) >= 0;
 }
 
 /* Reads the number that `text` starts with, and returns the rest; NULL if there is none. */

@@ -12,3 +12,5 @@ bool read_interval(const char *text, int64_t *ns);
 
 /* Whether it is one of the words, which have spaces between them, in either case. */
 bool is_among(const char *word, const char *words);
+/* Which of them it is, from 0; or -1. */
+int index_among(const char *word, const char *words);

@@ -35,7 +35,7 @@ static const char USAGE[] =
     "  --folded         print aggregations of stacks for flame graphs; implies -q\n"
     "  --map OLD=NEW    probe NEW wherever the script names OLD\n";
 
-static const char SHORT_FLAGS[] = "+3:6:ab:c:CD:ef:FhHI:lL:m:n:o:p:P:qs:SU:vVwx:X:Z";
+static const char SHORT_FLAGS[] = "+3:6:ab:c:CD:ef:FGhHi:I:lL:m:n:o:p:P:qs:SU:vVwx:X:Z";
 
 enum {
     FLAG_MAP = 256,
@@ -108,8 +108,12 @@ static int take_flag(struct dtrace *d, int flag, const char *spelling)
     case 'V':
         d->reply = flag == 'V' ? "dtrace: sonde " SONDE_VERSION "\n" : USAGE;
         return 0;
+    case 'i':
+        error_set(&d->error, "-i cannot be used: a probe's ID holds for one run only");
+        return error_hint(&d->error, "name the probe with -n provider:module:function:name");
     case '3':
     case 'a':
+    case 'G':
     case 'h':
         return error_set(&d->error, "sonde does not support %s", flag == '3' ? "-32" : spelling);
     default:
@@ -239,7 +243,7 @@ static int trace(struct dtrace *d, struct d_compiler *compiler)
     d->session.targets = d->targets.items;
     d->session.target_count = d->targets.count;
     d->session.output_fd = d->request.output_fd;
-    d->session.buffer_bytes = d->options.buffer_bytes;
+    d->session.buffer_bytes = d_kernel_buffer_bytes(&d->options);
     d->session.drain_interval_ns = d->options.switch_interval_ns;
     if (session_run(program, d->request.catalogue, &d->session, &result, &d->error) < 0)
         return -1;

@@ -52,7 +52,27 @@ class Output(Case):
         self.assertEqual(path.read_text(), "c")
 
 
+class BufferPolicies(Case):
+    # A record of one number counts as 24 bytes.
+    SCRIPT = """tick-1ms /n++ < 20/ { printf("%d ", n); } tick-1ms /n == 20/ { exit(3); }
+                END { printf("end"); }"""
+
+    def test_a_ring_keeps_the_last_records(self):
+        result = dtrace(self.SCRIPT, "-x", "bufpolicy=ring", "-b", 80)
+        self.assertEqual((result.status, result.out), (3, "18 19 20 end\n"))
+        self.assertIn("overwrote 17 earlier records", result.err)
+
+    def test_a_full_buffer_ends_the_run(self):
+        result = dtrace(self.SCRIPT, "-x", "bufpolicy=fill", "-b", 80)
+        self.assertEqual((result.status, result.out), (0, "1 2 3 end\n"))
+        self.assertIn("is full", result.err)
+
+
 class Flags(Case):
+    def test_what_could_only_mislead_is_refused(self):
+        self.assertRefused(sonde("dtrace", "-i", "1"), "ID holds for one run")
+        self.assertRefused(dtrace(HELLO, "-x", "cpu=99999"), "cpu=99999: it must be at most")
+
     def test_the_status_is_that_of_exit(self):
         self.assertStatus(dtrace("BEGIN { exit(7); }"), 7)
 

@@ -41,6 +41,7 @@ sources += files(
   'output/fault.c',
   'output/format.c',
   'output/histogram.c',
+  'output/policy.c',
   'output/record.c',
   'output/rows.c',
   'output/stack.c',

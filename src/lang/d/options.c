@@ -1,6 +1,7 @@
 #include "lang/d/options.h"
 
 #include <strings.h>
+#include <sys/sysinfo.h>
 
 #include "base/quantity.h"
 #include "ir/type.h"
@@ -15,11 +16,12 @@ enum form {
     NUMBER,
     SIZE,     /* a number that may end in k, m, g or t */
     INTERVAL, /* a time with its unit, or a rate in hertz */
-    CHOICE,   /* one of the words in `text` */
+    CHOICE,   /* one of the words in `text`, kept as its index */
     TEXT,
     WORDS,    /* adds the value, after `text`, to a list */
     CPP_LINE, /* adds each word of the value */
     VERSION,
+    CPU,
 };
 
 struct option {
@@ -43,7 +45,7 @@ static const struct option OPTIONS[] = {
     {"aggsortrev", SWITCH, D_WHILE_TRACING, IN(sorts_in_reverse)},
     {"amin", TEXT, D_IN_PRAGMA, IGNORED},
     {"argref", SWITCH, D_IN_PRAGMA, IN(allows_unused_arguments)},
-    {"bufpolicy", CHOICE, D_IN_PRAGMA, IGNORED, .text = "switch fill ring"},
+    {"bufpolicy", CHOICE, D_IN_PRAGMA, IN(buffer_policy), .text = "switch fill ring"},
     {"bufresize", CHOICE, D_IN_PRAGMA, IGNORED, .text = "auto manual"},
     {"bufsize", SIZE, D_IN_PRAGMA, IN(buffer_bytes), .least = 64},
     {"cleanrate", INTERVAL, D_IN_PRAGMA, IGNORED},
@@ -51,7 +53,7 @@ static const struct option OPTIONS[] = {
     {"cppargs", CPP_LINE, D_AT_START, IN(preprocessor_flags)},
     {"cpphdrs", CPP_LINE, D_AT_START, IN(preprocessor_flags), .text = "-H"},
     {"cpppath", TEXT, D_AT_START, IN(preprocessor)},
-    {"cpu", NUMBER, D_IN_PRAGMA, IN(cpu)},
+    {"cpu", CPU, D_IN_PRAGMA, IN(cpu)},
     {"debugassert", TEXT, D_AT_START, IGNORED},
     {"defaultargs", SWITCH, D_IN_PRAGMA, IN(default_arguments)},
     {"define", WORDS, D_AT_START, IN(preprocessor_flags), .text = "-D"},
@@ -100,6 +102,13 @@ struct d_options d_default_options(void)
     };
 }
 
+/* A small ring or a small buffer to fill is no reason to drop records on their way to it. */
+size_t d_kernel_buffer_bytes(const struct d_options *options)
+{
+    bool is_small = options->buffer_bytes < D_DEFAULT_BUFFER_BYTES;
+    return options->buffer_policy != D_SWITCH && is_small ? 0 : options->buffer_bytes;
+}
+
 static int set_switch(bool *place, const char *value, struct error *error)
 {
     *place = !value || is_among(value, "yes true enable enabled on set");
@@ -120,8 +129,9 @@ static int set_number(const struct option *option, int64_t *place, const char *v
                          option->form == SIZE ? "a size, such as 512 or 4m" : "a number from 0 up");
     if (number < option->least)
         return error_set(error, "it must be at least %ld", option->least);
-    if (option->most && number > option->most)
-        return error_set(error, "it must be at most %ld", option->most);
+    int64_t most = option->form == CPU ? get_nprocs_conf() - 1 : option->most;
+    if ((most || option->form == CPU) && number > most)
+        return error_set(error, "it must be at most %ld", most);
     *place = number;
     return 0;
 }
@@ -137,9 +147,8 @@ static int set_value(struct arena *arena, const struct option *option, void *pla
         return error_set(error, "it needs a value");
     switch (option->form) {
     case CHOICE:
-        return is_among(value, option->text)
-                   ? 0
-                   : error_set(error, "it must be one of: %s", option->text);
+        *(int64_t *)place = index_among(value, option->text);
+        return *(int64_t *)place < 0 ? error_set(error, "it must be one of: %s", option->text) : 0;
     case TEXT:
         *(const char **)place = arena_strdup(arena, value);
         return 0;

@@ -4,6 +4,16 @@
 #include "base/error.h"
 #include "lang/words.h"
 
+enum d_buffer_policy {
+    D_SWITCH,
+    D_FILL,
+    D_RING,
+};
+
+enum {
+    D_DEFAULT_BUFFER_BYTES = 4 << 20
+};
+
 /* A size that is 0 was not set, and sonde's default holds. */
 struct d_options {
     bool quiet, flow_indent, raw_bytes, folds_stacks;
@@ -15,7 +25,7 @@ struct d_options {
 
     int64_t string_bytes, buffer_bytes, aggregation_bytes, variable_bytes;
     int64_t scratch_bytes, speculation_bytes, print_bytes;
-    int64_t speculations;
+    int64_t buffer_policy, speculations;
     int64_t stack_frames, user_stack_frames, stack_indent;
     int64_t switch_interval_ns;
     int64_t cpu; /* the only one to trace, or -1 */
@@ -33,6 +43,8 @@ enum d_moment {
 };
 
 struct d_options d_default_options(void);
+/* For each CPU's buffer in the kernel; 0 for the default. */
+size_t d_kernel_buffer_bytes(const struct d_options *options);
 /* `value` is NULL if only the name was given. */
 int d_option_set(struct arena *arena, struct d_options *options, const char *name,
                  const char *value, enum d_moment moment, struct error *error);

@@ -158,7 +158,7 @@ struct ir_program *d_lower_program(struct d_compiler *c, const d_instances *inst
     unit.scratch_address = d_new_region(c);
     add_variables(&unit);
 
-    add_ending(&unit, "interrupted", d_step_after_interrupt, NULL);
+    add_ending(&unit, "before_end", d_step_before_end, NULL);
     vec_each(instance, instances)
         if ((*instance)->probes.count)
             lower_instance(&unit, *instance);

@@ -14,6 +14,14 @@ struct d_speculation {
     uint64_t bytes; /* of its records, as specsize counts them */
 };
 
+/* What bufpolicy=ring or fill has taken in. */
+struct d_buffer {
+    uint64_t used; /* as bufsize counts */
+    struct strbuf ring;
+    size_t oldest; /* where the ring's first record starts */
+    uint64_t overwritten;
+};
+
 struct d_console {
     struct arena *arena;
     struct d_options *options;
@@ -26,6 +34,7 @@ struct d_console {
     int original_fd; /* a copy of it, once freopen() has replaced it; else -1 */
     VEC(struct d_speculation) speculations; /* by id; on the heap */
     uint32_t speculation_loss;
+    struct d_buffer buffer;
     struct strbuf spare; /* for a step's own use */
 };
 
@@ -56,7 +65,14 @@ struct d_record *d_record_new(struct d_console *console);
 void d_console_close(struct d_console *console);
 /* Writes a line to stderr, after the output so far. */
 void d_warn(struct d_console *console, const char *format, ...) PRINTF_LIKE(2, 3);
-d_step_function d_step_after_interrupt, d_step_commit, d_step_discard;
+d_step_function d_step_before_end, d_step_commit, d_step_discard;
+
+/* policy.c. `bytes` is the size of a record. */
+
+void d_ring_add(struct d_console *console, uint64_t bytes, const struct strbuf *text);
+void d_ring_print(struct d_console *console);
+/* Ends the run at the first record that does not fit. */
+bool d_fill_admits(struct d_console *console, uint64_t bytes);
 
 /* fault.c */
 

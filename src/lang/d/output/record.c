@@ -123,6 +123,33 @@ static void keep_output(struct host *host)
     (void)host;
 }
 
+/* Adds the record's output to `text`, and prints nothing. */
+static int run_into(const struct d_record *record, const struct datum *args, struct strbuf *text)
+{
+    struct host *host = record->console->host;
+    struct strbuf real_output = host->out;
+    void (*real_flush)(struct host *) = host->flush;
+    host->out = *text;
+    host->flush = keep_output;
+    int status = run_steps(record, args);
+    *text = host->out;
+    host->out = real_output;
+    host->flush = real_flush;
+    return status;
+}
+
+static int run_into_ring(const struct d_record *record, const struct datum *args)
+{
+    struct strbuf text = {0};
+    if (shows_probes(record->console))
+        put_heading(record->console);
+    int status = run_into(record, args, &text);
+    if (text.length)
+        d_ring_add(record->console, record->bytes, &text);
+    strbuf_free(&text);
+    return status;
+}
+
 static int run_speculatively(const struct d_record *record, const struct datum *args)
 {
     struct d_console *console = record->console;
@@ -134,14 +161,9 @@ static int run_speculatively(const struct d_record *record, const struct datum *
         return 0;
     }
     speculation->bytes += record->bytes;
-    struct strbuf real_output = host->out;
-    void (*real_flush)(struct host *) = host->flush;
-    host->out = speculation->text;
-    host->flush = keep_output;
-    int status = run_steps(record, args);
-    speculation_of(console, args[0].number)->text = host->out;
-    host->out = real_output;
-    host->flush = real_flush;
+    struct strbuf text = speculation->text; /* a step may move the speculations */
+    int status = run_into(record, args, &text);
+    speculation_of(console, args[0].number)->text = text;
     return status;
 }
 
@@ -151,7 +173,12 @@ static int run_record(const struct ir_action *action, struct host *host, const s
     const struct d_record *record = (const struct d_record *)action;
     (void)result;
     record->console->host = host;
-    return (record->is_speculative ? run_speculatively : run_steps)(record, args);
+    if (record->is_speculative)
+        return run_speculatively(record, args);
+    int64_t policy = host->ending ? D_SWITCH : record->console->options->buffer_policy;
+    if (policy == D_FILL && !d_fill_admits(record->console, record->bytes))
+        return 0;
+    return (policy == D_RING ? run_into_ring : run_steps)(record, args);
 }
 
 struct d_record *d_record_new(struct d_console *console)
@@ -181,12 +208,13 @@ int d_step_commit(struct d_console *console, const void *detail, const struct da
     return d_step_discard(console, detail, args);
 }
 
-/* This ends the line on which a terminal echoed ^C. */
-int d_step_after_interrupt(struct d_console *console, const void *detail, const struct datum *args)
+/* Ends the line on which a terminal echoed ^C, and prints what a ring has kept. */
+int d_step_before_end(struct d_console *console, const void *detail, const struct datum *args)
 {
     (void)detail, (void)args;
     if (console->host->signalled && !console->options->hides_ids)
         strbuf_putc(&console->host->out, '\n');
+    d_ring_print(console);
     return 0;
 }
 
@@ -195,6 +223,7 @@ void d_console_close(struct d_console *console)
     vec_each(speculation, &console->speculations)
         strbuf_free(&speculation->text);
     vec_free(&console->speculations);
+    strbuf_free(&console->buffer.ring);
     strbuf_free(&console->spare);
     if (console->original_fd >= 0)
         close(console->original_fd);
