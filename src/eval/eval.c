@@ -87,7 +87,7 @@ static const struct step *jump_if(const struct eval *eval, bool jumps, const str
 
 static const struct step *call(struct eval *eval, const struct step *step)
 {
-    const struct ir_function *function = step->insn->function;
+    const struct ir_function *function = step->callee;
     if (is_interrupted(eval))
         return NULL;
     if (eval->activations.count > EVAL_MAX_DEPTH) {
@@ -110,7 +110,7 @@ static const struct step *return_from(struct eval *eval, int64_t *frame, const s
     if (!call)
         return NULL;
     if (step->op == IR_RETURN) {
-        struct ir_type type = call->insn->function->result;
+        struct ir_type type = call->callee->result;
         struct datum result = operand_datum(frame, &step->a);
         if (type.kind == IR_STRING)
             result = eval_fit(eval, result, type.size);

@@ -62,6 +62,10 @@ static struct step plan_step(struct arena *arena, struct plan *plan, const struc
             step.outcomes |= ir_holds(insn->cond, outcome, 1) << outcome;
         step.is_unsigned = insn->cond >= IR_ULT;
     }
+    if (insn->op == IR_CALL || insn->op == IR_ASK)
+        step.callee = insn->op == IR_CALL ? insn->function : insn->action->function;
+    if (step.callee)
+        step.op = IR_CALL;
     if (insn->op == IR_WALK)
         step.cursor = plan->cursor_count++;
     return step;

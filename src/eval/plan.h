@@ -28,6 +28,7 @@ struct step {
     const struct step *target;
     struct operand dst, a, b;
     const struct operand *args;
+    const struct ir_function *callee; /* of a CALL, which an ASK may have become */
     const struct ir_insn *insn;
     struct agg_table *table; /* of `var` */
     uint32_t cursor;         /* WALK: which of the function's cursors is its own */

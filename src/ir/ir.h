@@ -91,7 +91,7 @@ struct ir_action {
     ir_var_list vars; /* the globals that it reads or changes in the host's store */
     /* For ASK, if the IR can do the same: called where a kernel handler needs the result itself. */
     struct ir_function *in_kernel;
-    /* In an action that opt/ has made: what to evaluate on the arguments, in place of `run`. */
+    /* What to evaluate in place of `run`: for an ASK, or for an EMIT that opt/ has made. */
     struct ir_function *function;
 };
 
@@ -141,6 +141,7 @@ struct ir_function {
     VEC(struct ir_type) locals;
     VEC(struct ir_insn) insns; /* the last one is of a kind that IR_ENDS */
     ir_label last_label;
+    VEC(struct ir_var *) empties; /* of a clause: globals that it is sure to delete or zero */
 };
 
 /*

@@ -23,9 +23,10 @@ struct transfer {
     struct agg_table *table;
     struct copy *copy;
     struct datum *keys;
+    bool takes; /* the handler will empty the variable, so the kernel's is emptied at once */
 };
 
-static struct transfer transfer_of(struct sync *sync, size_t index)
+static struct transfer transfer_of(struct sync *sync, size_t index, const uint8_t *touches)
 {
     const struct mailbox *box = &sync->plan->mailboxes.items[index];
     return (struct transfer){sync,
@@ -34,7 +35,8 @@ static struct transfer transfer_of(struct sync *sync, size_t index)
                              &sync->arrays->loaded->image.layout.storage[box->var->id],
                              agg_table_of(sync->host->store, box->var),
                              &sync->copies[index],
-                             arena_array(&sync->arena, struct datum, box->var->key_count)};
+                             arena_array(&sync->arena, struct datum, box->var->key_count),
+                             box->can_take && touches[box->var->id] & TOUCH_EMPTY};
 }
 
 static void *scalar(const struct transfer *t, const struct ir_var *var)
@@ -60,12 +62,16 @@ static struct element element_of(const struct transfer *t, const struct agg_row 
     return element;
 }
 
-static void add_row(const struct transfer *t, char *key, char *value)
+static const struct datum *keys_at(const struct transfer *t, char *key)
 {
     for (uint32_t i = 0; i < t->var->key_count; key += stored_size(t->var->keys[i++]))
         t->keys[i] = stored_datum(t->var->keys[i], key);
-    /* An element that moved while the map was being read may come twice. */
-    struct agg_row *row = agg_find(t->table, t->keys) ? NULL : agg_insert(t->table, t->keys);
+    return t->keys;
+}
+
+static void add_row(const struct transfer *t, char *key, char *value)
+{
+    struct agg_row *row = agg_insert(t->table, keys_at(t, key));
     if (row)
         row_from_stored(t->table, t->var, row, value);
 }
@@ -77,6 +83,22 @@ static int by_serial(const void *a, const void *b, void *key_size)
     return (first > second) - (first < second);
 }
 
+static void post_change(const struct transfer *t, const char *key, enum change change)
+{
+    for (uint32_t i = 0; i < t->var->key_count; key += stored_size(t->var->keys[i++]))
+        memcpy(scalar(t, t->box->keys[i]), key, stored_size(t->var->keys[i]));
+    *(uint64_t *)scalar(t, t->box->change) = change;
+}
+
+/* The dump holds no lock, so the element may have changed or gone since. */
+static void take_row(const struct transfer *t, char *key)
+{
+    post_change(t, key, CHANGE_TAKE);
+    run_service(t->sync, t->box->take);
+    if (*(uint64_t *)scalar(t, t->box->change) == CHANGE_TAKE)
+        add_row(t, key, scalar(t, t->box->old));
+}
+
 static void pull_array(const struct transfer *t)
 {
     uint32_t key_size = t->storage->key_size;
@@ -85,8 +107,15 @@ static void pull_array(const struct transfer *t)
     char *dump = arrays_dump(t->sync->arrays, t->var, &length, &t->sync->host->error);
     if (dump)
         qsort_r(dump, length / size, size, by_serial, &key_size);
-    for (size_t at = 0; at < length; at += size)
-        add_row(t, dump + at, dump + at + key_size + SERIAL_SIZE);
+    for (size_t at = 0; at < length; at += size) {
+        /* An element that moved while the map was being read may come twice. */
+        if (agg_find(t->table, keys_at(t, dump + at)))
+            continue;
+        if (t->takes)
+            take_row(t, dump + at);
+        else
+            add_row(t, dump + at, dump + at + key_size + SERIAL_SIZE);
+    }
 }
 
 static void pull_scalar(const struct transfer *t)
@@ -107,21 +136,31 @@ static void remember(const struct transfer *t)
     }
 }
 
+static void copy_scalars(struct sync *sync, const uint8_t *touches)
+{
+    for (size_t i = 0; i < sync->plan->mailboxes.count; i++) {
+        struct transfer t = transfer_of(sync, i, touches);
+        if (!t.var->key_count)
+            post_change(&t, "", t.takes ? CHANGE_TAKE : CHANGE_NONE);
+    }
+    run_service(sync, sync->plan->pull_scalars);
+}
+
 void sync_pull(struct sync *sync, const uint8_t *touches)
 {
     const struct plan *plan = sync->plan;
     bool have_scalars = false;
     sync->copies = arena_array(&sync->arena, struct copy, plan->mailboxes.count);
     for (size_t i = 0; i < plan->mailboxes.count; i++) {
-        struct transfer t = transfer_of(sync, i);
+        struct transfer t = transfer_of(sync, i, touches);
         if (touches[t.var->id] && plan_use_of(plan, t.var) & USE_WRITE) {
             if (!t.var->key_count && !have_scalars)
-                run_service(sync, plan->pull_scalars);
+                copy_scalars(sync, touches);
             have_scalars |= !t.var->key_count;
             agg_remove_all(t.table);
             (t.var->key_count ? pull_array : pull_scalar)(&t);
         }
-        if (touches[t.var->id] & TOUCH_WRITE)
+        if (touches[t.var->id] & TOUCH_WRITE && !t.takes)
             remember(&t);
     }
 }
@@ -138,12 +177,9 @@ static void put_value(const struct transfer *t, const struct ir_var *slot,
 /* Either may be NULL, where the element is absent. A scalar's change waits for the others. */
 static void post(const struct transfer *t, const struct element *old, const struct element *new)
 {
-    const char *key = new ? new->key : old->key;
-    for (uint32_t i = 0; i < t->var->key_count; key += stored_size(t->var->keys[i++]))
-        memcpy(scalar(t, t->box->keys[i]), key, stored_size(t->var->keys[i]));
+    post_change(t, new ? new->key : old->key, new ? CHANGE_SET : CHANGE_DELETE);
     put_value(t, t->box->old, old);
     put_value(t, t->box->new, new);
-    *(uint64_t *)scalar(t, t->box->change) = new ? CHANGE_SET : CHANGE_DELETE;
     if (t->var->key_count)
         run_service(t->sync, t->box->push);
 }
@@ -175,7 +211,7 @@ void sync_push(struct sync *sync, const uint8_t *touches)
 {
     bool have_scalars = false;
     for (size_t i = 0; i < sync->plan->mailboxes.count; i++) {
-        struct transfer t = transfer_of(sync, i);
+        struct transfer t = transfer_of(sync, i, touches);
         *(uint64_t *)scalar(&t, t.box->change) = CHANGE_NONE;
         if (touches[t.var->id] & TOUCH_WRITE && post_changes(&t))
             have_scalars |= !t.var->key_count;

@@ -46,7 +46,8 @@ static bool is_clock(const struct ir_insn *insn)
 static bool is_reporting(const struct ir_insn *insn, void *data)
 {
     (void)data;
-    return insn->op == IR_WALK || insn->op == IR_EXTRACT || insn->op == IR_ASK;
+    return insn->op == IR_WALK || insn->op == IR_EXTRACT ||
+           (insn->op == IR_ASK && !insn->action->in_kernel);
 }
 
 /* Calls a clause. `more` says that others follow, which a STOP must keep from starting. */

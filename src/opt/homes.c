@@ -3,14 +3,19 @@
 #include "opt/reach.h"
 #include "opt/rewrite.h"
 
+enum {
+    MAX_TERMS = 6 /* how deep in a sum to look */
+};
+
 /* `x = x + n` reads x, but what it does to x is to add. */
-static bool adds_to_itself(const struct ir_insn **definitions, const struct ir_insn *set)
+static bool adds_to_itself(const struct ir_insn **definitions, const struct ir_insn *set,
+                           struct ir_value value, int depth)
 {
-    const struct ir_insn *sum = origin_of(definitions, set->a);
-    if (!sum || (sum->op != IR_ADD && sum->op != IR_SUB))
-        return false;
-    const struct ir_insn *old = origin_of(definitions, sum->a);
-    if (!old || old->op != IR_GET || old->var != set->var)
+    const struct ir_insn *old = depth < MAX_TERMS ? origin_of(definitions, value) : NULL;
+    if (old && (old->op == IR_ADD || old->op == IR_SUB))
+        return adds_to_itself(definitions, set, old->a, depth + 1) ||
+               (old->op == IR_ADD && adds_to_itself(definitions, set, old->b, depth + 1));
+    if (!depth || !old || old->op != IR_GET || old->var != set->var)
         return false;
     for (uint32_t i = 0; i < set->arg_count; i++)
         if (!ir_same_value(old->args[i], set->args[i]))
@@ -22,7 +27,7 @@ static unsigned use_by(const struct ir_insn **definitions, const struct ir_insn 
 {
     switch (insn->op) {
     case IR_SET:
-        return adds_to_itself(definitions, insn) ? USE_ADD : USE_STORE;
+        return adds_to_itself(definitions, insn, insn->a, 0) ? USE_ADD : USE_STORE;
     case IR_STORE:
         return USE_READ | USE_STORE; /* the rest of the value stays as it was */
     case IR_INCREASE:

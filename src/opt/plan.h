@@ -35,7 +35,8 @@ enum use {
 enum change {
     CHANGE_NONE,
     CHANGE_SET,
-    CHANGE_DELETE
+    CHANGE_DELETE,
+    CHANGE_TAKE, /* move the value to `old`; the service says NONE if there was no such element */
 };
 
 /* Plain shared variables, through which the host hands one of its changes to a service. */
@@ -44,7 +45,9 @@ struct mailbox {
     struct ir_var **keys;
     struct ir_var *old, *new; /* the value that the host saw, and the one that it left */
     struct ir_var *change;    /* enum change */
-    struct ir_function *push; /* for an array: the service that takes one change */
+    struct ir_function *push; /* for an array: the service that makes one change */
+    struct ir_function *take; /* and the one for CHANGE_TAKE */
+    bool can_take;
 };
 
 struct plan {

@@ -35,6 +35,9 @@ static bool touch(const struct ir_insn *insn, void *data)
     if (insn->var)
         toucher->touched[insn->var->id] |=
             ir_op_is(insn->op, IR_WRITES_VAR) ? TOUCH_WRITE : TOUCH_READ;
+    if (insn->op == IR_CALL)
+        vec_each(var, &insn->function->empties)
+            toucher->touched[(*var)->id] |= TOUCH_EMPTY;
     if (insn->op == IR_EMIT || insn->op == IR_ASK)
         reach_touch_action(toucher->program, insn->action, toucher->touched);
     return false;

@@ -9,7 +9,8 @@ bool reach_any(const struct ir_program *program, const struct ir_function *root,
 
 enum {
     TOUCH_READ = 1,
-    TOUCH_WRITE = 2
+    TOUCH_WRITE = 2,
+    TOUCH_EMPTY = 4, /* whatever path it takes */
 };
 
 /* Adds flags to `touched`, which has an entry for each variable, for what the host would touch. */

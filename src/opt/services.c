@@ -1,11 +1,12 @@
 /*
  * The host never holds a lock that a kernel handler needs. It runs a handler on a copy of the
- * shared variables, and then has a service merge what it changed with what the kernel changed
- * meanwhile:
+ * shared variables. What the handler is sure to empty is taken out of the kernel as it is copied,
+ * so each event falls on one side of "print, then clear", whatever it does to the variable. For the
+ * rest, a service merges what the host changed with what the kernel changed meanwhile:
  *
- *   - what the kernel only adds to keeps both changes, so "print, then zero" loses nothing;
+ *   - what the kernel only adds to keeps both changes;
  *   - what it only stores to keeps the kernel's value, which came later;
- *   - what it both adds and stores to keeps the host's.
+ *   - what it both adds and stores to was added to if it has grown, and else stored to.
  *
  * Each service is an ordinary handler, so it takes the same lock as the others.
  */
@@ -61,7 +62,7 @@ static void merge_statistics(struct ir_builder *b, const struct mailbox *box, st
     ir_branch(b, offset, IR_ULT, ir_const(box->old->type.size), next);
 }
 
-/* The kernel has changed the element since the host copied it. Falls through if the host wins. */
+/* The kernel has changed the element since the host copied it. */
 static void settle_conflict(struct ir_builder *b, const struct mailbox *box, unsigned use,
                             const struct ir_value *keys, struct ir_value now, ir_label done)
 {
@@ -71,26 +72,45 @@ static void settle_conflict(struct ir_builder *b, const struct mailbox *box, uns
         struct ir_value there = ir_compute(b, IR_I64, ir_on_element(IR_HAS, box->var, keys));
         ir_branch(b, there, IR_EQ, ir_const(0), done);
     }
-    if ((use & USE_WRITE & ~USE_DELETE) == USE_ADD) {
+    if (use & USE_ADD) {
+        if (use & USE_STORE)
+            ir_branch(b, now, IR_LT, old, done);
         struct ir_insn increase = ir_on_element(IR_INCREASE, box->var, keys);
         increase.a = ir_op(b, new, IR_SUB, old);
         ir_add(b, increase);
     } else if (use & USE_SAMPLE) {
         merge_statistics(b, box, now, old, new);
         ir_set(b, box->var, keys, now);
-    } else if (use & USE_ADD) {
-        return;
     }
     ir_jump(b, done);
+}
+
+static struct ir_value *posted_keys(struct ir_builder *b, const struct mailbox *box)
+{
+    struct ir_value *keys = arena_array(b->program->arena, struct ir_value, box->var->key_count);
+    for (uint32_t i = 0; i < box->var->key_count; i++)
+        keys[i] = ir_get(b, box->keys[i], NULL);
+    return keys;
+}
+
+static void pull_value(struct ir_builder *b, const struct mailbox *box, bool may_take)
+{
+    struct ir_value *keys = posted_keys(b, box);
+    ir_set(b, box->old, NULL, get_raw(b, box, keys));
+    if (!may_take)
+        return;
+    ir_label left = ir_if(b, ir_get(b, box->change, NULL), IR_EQ, ir_const(CHANGE_TAKE));
+    struct ir_value there = ir_compute(b, IR_I64, ir_on_element(IR_HAS, box->var, keys));
+    ir_set(b, box->change, NULL, ir_op(b, there, IR_MUL, ir_const(CHANGE_TAKE)));
+    ir_add(b, ir_on_element(IR_DELETE, box->var, keys));
+    ir_place(b, left);
 }
 
 static void push_change(struct plan *plan, struct ir_builder *b, const struct mailbox *box)
 {
     struct ir_var *var = box->var;
     unsigned use = plan_use_of(plan, var);
-    struct ir_value *keys = arena_array(b->program->arena, struct ir_value, var->key_count);
-    for (uint32_t i = 0; i < var->key_count; i++)
-        keys[i] = ir_get(b, box->keys[i], NULL);
+    struct ir_value *keys = posted_keys(b, box);
     ir_label done = ir_label_new(b);
     ir_label apply = ir_label_new(b);
     b->span = var->span;
@@ -136,8 +156,15 @@ void add_services(struct plan *plan, const uint8_t *host_touches, size_t var_cou
         if (!host_touches[i] || var->home != IR_HOME_SHARED)
             continue;
         struct mailbox box = make_mailbox(program, var);
-        if (!var->key_count && plan_use_of(plan, var) & USE_WRITE)
-            ir_set(&pull, box.old, NULL, get_raw(&pull, &box, NULL));
+        bool changes = plan_use_of(plan, var) & USE_WRITE;
+        box.can_take = changes && var->atomic && host_touches[i] & TOUCH_EMPTY;
+        if (!var->key_count && changes) {
+            pull_value(&pull, &box, box.can_take);
+        } else if (box.can_take) {
+            struct ir_builder b = begin_service(plan, "take");
+            pull_value(&b, &box, true);
+            box.take = end_service(plan, &b);
+        }
         if (!var->key_count && host_touches[i] & TOUCH_WRITE) {
             push_change(plan, &push, &box);
         } else if (host_touches[i] & TOUCH_WRITE) {

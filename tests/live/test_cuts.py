@@ -43,6 +43,23 @@ class Cuts(Case):
     def test_systemtap_statistics_and_delete(self):
         self.check_stap("n <<< 1", "println(@count(n)); delete n")
 
+    def test_systemtap_globals_that_the_kernel_reads_back(self):
+        report = "foreach (k in n) println(n[k]); delete n"
+        for update, report in [
+                ("n = n < 0 ? 0 : 1 + n", "println(n); n = 0"),
+                ("{ k = long_arg(1) % 9; n[k] = k in n ? n[k] + 1 : 1 }", report),
+                ("{ k = long_arg(1) % 9; if (k in n) n[k]++ else n[k] = 1 }",
+                 f"if (pid()) {{ {report} }}"),
+                ("{ n <<< 1; if (@count(n) < 0) exit() }", "println(@count(n)); delete n")]:
+            with self.subTest(update):
+                result = stap(f"""
+                    global n
+                    probe syscall.getppid {{ if (pid() == target()) {update} }}
+                    probe timer.ms(1), end {{ {report} }}""", command=workload("calls", 2, 20_000))
+                self.assertClean(result, but=f"{LATE_TICKS}|firings skipped")
+                self.assertEqual(sum(map(int, result.out.split())),
+                                 40_000 - result.lost("firings skipped"))
+
     def test_systemtap_increments_are_all_kept(self):
         result = stap("""
             global n

@@ -112,6 +112,11 @@ class SystemCalls(Case):
         }""", command=workload("calls", 1, 4))
         self.assertPrints(result, "6\nthis could not be worked out on entry\n6\n")
 
+    def test_the_arguments_of_execve(self):
+        result = stap("probe syscall.execve { if (pid() == target()) println(filename, args) }",
+                      command="""sh -c 'exec /bin/true "a b" c'""")
+        self.assertPrints(result, '"/bin/true"["/bin/true", "a b", "c"]\n')
+
     def test_a_local_may_have_the_name_of_an_argument(self):
         result = stap("""probe syscall.openat {
             if (pid() != target() || dfd != -77) next
@@ -187,6 +192,26 @@ class Functions(Case):
             if (pid() == target() && @choose_defined($count, 0) == 5) println(pp())
         }""")
         self.assertPrints(result, 'kernel.function("vfs_read")\n')
+
+    def test_a_function_of_a_module(self):
+        result = stap("""probe module("9p").function("v9fs_file_open") {
+            if (pid() == target() && kernel_string($file->f_path->dentry->d_name->name) == "passwd")
+                println(probemod(), " ", pp())
+        }""", command="grep -q root /etc/passwd")
+        self.assertPrints(result, '9p module("9p").function("v9fs_file_open")\n')
+
+    def test_maxactive_is_needed_only_by_kretprobes(self):
+        script = 'probe kernel.function("do_mkdirat").return.maxactive(99) { println($return) }'
+        self.assertPrints(once(script), "-17\n")
+        self.assertIn("maxactive cannot be set", once(script, env={"SONDE_WITHOUT": "fentry"}).err)
+
+    def test_a_timer_that_formats_sees_the_thread_that_it_interrupted(self):
+        result = stap("""global seen
+            probe timer.ms(2) { seen[sprintf("%s", execname())]++ }
+            probe timer.ms(10) { foreach (name in seen) if (name != "sonde") exit() }
+            probe end { foreach (name in seen) if (name != "sonde") { println("other"); break } }
+            """, "-T", 20)
+        self.assertEqual(result.out, "other\n")
 
     def test_a_kernel_variable(self):
         script = 'probe oneshot { println(@cast(&@var("init_task"), "task_struct")->comm$) }'

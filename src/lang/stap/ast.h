@@ -153,6 +153,8 @@ struct function_decl {
     enum stap_type result;
     int64_t priority; /* among overloads, the lowest is tried first */
     bool is_private;
+    /* Only in the library: it is pure and never fails, and is much work for a kernel handler. */
+    bool prefers_host;
     struct function_decl *namesake; /* the one before it in its file */
     struct node *body;
     struct unit *unit;

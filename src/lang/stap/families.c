@@ -21,6 +21,7 @@ enum {
     UNIT_HERTZ = -1,
     UNIT_JIFFIES = -2,
     SHORTEST_INTERVAL_NS = 100000,
+    SPREAD_STEPS = 4, /* how many lengths a randomized interval has on each side of its mean */
 };
 
 struct component *stap_component_named(const struct request *r, const char *name)
@@ -64,6 +65,23 @@ static int64_t jiffy_ns(void)
     return step.tv_nsec;
 }
 
+/* A randomized timer is a faster one, whose handler lets a random number of firings pass. */
+static int add_random_timer(struct request *r, int64_t count, int64_t interval, int64_t spread)
+{
+    if (spread < 0 || spread >= count)
+        return script_fail(r->script, r->point.span,
+                           "a timer's randomize must be from 0 to %ld, less than its interval",
+                           count - 1);
+    int64_t steps = count / (spread > SPREAD_STEPS ? spread / SPREAD_STEPS : 1);
+    if (steps > interval / SHORTEST_INTERVAL_NS)
+        steps = interval / SHORTEST_INTERVAL_NS;
+    struct site *site =
+        stap_add_site(r, catalogue_timer(r->script->catalogue, HOOK_TICK, interval / steps));
+    site->steps.mean = steps;
+    site->steps.spread = (int64_t)((__int128)spread * steps / count);
+    return 0;
+}
+
 static int add_timer(struct request *r, enum probe_hook hook, int64_t count, int64_t unit)
 {
     int64_t interval = 0;
@@ -75,6 +93,9 @@ static int add_timer(struct request *r, enum probe_hook hook, int64_t count, int
     if (interval < SHORTEST_INTERVAL_NS)
         return script_fail(r->script, r->point.span, "a timer's interval must be at least %d us",
                            SHORTEST_INTERVAL_NS / 1000);
+    const struct component *randomize = stap_component_named(r, "randomize");
+    if (randomize && randomize->argument->number)
+        return add_random_timer(r, count, interval, randomize->argument->number);
     stap_add_site(r, catalogue_timer(r->script->catalogue, hook, interval));
     return 0;
 }
@@ -161,6 +182,8 @@ static int match_catalogue(struct request *r)
             continue;
         name_probe(r, probe);
         struct site *site = stap_add_site(r, probe);
+        site->wants_more_returns =
+            probe->hook == HOOK_KRETPROBE && stap_component_named(r, "maxactive");
         site->names[SITE_FUNCTION] = probe->function;
         site->names[SITE_MODULE] = in_kernel ? "kernel" : probe->module;
     }
@@ -199,8 +222,8 @@ static const struct family FAMILIES[] = {
     TIMER("usec", 1000),
     TIMER("ns", 1),
     TIMER("nsec", 1),
-    TIMER("hz", UNIT_HERTZ),
     TIMER("jiffies", UNIT_JIFFIES),
+    {"timer.hz#", "", match_timer, NULL, UNIT_HERTZ},
     {"timer.profile", "tick", match_profile, NULL, 0},
     {"timer.profile.freq.hz#", "", match_profile, NULL, 0},
     {"syscall.*", "return", match_catalogue, syscall_pattern, 0},

@@ -166,14 +166,19 @@ static void fill_number(struct strbuf *out, const struct format_piece *piece, in
     pad(out, piece, true, prefix_length + zeros + count, ' ');
 }
 
-static void fill_text(struct strbuf *out, const struct format_piece *piece, const char *text,
-                      size_t length, bool escapes)
+static void add_text(struct strbuf *out, const char *text, size_t length, bool escapes)
 {
-    pad(out, piece, false, length, ' ');
     if (escapes)
         escape_controls(out, text, length);
     else
         strbuf_add(out, text, length);
+}
+
+static void fill_text(struct strbuf *out, const struct format_piece *piece, const char *text,
+                      size_t length, bool escapes)
+{
+    pad(out, piece, false, length, ' ');
+    add_text(out, text, length, escapes);
     pad(out, piece, true, length, ' ');
 }
 
@@ -198,13 +203,15 @@ static bool is_word_size(int size)
     return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-static void fill_binary(struct strbuf *out, const struct format_piece *piece, int64_t number)
+static void fill_binary(struct strbuf *out, const struct format_piece *piece, int64_t number,
+                        bool escapes)
 {
     int size = is_word_size(piece->precision) ? piece->precision
                : is_word_size(piece->width)   ? piece->width
                                               : 8;
     pad(out, piece, false, size, '\0');
-    strbuf_add(out, &number, size); /* every supported machine is little-endian */
+    add_text(out, (const char *)&number, size,
+             escapes); /* every supported machine is little-endian */
     pad(out, piece, true, size, '\0');
 }
 
@@ -237,7 +244,7 @@ static void fill_value(struct strbuf *out, const struct format_piece *piece,
         fill_character(out, piece, value->number, escapes);
         break;
     case 'b':
-        fill_binary(out, piece, value->number);
+        fill_binary(out, piece, value->number, escapes);
         break;
     case 'm':
     case 'M':

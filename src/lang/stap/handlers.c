@@ -251,7 +251,8 @@ int stap_add_handlers(struct script *s, const struct probe_decl *decl)
         const struct probe *probe = match->site.probe;
         fragment_list code = code_of(s, decl, match);
         void *own = NULL, **place = &own;
-        if (probe && probe->hook != HOOK_BEGIN && probe->hook != HOOK_END)
+        if (probe && probe->hook != HOOK_BEGIN && probe->hook != HOOK_END &&
+            !match->site.steps.mean)
             place = shared_place(s, &groups, match, &code);
         if (!*place) {
             *place = bind_handler(s, decl, match, &code);

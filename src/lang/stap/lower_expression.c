@@ -148,7 +148,13 @@ static struct ir_value call(struct emitter *e, const struct node *node)
     if (node->builtin)
         return node->builtin->lower(e, node, args);
     args[node->children.count] = e->depth;
-    return ir_call(&e->b, stap_lowered_function(e, node->function), args, stap_call_fault(e, node));
+    struct ir_function *callee = stap_lowered_function(e, node->function);
+    if (!node->function->decl->prefers_host)
+        return ir_call(&e->b, callee, args, stap_call_fault(e, node));
+    struct ir_action either = {.name = callee->name, .in_kernel = callee, .function = callee};
+    return emitter_ask(e, callee->result,
+                       &stap_action_new(e->lowering, sizeof(struct stap_action), either)->action,
+                       args, callee->param_count);
 }
 
 static struct ir_value part_of(struct emitter *e, const struct node *element,

@@ -194,6 +194,57 @@ static void restore_saved(struct emitter *e, struct saved saved, size_t count)
     }
 }
 
+/* Ends the handler of a randomized timer, but for the firing that its turn has come to. */
+static void await_turn(struct emitter *e, const struct site *site)
+{
+    struct ir_builder *b = &e->b;
+    /* `waited` starts from what the last interval drew, and so the first interval is the mean. */
+    struct ir_var *waited = ir_var_new(
+        b->program, (struct ir_var){.name = "randomize", .span = b->span, .type = IR_I64});
+    struct ir_value now = ir_op(b, ir_get(b, waited, NULL), IR_ADD, ir_const(1));
+    ir_set(b, waited, NULL, now);
+    ir_branch(b, now, IR_LT, ir_const(site->steps.mean), e->exits.on_next);
+    struct ir_value drawn =
+        ir_op(b, ir_context(b, IR_CTX_RANDOM, 0), IR_UMOD, ir_const(2 * site->steps.spread + 1));
+    ir_set(b, waited, NULL, ir_op(b, drawn, IR_SUB, ir_const(site->steps.spread)));
+}
+
+static bool may_leave(const struct node *node, void *unused)
+{
+    (void)unused;
+    return node->kind == NODE_NEXT || node->kind == NODE_RETURN;
+}
+
+static bool empties_global(const struct node *node)
+{
+    const struct node *target = child_of(node, 0), *value = child_of(node, 1);
+    bool zeroes =
+        node->kind == NODE_ASSIGN && node->op == IR_MOVE &&
+        (value->kind == NODE_NUMBER ? !value->number : value->kind == NODE_STRING && !*value->text);
+    return (zeroes || node->kind == NODE_DELETE) && target->variable->global &&
+           !target->children.count;
+}
+
+/* Notes the globals that a statement empties on every path. Returns whether the next is sure to
+ * run. */
+static bool note_emptied(struct emitter *e, const struct node *node)
+{
+    const struct function *callee = node->kind == NODE_CALL ? node->function : NULL;
+    if (node->kind == NODE_BLOCK) {
+        vec_each(child, &node->children)
+            if (!note_emptied(e, *child))
+                return false;
+        return true;
+    }
+    if (empties_global(node))
+        vec_push(e->b.program->arena, &e->b.function->empties, child_of(node, 0)->variable->ir);
+    else if (callee && callee->overloads.count == 1 && callee->visitor != e->b.function) {
+        node->function->visitor = e->b.function;
+        note_emptied(e, callee->overloads.items[0]->code);
+    }
+    return !stap_any_node(node, may_leave, NULL);
+}
+
 static struct ir_function *lower_handler(struct lowering *l, const struct clause *clause)
 {
     const struct stap_handler *handler = clause->handler;
@@ -202,6 +253,10 @@ static struct ir_function *lower_handler(struct lowering *l, const struct clause
     struct emitter e = open_clause(l, clause);
     if (saved_count)
         restore_saved(&e, saved, saved_count);
+    if (first_site(handler)->steps.mean)
+        await_turn(&e, first_site(handler));
+    else if (hook_of(handler) == HOOK_TICK)
+        note_emptied(&e, handler->body.code);
     if (hook_of(handler) == HOOK_END)
         ir_branch(&e.b, stap_has_failed(&e), IR_NE, ir_const(first_site(handler)->is_error),
                   e.exits.on_next);

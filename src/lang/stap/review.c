@@ -88,6 +88,24 @@ static void warn_of_unset(struct script *s, const struct body *body, struct strb
     }
 }
 
+/* fexit sees every return. A kretprobe that BPF is attached to has the room that the kernel picks.
+ */
+static void warn_of_maxactive(struct script *s, struct strbuf *warnings)
+{
+    vec_each(handler, &s->handlers) {
+        vec_each(site, &(*handler)->sites) {
+            struct error warning = {0};
+            if (s->options->no_warnings || !site->wants_more_returns)
+                continue;
+            error_at(&warning, (*handler)->decl->points.items[0].span, NULL,
+                     "maxactive cannot be set for %s; returns that are missed will be counted",
+                     site->probe->function);
+            error_render(warnings, &warning, "warning", false);
+            return;
+        }
+    }
+}
+
 int stap_review(struct script *s, struct strbuf *warnings)
 {
     vec_each(function, &s->functions)
@@ -106,6 +124,7 @@ int stap_review(struct script *s, struct strbuf *warnings)
             (i + 1 == s->handlers.count || handler[1]->decl != decl))
             warn_of_unset(s, &(*handler)->body, warnings);
     }
+    warn_of_maxactive(s, warnings);
     spread_traits(s);
     return s->error->set ? -1 : 0;
 }

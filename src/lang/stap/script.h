@@ -69,8 +69,13 @@ enum site_name {
 struct site {
     const struct probe *probe; /* NULL for `never` */
     const char *names[SITE_NAMES];
-    int64_t sequence; /* of begin, end and error */
-    bool is_error;    /* on PROBE_END, for a run that failed */
+    int64_t sequence;        /* of begin, end and error */
+    bool is_error;           /* on PROBE_END, for a run that failed */
+    bool wants_more_returns; /* it has a .maxactive that its hook cannot be given */
+    /* Of a randomized timer: the handler runs once in `mean` firings, give or take `spread`. */
+    struct {
+        int64_t mean, spread;
+    } steps;
 };
 
 /* Code, and the file whose names it uses. */

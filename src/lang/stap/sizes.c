@@ -56,6 +56,8 @@ static uint32_t result_size(const struct sizer *s, const struct ir_insn *insn)
         return IR_COMM_SIZE;
     case IR_CALL:
         return insn->function->result.size;
+    case IR_ASK:
+        return insn->action->function ? insn->action->function->result.size : s->most;
     case IR_GET:
     case IR_KEY:
         assert(insn->var);

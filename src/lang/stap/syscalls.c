@@ -122,6 +122,8 @@ static const char *entry_variable(struct script *s, const struct site *site, con
         const struct probe_signature *signature = stap_arguments_of(s, site);
         return text_of(s, site, signature->args, signature->arg_count);
     }
+    if (strcmp(name, "args") == 0 && (argument = argument_of(s, site, "argv", "")))
+        return text_of(s, site, argument, 1);
     if ((argument = argument_of(s, site, name, "")))
         return value_of(s, argument);
     if ((argument = argument_of(s, site, name, "_uaddr")))
