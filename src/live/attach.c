@@ -11,10 +11,12 @@
 #include "live/attach_missed.h"
 #include "live/attach_user.h"
 #include "live/signals.h"
+#include "live/user_notices.h"
 
 enum {
     MIN_BATCH = 8, /* sites; the return probes of a smaller batch would share too small a pool */
     MAX_CLOSERS = 32,
+    MANY_LINKS = 200, /* in user programs, where each takes tens of milliseconds to close */
 };
 
 typedef VEC(struct hook_site) site_list;
@@ -305,6 +307,10 @@ void attachments_free(struct attachments *attachments)
         vec_push(NULL, &attachments->links, *link);
     vec_each(link, &attachments->batch_links)
         vec_push(NULL, &attachments->links, *link);
+    if (attachments->user_programs.count && !attachments->user_programs.items[0].batched &&
+        attachments->links.count > MANY_LINKS)
+        user_notice("removing %zu probes, which this kernel does one at a time",
+                    attachments->links.count);
     close_side_by_side(&attachments->links);
     vec_each(program, &attachments->programs)
         close(*program);

@@ -105,7 +105,7 @@ static const char *functions_wanted(struct probe_pattern pattern, const struct u
     const char *moved = user_moved_functions(pattern.module);
     if (!moved || !user_module_matches(module, "libc"))
         return NULL;
-    return strcmp(pattern.function, "*") == 0 ? moved : pattern.function;
+    return pattern_matches(pattern.function, "") ? moved : pattern.function;
 }
 
 static void match_module(struct catalogue *catalogue, struct probe_pattern pattern,

@@ -133,8 +133,8 @@ bool source_function_around(Dwarf_Die *scope, struct source_function *function)
 
 bool source_file_matches(const char *pattern, const char *path)
 {
-    for (const char *rest = path; rest; rest = strchr(rest + 1, '/'))
-        if (fnmatch(pattern, rest + (rest != path), 0) == 0)
+    for (size_t i = 0; path[i]; i++)
+        if ((!i || path[i - 1] == '/') && fnmatch(pattern, path + i, 0) == 0)
             return true;
     /* The path may be from the folder that the compiler ran in, and the pattern from the root. */
     path += path[0] == '/' ? strlen(path) : strspn(path, "./");

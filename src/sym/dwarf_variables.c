@@ -28,6 +28,7 @@ struct place {
     uint64_t address;
     bool is_entry; /* the frame has not been made yet */
     int depth;
+    Dwarf_Attribute *attribute; /* that has the expression */
 };
 
 /* The calling convention, followed from parameter to parameter. */
@@ -75,10 +76,21 @@ static struct location attribute_at(struct place p, Dwarf_Die *die, int name)
     Dwarf_Attribute attribute;
     Dwarf_Op *ops;
     size_t count;
-    return dwarf_getlocation_addr(dwarf_attr(die, name, &attribute), p.address, &ops, &count, 1) ==
-                   1
+    p.attribute = dwarf_attr(die, name, &attribute);
+    return dwarf_getlocation_addr(p.attribute, p.address, &ops, &count, 1) == 1
                ? evaluate(p, ops, count)
                : NOWHERE;
+}
+
+/* Wherever the file is loaded, it is as far from the probe as it was. */
+static struct location linked_address(struct place p, const Dwarf_Op *op)
+{
+    Dwarf_Attribute entry;
+    Dwarf_Addr address = op->number;
+    if (op->atom == DW_OP_addrx && (dwarf_getlocation_attr(p.attribute, op, &entry) < 0 ||
+                                    dwarf_formaddr(&entry, &address) < 0))
+        return NOWHERE;
+    return location_at(LOCATION_VALUE, REGISTER_PC, (int64_t)(address - p.address));
 }
 
 /* What the first operation of an expression pushes. */
@@ -92,8 +104,8 @@ static struct location first_operand(struct place p, const Dwarf_Op *op)
         return constant(op->number);
     if (op->atom == DW_OP_bregx)
         return in_register(op->number, op->number2);
-    if (op->atom == DW_OP_addr)
-        return location_at(LOCATION_VALUE, REGISTER_PC, (int64_t)(op->number - p.address));
+    if (op->atom == DW_OP_addr || op->atom == DW_OP_addrx)
+        return linked_address(p, op);
     if (op->atom == DW_OP_call_frame_cfa)
         return frame_address(p);
     if (op->atom != DW_OP_fbreg)

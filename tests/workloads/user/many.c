@@ -8,15 +8,19 @@
 #define THOUSAND(X, n) TENS(X, n##0) TENS(X, n##1) TENS(X, n##2) TENS(X, n##3) TENS(X, n##4) \
                        TENS(X, n##5) TENS(X, n##6) TENS(X, n##7) TENS(X, n##8) TENS(X, n##9)
 #define DEFINE(n) static void f_##n(void) {}
-#define CALL(n) f_##n();
+#define LIST(n) f_##n,
 
 THOUSAND(DEFINE, 1) THOUSAND(DEFINE, 2)
+
+static void (*const functions[])(void) = {THOUSAND(LIST, 1) THOUSAND(LIST, 2)};
+// clang-format on
 
 int main(void)
 {
     printf("ready\n");
     while (fflush(stdout) == 0 && await_line()) {
-        THOUSAND(CALL, 1) THOUSAND(CALL, 2)
+        for (size_t i = 0; i < sizeof functions / sizeof functions[0]; i++)
+            functions[i]();
         printf("called\n");
     }
     return 0;
