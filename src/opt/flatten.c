@@ -12,8 +12,10 @@
 #include "opt/rewrite.h"
 
 enum {
-    SMALL_FUNCTION = 120
-}; /* instructions */
+    TINY_FUNCTION = 16, /* instructions: no more than a call takes */
+    SMALL_FUNCTION = 120,
+    FEW_CALLS = 16,
+};
 
 /* Where a RETURN and a FAIL of a copied function lead. */
 struct exits {
@@ -75,8 +77,8 @@ static bool expand_call(struct ir_builder *b, struct ir_insn *insn, void *data)
         return false;
     const struct callee *callee = &f->callees[insn->function->id];
     insn->function = expand(f, insn->function);
-    if (callee->recursive ||
-        (callee->call_count > 1 && insn->function->insns.count > SMALL_FUNCTION))
+    size_t most = callee->call_count > FEW_CALLS ? TINY_FUNCTION : SMALL_FUNCTION;
+    if (callee->recursive || (callee->call_count > 1 && insn->function->insns.count > most))
         return false;
     inline_call(b, insn, insn->function);
     return true;

@@ -66,6 +66,8 @@ static int open_module_btf(const char *module)
     return -1;
 }
 
+#define TOO_LARGE "the program is too large to verify\n"
+
 static int load(enum probe_hook hook, const struct program_image *image,
                 struct bpf_prog_load_opts *options, struct strbuf *log)
 {
@@ -75,6 +77,10 @@ static int load(enum probe_hook hook, const struct program_image *image,
         return program;
     /* Writing a log makes the verifier several times slower, so only a failure pays for it. */
     int failure = errno;
+    if (failure == E2BIG) {
+        strbuf_puts(log, TOO_LARGE);
+        return fail_with(failure);
+    }
     options->log_level = 1;
     options->log_size = LOG_BYTES;
     options->log_buf = strbuf_room(log, LOG_BYTES);
@@ -82,7 +88,11 @@ static int load(enum probe_hook hook, const struct program_image *image,
     program = load(hook, image, options, NULL);
     if (program >= 0)
         return program;
+    bool is_cut =
+        errno == ENOSPC; /* before Linux 6.4 it is the end, with the reason, that is lost */
     log->length += strlen(options->log_buf);
+    if (is_cut && failure == EFAULT)
+        strbuf_puts(log, TOO_LARGE);
     return fail_with(failure);
 }
 

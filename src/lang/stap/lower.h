@@ -46,6 +46,7 @@ typedef VEC(struct datum) datum_list;
 typedef VEC(struct ir_function *) ir_function_list;
 
 struct lowering {
+    struct dict formats; /* the functions that stand for sprintf in the kernel */
     struct script *script;
     struct ir_program *program;
     size_t first_var;           /* those before it are another script's */

@@ -89,15 +89,21 @@ static struct ir_value number_text(struct emitter *e, const struct format_piece 
     return ir_join(b, prefix, digits);
 }
 
-static struct ir_value piece_text(struct emitter *e, const struct format_piece *piece,
-                                  uint32_t *parameter)
+static uint32_t value_count(const struct format_piece *piece)
+{
+    return (piece->conversion != 0) + (piece->width == FORMAT_STAR) +
+           (piece->precision == FORMAT_STAR);
+}
+
+/* Its values are the parameters after the first. */
+static struct ir_value piece_text(struct emitter *e, const struct format_piece *piece)
 {
     struct ir_builder *b = &e->b;
-    struct ir_value width =
-        piece->width == FORMAT_STAR ? ir_param((*parameter)++) : ir_const(piece->width);
+    uint32_t next = 1;
+    struct ir_value width = piece->width == FORMAT_STAR ? ir_param(next++) : ir_const(piece->width);
     struct ir_value precision =
-        piece->precision == FORMAT_STAR ? ir_param((*parameter)++) : ir_const(piece->precision);
-    struct ir_value text = ir_param((*parameter)++);
+        piece->precision == FORMAT_STAR ? ir_param(next++) : ir_const(piece->precision);
+    struct ir_value text = ir_param(next++);
     if (piece->conversion == 'c')
         text = ir_call_routine(b, IR_CHARACTER, &text);
     else if (piece->conversion != 's')
@@ -110,29 +116,76 @@ static struct ir_value piece_text(struct emitter *e, const struct format_piece *
     return piece->flags & FORMAT_LEFT ? ir_join(b, text, spaces) : ir_join(b, spaces, text);
 }
 
-/* NULL if the format has a conversion that only the host knows. */
-static struct ir_function *kernel_form(struct emitter *caller, const struct stap_format *format,
-                                       const struct ir_value *args, uint32_t count)
+typedef VEC(struct ir_type) type_list;
+
+/* Each function is made once, for its key: syscall.* has hundreds of formats, of a few pieces. */
+struct form {
+    struct strbuf key;
+    type_list parameters;
+};
+
+static void add_to_form(struct emitter *e, struct form *form, const struct format_piece *piece)
+{
+    strbuf_printf(&form->key, " %d %u %d %d %zu %.*s", piece->conversion, piece->flags,
+                  piece->width, piece->precision, piece->length, (int)piece->length, piece->text);
+    for (uint32_t left = value_count(piece); left; left--)
+        vec_push(e->b.program->arena, &form->parameters,
+                 left == 1 && piece->conversion == 's' ? emitter_string(e) : IR_I64);
+}
+
+/* Sets `e->b.function`, and returns whether that is new and needs its code. */
+static bool open_form(struct emitter *caller, struct form *form, struct emitter *e)
+{
+    struct lowering *l = caller->lowering;
+    void **known = dict_place(l->program->arena, &l->formats, form->key.data, form->key.length);
+    strbuf_free(&form->key);
+    if ((e->b.function = *known))
+        return false;
+    *e = emitter_new(l, "sprintf", emitter_string(caller), form->parameters.items,
+                     form->parameters.count);
+    e->b.span = caller->b.span;
+    *known = e->b.function;
+    return true;
+}
+
+/* Takes the text so far and the piece's values, and gives the text with the piece added. */
+static struct ir_function *appender(struct emitter *caller, const struct format_piece *piece)
 {
     struct arena *arena = caller->b.program->arena;
+    struct form form = {0};
+    struct emitter e;
+    strbuf_puts(&form.key, "append");
+    vec_push(arena, &form.parameters, emitter_string(caller));
+    add_to_form(caller, &form, piece);
+    if (!open_form(caller, &form, &e))
+        return e.b.function;
+    struct ir_value text = ir_param(0);
+    if (piece->length)
+        text = ir_join(&e.b, text, ir_text(arena_strndup(arena, piece->text, piece->length)));
+    ir_return(&e.b, piece->conversion ? ir_join(&e.b, text, piece_text(&e, piece)) : text);
+    return e.b.function;
+}
+
+/* NULL if the format has a conversion that only the host knows. */
+static struct ir_function *kernel_form(struct emitter *caller, const struct stap_format *format)
+{
     vec_each(piece, &format->pieces)
         if (piece->conversion && (strchr("bmM", piece->conversion) ||
                                   (piece->conversion == 'c' && piece->flags & FORMAT_ALTERNATE)))
             return NULL;
-    struct ir_type *types = arena_array(arena, struct ir_type, count);
-    for (uint32_t i = 0; i < count; i++)
-        types[i] = ir_type_of(caller->b.function, args[i]).kind == IR_INT ? IR_I64
-                                                                          : emitter_string(caller);
-    struct emitter e =
-        emitter_new(caller->lowering, "sprintf", emitter_string(caller), types, count);
-    e.b.span = caller->b.span;
+    struct form form = {0};
+    struct emitter e;
+    strbuf_puts(&form.key, "format");
+    vec_each(piece, &format->pieces)
+        add_to_form(caller, &form, piece);
+    if (!open_form(caller, &form, &e))
+        return e.b.function;
     struct ir_value text = ir_text("");
-    uint32_t parameter = 0;
+    uint32_t next = 0;
     vec_each(piece, &format->pieces) {
-        if (piece->length)
-            text = ir_join(&e.b, text, ir_text(arena_strndup(arena, piece->text, piece->length)));
-        if (piece->conversion)
-            text = ir_join(&e.b, text, piece_text(&e, piece, &parameter));
+        struct ir_value args[] = {text, ir_param(next), ir_param(next + 1), ir_param(next + 2)};
+        text = ir_call(&e.b, appender(&e, piece), args, 0);
+        next += value_count(piece);
     }
     ir_return(&e.b, text);
     return e.b.function;
@@ -225,7 +278,7 @@ struct ir_value stap_lower_print(struct emitter *e, const struct node *node)
         values = stap_lower_children(e, node);
         count = specialise(e, node, values, &print->format);
         if (node->format->to_string)
-            action->in_kernel = kernel_form(e, &print->format, values, count);
+            action->in_kernel = kernel_form(e, &print->format);
     }
     if (node->format->to_string)
         return emitter_ask(e, emitter_string(e), action, values, count);
