@@ -1,4 +1,5 @@
 /* sonde stap: runs a SystemTap script, with the flags and exit statuses of stap(1). */
+#include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <poll.h>
@@ -32,7 +33,7 @@ static const char USAGE[] =
     "  -g              allow what does more than observe\n"
     "  --folded        at the end, print arrays of backtraces for flame graphs\n"
     "  --map OLD=NEW   probe NEW wherever the script names OLD\n"
-    "  --compatible VERSION, --suppress-handler-errors\n";
+    "  --compatible VERSION, --suppress-handler-errors, --suppress-time-limits\n";
 
 enum {
     FOLDED_STRING_SIZE = 2048 /* a flame graph is drawn from the outermost frame */
@@ -51,6 +52,7 @@ enum {
     OPTION_FOLDED,
     OPTION_COMPATIBLE,
     OPTION_QUIET_ERRORS,
+    OPTION_NO_LIMITS,
     OPTION_MOOT, /* about building a kernel module, so there is nothing to do */
 };
 
@@ -62,6 +64,7 @@ static const struct option LONG_OPTIONS[] = {
     {"folded", no_argument, NULL, OPTION_FOLDED},
     {"compatible", required_argument, NULL, OPTION_COMPATIBLE},
     {"suppress-handler-errors", no_argument, NULL, OPTION_QUIET_ERRORS},
+    {"suppress-time-limits", no_argument, NULL, OPTION_NO_LIMITS},
     {"all-modules", no_argument, NULL, OPTION_MOOT},
     {"bpf", no_argument, NULL, OPTION_MOOT},
     {"disable-cache", no_argument, NULL, OPTION_MOOT},
@@ -129,6 +132,9 @@ static void take_script_option(struct invocation *in, int flag)
     case OPTION_COMPATIBLE:
         options->version = optarg;
         break;
+    case OPTION_NO_LIMITS:
+        options->limits.actions = INT64_MAX / 10;
+        break;
     case OPTION_QUIET_ERRORS:
         options->quiet_errors = true;
         break;
@@ -141,6 +147,8 @@ static void take_option(struct invocation *in, int flag)
 {
     switch (flag) {
     case 'e':
+        if (in->script)
+            error_set(&in->error, "only one script can be given with -e");
         in->script = optarg;
         break;
     case 'l':
@@ -182,7 +190,7 @@ static void take_option(struct invocation *in, int flag)
 
 static int take_options(struct invocation *in, int argc, char **argv)
 {
-    static const char FLAGS[] = ":e:l:L:c:o:x:p:T:s:D:G:I:d:m:vgwuhV";
+    static const char FLAGS[] = ":e:l:L:c:o:x:p:T:s:D:G:I:d:m:vgwkuhV";
     for (int flag; (flag = getopt_long(argc, argv, FLAGS, LONG_OPTIONS, NULL)) >= 0;) {
         const char *name = optopt > 0 && optopt < OPTION_MAP
                                ? arena_printf(&in->arena, "-%c", optopt)
@@ -266,6 +274,8 @@ static int prepare_run(struct invocation *in)
     in->session.list_code = in->verbosity >= 3;
     if (in->session.compile_only)
         return 0;
+    if (in->pid && !in->options.no_warnings && kill((pid_t)in->pid, 0) < 0 && errno == ESRCH)
+        fprintf(stderr, "WARNING: -x %ld: there is no such process\n", in->pid);
     if (in->output) {
         in->session.output_fd = open(in->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
         if (in->session.output_fd < 0)

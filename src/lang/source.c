@@ -64,3 +64,13 @@ const struct source *source_from_file(struct arena *arena, const char *path, str
     strbuf_free(&bytes);
     return source;
 }
+
+/* Web pages and word processors put these in place of what was typed. */
+const char *source_explain_stray(const char *at)
+{
+    if (strncmp(at, "\xe2\x80", 2) == 0 && at[2] && strchr("\x98\x99\x9c\x9d", at[2]))
+        return "this is a typographic quote; type a straight one";
+    if (strncmp(at, "\xe2\x80", 2) == 0 && at[2] && strchr("\x93\x94", at[2]))
+        return "this is a dash; type - or --";
+    return "this character has no meaning here";
+}

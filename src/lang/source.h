@@ -15,3 +15,6 @@ const struct source *source_from_text(struct arena *arena, const char *name, con
                                       size_t length, struct error *error);
 /* "-" is standard input. */
 const struct source *source_from_file(struct arena *arena, const char *path, struct error *error);
+
+/* What to say of a character that starts no token. */
+const char *source_explain_stray(const char *at);

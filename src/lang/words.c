@@ -9,3 +9,8 @@ void words_add_split(struct arena *arena, words *list, const char *text)
         if (*word)
             vec_push(arena, list, word);
 }
+
+bool ends_with(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}

@@ -1,30 +1,13 @@
 /* Timers: tick-N fires on one CPU and profile-N on each. N is a rate, or an interval with a unit.
  */
-#include <ctype.h>
 #include <inttypes.h>
-#include <strings.h>
 
+#include "base/quantity.h"
 #include "probe/pattern.h"
 #include "probe/provider.h"
 
-#define SECOND_NS UINT64_C(1000000000)
-
 enum {
     MIN_INTERVAL_NS = 200000
-};
-
-static const struct {
-    const char *name, *long_name;
-    uint64_t ns; /* 0 for a rate */
-} units[] = {
-    {"", "hz", 0},
-    {"ns", "nsec", 1},
-    {"us", "usec", 1000},
-    {"ms", "msec", 1000000},
-    {"s", "sec", SECOND_NS},
-    {"m", "min", SECOND_NS * 60},
-    {"h", "hour", SECOND_NS * 60 * 60},
-    {"d", "day", SECOND_NS * 60 * 60 * 24},
 };
 
 /* What a wildcard finds, as in DTrace. */
@@ -37,18 +20,8 @@ static const char *const standard_names[] = {
 /* Returns 0 unless it is a number and a unit that make an interval that the kernel can time. */
 static uint64_t parse_interval(const char *text)
 {
-    char *unit;
-    uint64_t number = strtoull(text, &unit, 10);
-    if (!isdigit((unsigned char)text[0]) || !number)
-        return 0;
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (strcasecmp(unit, units[i].name) != 0 && strcasecmp(unit, units[i].long_name) != 0)
-            continue;
-        if (!units[i].ns)
-            return SECOND_NS / number;
-        return number <= INT64_MAX / units[i].ns ? number * units[i].ns : 0;
-    }
-    return 0;
+    int64_t ns;
+    return read_interval(text + strspn(text, "0"), &ns) ? ns : 0; /* 010 is not octal here */
 }
 
 static const char *prefix_of(enum probe_hook hook)

@@ -73,6 +73,9 @@ class Flags(Case):
         self.assertRefused(sonde("dtrace", "-i", "1"), "ID holds for one run")
         self.assertRefused(dtrace(HELLO, "-x", "cpu=99999"), "cpu=99999: it must be at most")
 
+    def test_a_description_that_lacks_its_name_gets_a_hint(self):
+        self.assertRefused(dtrace("syscall::read {}"), "as in syscall::read:entry")
+
     def test_the_status_is_that_of_exit(self):
         self.assertStatus(dtrace("BEGIN { exit(7); }"), 7)
 

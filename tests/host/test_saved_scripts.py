@@ -51,6 +51,10 @@ class SavedScripts(Case):
     def assertRuns(self, result):
         self.assertPrints(result, "3 and a b\n")
 
+    def test_typographic_quotes_are_named(self):
+        for flags in ["dtrace", "-n", "BEGIN { trace(“a”); }"], ["stap", "-e", "probe end { “a” }"]:
+            self.assertRefused(sonde(*flags), "typographic quote")
+
     def test_d(self):
         self.each_form("script.d", D, self.assertRuns)
 

@@ -18,7 +18,7 @@ class Flags(Case):
         self.assertPrints(stap('probe end { println("end") }', "-T", 1), "end\n")
 
     def test_the_target(self):
-        self.assertPrints(stap("probe oneshot { println(target()) }", "-x", 12345), "12345\n")
+        self.assertPrints(stap("probe oneshot { println(target()) }", "-x", 1), "1\n")
         result = stap("probe begin { println(target()) }", command="sh -c 'echo $$'")
         self.assertClean(result)
         self.assertEqual(result.rows, [result.rows[0]] * 2)
@@ -104,3 +104,15 @@ class Library(Case):
                 calls.append(f"{name}({', '.join(values)})")
         self.assertGreater(len(calls), 100)
         self.assertPrints(stap("probe begin { " + "\n".join(calls) + " }", "-g", "-p3"), "")
+
+
+class Mistakes(Case):
+    def test_nothing_is_dropped_in_silence(self):
+        script = "probe oneshot {}"
+        self.assertRefused(stap(script, "-e", script), "only one script")
+        self.assertRefused(stap(script, "-DMAXSTRINGLN=20"), "did you mean MAXSTRINGLEN")
+        self.assertClean(stap(script, "-DMAXSKIPPED=9", "-DSTP_NO_OVERLOAD"))
+        self.assertIn("no such process", stap(script, "-x", 2**31 - 1).err)
+
+    def test_a_kernel_statement_is_explained(self):
+        self.assertRefused(stap('probe kernel.statement("f@a.c:1") {}'), "has no lines")

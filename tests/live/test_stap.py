@@ -65,6 +65,10 @@ class Language(Case):
     def test_an_endless_loop_is_an_error(self):
         self.assertRefused(on_call("while (n >= 0) n++"), "MAXACTION exceeded")
 
+    def test_time_limits_can_be_lifted(self):
+        result = on_call("while (n < 5000) n++; println(n)", "", "--suppress-time-limits")
+        self.assertPrints(result, "5000\n")
+
     def test_unread_globals_are_printed(self):
         result = on_call("total += n; by[execname()]++; s <<< n", "global total, by, s", calls=100)
         self.assertPrints(result, 'total=4950\nby["calls"]=100\n'
@@ -111,6 +115,15 @@ class SystemCalls(Case):
             catch (why) { println(why) }
         }""", command=workload("calls", 1, 4))
         self.assertPrints(result, "6\nthis could not be worked out on entry\n6\n")
+
+    def test_argstr_can_be_kept_until_the_return(self):
+        result = stap("""global text
+            probe syscall.*at { if (pid() == target()) text[tid()] = argstr }
+            probe syscall.*at.return {
+                if (pid() == target() && isinstr(text[tid()], "-77"))
+                    printf("%s(%s) = %s\\n", name, text[tid()], retstr)
+            }""", command=workload("paths", "plain", "/no/\u00e9"))
+        self.assertPrints(result, 'openat(-77, "/no/\\u00E9", O_RDONLY, 00) = -2 (ENOENT)\n')
 
     def test_the_arguments_of_execve(self):
         result = stap("probe syscall.execve { if (pid() == target()) println(filename, args) }",

@@ -48,6 +48,19 @@ static void retarget(struct d_compiler *c, struct probe_pattern *pattern)
         d_split_description(c->arena, point.stem, D_NAME, pattern);
 }
 
+/* syscall::read is read from the right, as a module and a name. */
+static void explain_missing_name(struct d_compiler *c, const char *text, enum d_field last)
+{
+    struct probe_pattern whole;
+    probe_list found = {0};
+    if (last == D_NAME && strchr(text, ':') &&
+        d_split_description(c->arena, arena_printf(c->arena, "%s:", text), D_NAME, &whole) &&
+        catalogue_match(c->request->catalogue, whole, &found, &(struct error){0}) == 0 &&
+        found.count)
+        error_hint(c->error, "the last field is the probe's name, as in %s:%s", text,
+                   found.items[0]->name);
+}
+
 static int match(struct d_compiler *c, const struct d_node *description, enum d_field last,
                  probe_list *found)
 {
@@ -65,6 +78,7 @@ static int match(struct d_compiler *c, const struct d_node *description, enum d_
     d_fail(c, description->span, "D_PDESC_ZERO",
            "probe description %s:%s:%s:%s does not match any probes", pattern.provider,
            pattern.module, pattern.function, pattern.name);
+    explain_missing_name(c, description->text, last);
     catalogue_explain(c->request->catalogue, pattern, c->error);
     return -1;
 }

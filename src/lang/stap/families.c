@@ -286,6 +286,11 @@ int stap_match_families(struct script *s, const struct point *point, match_list 
 
 void stap_explain(struct script *s, const struct point *point)
 {
+    const struct request whole = {.point = *point};
+    if (!stap_component_named(&whole, "process") &&
+        (stap_component_named(&whole, "statement") || stap_component_named(&whole, "inline")))
+        error_hint(s->error, "the kernel's BTF has no lines and no inlined calls; "
+                             "probe a whole function, or a tracepoint");
     for (size_t i = 0; i < COUNT_OF(FAMILIES); i++) {
         struct request r = {.script = s, .family = &FAMILIES[i]};
         if (r.family->match == stap_match_process && fits(&r, point))

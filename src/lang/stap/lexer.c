@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "lang/source.h"
+
 /* Longer ones come first. */
 static const char *const OPERATORS[] = {
     "<<<", "<<=", ">>=", "==", "!=", "<=", ">=", "=~", "!~", "+=", "-=", "*=", "/=", "%=", "&=",
@@ -134,7 +136,7 @@ static struct token lex_operator(struct lexer *l)
         }
     }
     if (!strchr("+-*/%<>=!~&|^?:;,.()[]{}", *l->at++))
-        return invalid("this character has no meaning here");
+        return invalid(source_explain_stray(l->at - 1));
     return (struct token){.kind = TOKEN_OPERATOR, .text = arena_strndup(l->arena, l->at - 1, 1)};
 }
 

@@ -1,6 +1,11 @@
 #include "lang/stap/options.h"
 
 #include "ir/type.h"
+#include "probe/pattern.h"
+
+enum {
+    MAX_NAME = 64
+};
 
 #define LIMIT(name, field, low, high)                        \
     {                                                        \
@@ -33,8 +38,11 @@ struct stap_options stap_default_options(void)
 int stap_define(struct stap_options *options, const char *definition, struct error *error)
 {
     size_t length = strcspn(definition, "=");
+    char *name = strndupa(definition, length < MAX_NAME ? length : MAX_NAME);
+    struct near_names near = {.wanted = name};
     for (size_t i = 0; i < COUNT_OF(LIMITS); i++) {
-        if (strlen(LIMITS[i].name) != length || strncmp(LIMITS[i].name, definition, length) != 0)
+        near_names_offer(&near, LIMITS[i].name);
+        if (strcmp(LIMITS[i].name, name) != 0)
             continue;
         const char *text = definition[length] ? definition + length + 1 : "1";
         char *end;
@@ -43,6 +51,12 @@ int stap_define(struct stap_options *options, const char *definition, struct err
             return error_set(error, "-D%s: %s must be a number from %ld to %ld", definition,
                              LIMITS[i].name, LIMITS[i].low, LIMITS[i].high);
         memcpy((char *)&options->limits + LIMITS[i].offset, &value, sizeof(value));
+        return 0;
+    }
+    /* Other names tune SystemTap's kernel module, but a misspelt limit must not pass for one. */
+    if (near.best[0].name && near.best[0].distance <= 2) {
+        error_set(error, "-D%s: there is no such limit", definition);
+        return error_hint(error, "did you mean %s?", near.best[0].name);
     }
     return 0;
 }

@@ -4,6 +4,7 @@
  * library can give that text, by a function __show_CALL_x or __show_x.
  */
 #include "lang/stap/bind.h"
+#include "lang/words.h"
 #include "probe/kernel_type.h"
 
 /* SystemTap's name for an argument, and the kernel's. */
@@ -31,11 +32,6 @@ enum sort {
     POINTER,
     STRING,
 };
-
-static bool ends_with(const char *text, const char *end)
-{
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
 
 static enum sort sort_of(const struct probe_arg *argument)
 {

@@ -107,7 +107,6 @@ struct d_fault_report *d_fault_report_new(struct d_console *console);
 void d_put_text(struct d_console *console, const char *text, size_t length);
 /* In decimal, after the spaces that fill `width`. */
 void d_put_number(struct strbuf *out, uint64_t number, bool is_signed, size_t width);
-void d_put_hex_dump(struct strbuf *out, const char *bytes, size_t length);
 /* A key as printa() shows it when it has no format. */
 void d_put_key(struct d_console *console, const struct d_type *type, struct datum key);
 /* The detail of trace() is the value's type. tracemem() has bytes, and how many of them count. */

@@ -42,11 +42,6 @@ static void put_heading(struct d_console *console)
         strbuf_printf(out, "%*s\n", NAME_WIDTH, "FUNCTION:NAME");
 }
 
-static bool ends_with(const char *text, const char *end)
-{
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
-
 static void put_flow(struct d_console *console, const struct probe *probe)
 {
     struct strbuf *out = &console->host->out;

@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "lang/d/output/console.h"
+#include "report/text.h"
 
 enum {
     TRACE_WIDTH = 33,
@@ -20,23 +21,20 @@ void d_put_text(struct d_console *console, const char *text, size_t length)
 
 void d_put_number(struct strbuf *out, uint64_t number, bool is_signed, size_t width)
 {
-    char digits[24];
-    char *first = digits + sizeof(digits);
-    bool is_negative = is_signed && (int64_t)number < 0;
-    if (is_negative)
-        number = -number;
-    do
-        *--first = (char)('0' + number % 10);
-    while (number /= 10);
-    if (is_negative)
-        *--first = '-';
-    size_t length = digits + sizeof(digits) - first;
-    if (width > length)
-        strbuf_repeat(out, ' ', width - length);
-    strbuf_add(out, first, length);
+    size_t start = out->length;
+    if (is_signed)
+        text_signed(out, (int64_t)number);
+    else
+        text_unsigned(out, number);
+    size_t length = out->length - start;
+    if (width <= length)
+        return;
+    strbuf_repeat(out, ' ', width - length);
+    memmove(out->data + start + width - length, out->data + start, length);
+    memset(out->data + start, ' ', width - length);
 }
 
-void d_put_hex_dump(struct strbuf *out, const char *bytes, size_t length)
+static void put_hex_dump(struct strbuf *out, const char *bytes, size_t length)
 {
     strbuf_puts(out, "\n           ");
     for (int i = 0; i < DUMP_ROW; i++)
@@ -89,7 +87,7 @@ static void put_bytes(struct d_console *console, const struct d_type *type, stru
     } else {
         strbuf_add(spare, value.bytes, value.length);
         strbuf_repeat(spare, '\0', value.length < type->size ? type->size - value.length : 0);
-        d_put_hex_dump(&console->host->out, spare->data, spare->length);
+        put_hex_dump(&console->host->out, spare->data, spare->length);
     }
 }
 
@@ -114,8 +112,8 @@ int d_step_trace_memory(struct d_console *console, const void *detail, const str
 {
     (void)detail;
     uint64_t count = args[1].number;
-    d_put_hex_dump(&console->host->out, args[0].bytes,
-                   count < args[0].length ? count : args[0].length);
+    put_hex_dump(&console->host->out, args[0].bytes,
+                 count < args[0].length ? count : args[0].length);
     return 0;
 }
 

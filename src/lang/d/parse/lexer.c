@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <strings.h>
 
+#include "lang/source.h"
+
 /* Longer ones first. */
 static const char *const MARKS[] = {
     "<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=",
@@ -265,7 +267,7 @@ static struct d_token lex_token(struct d_lexer *lexer)
         }
     }
     take(lexer, 1);
-    return bad("D_SYNTAX", "this character has no meaning in D");
+    return bad("D_SYNTAX", source_explain_stray(at));
 }
 
 struct d_token d_lex(struct d_lexer *lexer)
