@@ -3,7 +3,8 @@
 import re
 import subprocess
 
-from harness import ROOT, SHARED, Case, Running, needs_shared, sonde, stap, x86_64_only
+from harness import (ROOT, SHARED, Case, Running, needs_shared, not_in_guest, sonde, stap,
+                     x86_64_only)
 from harness.programs import PROGRAMS, private_copy, program
 
 SOURCE = (ROOT / "tests/workloads/user/functions.c").read_text().splitlines()
@@ -37,6 +38,7 @@ COUNT = """global n
     probe end { foreach (f+ in n) println(f, @count(n[f])) }"""
 
 
+@not_in_guest("an older kernel makes no difference")
 class Variables(Case):
     def test_parameters_locals_and_globals(self):
         for name in "functions", "functions-unoptimised":

@@ -81,6 +81,7 @@ class Marks(Case):
 
 
 class Runtimes(Case):
+    @not_in_guest("an older kernel makes no difference")
     def test_php_fires_only_with_its_variable(self):
         command = f"php -n {self.write('work.php', PHP)}"
         result = dtrace("php$target" + COUNT_PHP, command=command, env={"USE_ZEND_DTRACE": "1"})
@@ -90,6 +91,7 @@ class Runtimes(Case):
         self.assertEqual(result.rows, [])
         self.assertRegex(result.err, "never fired; .*USE_ZEND_DTRACE=1")
 
+    @not_in_guest("an older kernel makes no difference")
     def test_ruby_fires_only_under_a_tracepoint(self):
         script = 'ruby$target:::method-entry /copyinstr(arg1) == "work"/ { @ = count(); }'
         enabled = self.write("on.rb", "TracePoint.new(:call) {}.enable; " + RUBY)

@@ -65,6 +65,7 @@ class Functions(Case):
         self.assertRows(result, "pthread_create entry 4")
 
     @x86_64_only
+    @not_in_guest("an older kernel makes no difference")
     def test_offsets_are_those_of_instructions(self):
         result = dtrace("pid$target::start_loop: { @[probename] = count(); }",
                         command=program("starts"))
@@ -74,6 +75,7 @@ class Functions(Case):
         self.assertRefused(dtrace("pid$target::start_loop:3 {}", command=program("starts")),
                            "no instruction of start_loop starts at offset 0x3")
 
+    @not_in_guest("an older kernel makes no difference")
     def test_a_missing_function_is_explained(self):
         self.assertRefused(dtrace("pid$target::negat:entry {}", command=program("functions")),
                            "did you mean negate")
@@ -81,6 +83,7 @@ class Functions(Case):
                                   command=program("functions-stripped")), "is stripped")
 
     @x86_64_only
+    @not_in_guest("an older kernel makes no difference")
     def test_no_return_of_a_deep_recursion_is_lost(self):
         script = "pid$target::descend:return, pid$target::p?ng:return" + COUNT
         self.assertRows(dtrace(script, command=program("functions", "descend", 199)),
@@ -98,6 +101,7 @@ class Functions(Case):
                         "wander return 100")
 
     @x86_64_only
+    @not_in_guest("an older kernel makes no difference")
     def test_exceptions_pass_through_return_probes(self):
         result = dtrace("pid$target:a.out:geometry*:entry, pid$target:a.out:geometry*:return"
                         + COUNT, command=program("classes"))
@@ -105,17 +109,20 @@ class Functions(Case):
                         "geometry::Square::area entry 10", "geometry::Square::area return 5")
 
     @x86_64_only
+    @not_in_guest("an older kernel makes no difference")
     def test_an_exception_passes_through_the_c_library(self):
         result = dtrace("pid$target:libc:pthread_once:return {}", command=program("classes"))
         self.assertRows(result, "caught 5")
 
     @x86_64_only
+    @not_in_guest("an older kernel makes no difference")
     def test_setjmp_still_returns_twice(self):
         result = dtrace("pid$target:libc:*setjmp*:return, pid$target:libc:*longjmp*:return {}",
                         "-Z", command=program("functions", "jump", 3))
         self.assertRows(result, "jumped 3")
 
     @x86_64_only
+    @not_in_guest("an older kernel makes no difference")
     def test_go_grows_its_stacks_unharmed(self):
         result = dtrace("""pid$target::main.grow:entry { @["entry"] = count(); @a = sum(arg0); }
             pid$target::main.grow:return { @["return"] = count(); @r = sum(arg1); }""",
