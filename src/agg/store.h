@@ -74,6 +74,7 @@ void agg_merge(struct agg_table *table, struct agg_row *row, const struct agg_su
 /* Forgets the row's samples, or zeroes its value, and keeps the row. */
 void agg_reset(struct agg_table *table, struct agg_row *row);
 struct agg_summary agg_summary(const struct agg_table *table, const struct agg_row *row);
+int64_t agg_variance(const struct agg_summary *summary);
 /* Writes ir_bucket_count weights. */
 void agg_buckets(const struct agg_table *table, const struct agg_row *row, int64_t *weights);
 int64_t agg_extract(const struct agg_table *table, const struct agg_row *row, enum ir_part part,

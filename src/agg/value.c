@@ -198,7 +198,7 @@ void agg_buckets(const struct agg_table *table, const struct agg_row *row, int64
 }
 
 /* Rounding sum² / count up makes the result the exact quotient, rounded down. */
-static int64_t variance(const struct agg_summary *summary)
+int64_t agg_variance(const struct agg_summary *summary)
 {
     if (summary->count < 2)
         return 0;
@@ -221,11 +221,11 @@ int64_t agg_extract(const struct agg_table *table, const struct agg_row *row, en
     case IR_PART_MAX:
         return summary.max;
     case IR_PART_SQUARES:
-        return (int64_t)summary.squares;
+        return (int64_t)(summary.squares >> (bucket == 1 ? 64 : 0));
     case IR_PART_MEAN:
         return ir_arithmetic(IR_SDIV, summary.sum, (int64_t)summary.count);
     case IR_PART_VARIANCE:
-        return variance(&summary);
+        return agg_variance(&summary);
     default:
         if ((uint64_t)bucket >= ir_bucket_count(&table->var->stats))
             return 0;

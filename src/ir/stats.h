@@ -9,10 +9,10 @@ enum ir_part {
     IR_PART_SUM = 1 << 1,
     IR_PART_MIN = 1 << 2,
     IR_PART_MAX = 1 << 3,
-    IR_PART_SQUARES = 1 << 4, /* their sum, in 128 bits */
+    IR_PART_SQUARES = 1 << 4, /* their sum, in 128 bits; EXTRACT gives word 0 or 1 of it */
     /* These are worked out from the above. They can be extracted and sorted by. */
     IR_PART_MEAN = 1 << 5,     /* sum / count, toward zero */
-    IR_PART_VARIANCE = 1 << 6, /* of a sample: divided by count - 1 */
+    IR_PART_VARIANCE = 1 << 6, /* of a sample: divided by count - 1; only on the host */
     IR_PART_BUCKET = 1 << 7,   /* one bucket of the histogram */
 };
 

@@ -20,11 +20,6 @@ struct deferral {
     VEC(struct ir_value) carried; /* the kernel's values for those parameters */
 };
 
-static bool needs_host(const struct ir_insn *insn)
-{
-    return insn->op == IR_ASK || (insn->op == IR_EXTRACT && insn->part == IR_PART_VARIANCE);
-}
-
 static const struct ir_insn *cause_of_value(const struct deferral *d, struct ir_value value)
 {
     return value.form == IR_LOCAL && value.local < d->local_count ? d->cause[value.local] : NULL;
@@ -32,7 +27,7 @@ static const struct ir_insn *cause_of_value(const struct deferral *d, struct ir_
 
 static const struct ir_insn *cause_of(const struct deferral *d, const struct ir_insn *insn)
 {
-    const struct ir_insn *cause = needs_host(insn) ? insn : cause_of_value(d, insn->dst);
+    const struct ir_insn *cause = insn->op == IR_ASK ? insn : cause_of_value(d, insn->dst);
     const struct ir_value *operand;
     ir_each_use(operand, insn)
         cause = cause ? cause : cause_of_value(d, *operand);
@@ -66,7 +61,7 @@ static bool only_hands_over(const struct deferral *d, const struct ir_insn *insn
 
 static bool has_kernel_form(const struct ir_insn *cause)
 {
-    return cause->op == IR_ASK && cause->action->in_kernel;
+    return cause->action->in_kernel;
 }
 
 static bool can_defer(const struct deferral *d, const struct ir_insn *insn,
@@ -78,7 +73,7 @@ static bool can_defer(const struct deferral *d, const struct ir_insn *insn,
         return insn->op == IR_EMIT || ir_op_is(insn->op, IR_PURE);
     /* An update that stays in the kernel is summed up there, where a record is not. */
     return insn->var->scope == IR_GLOBAL && !has_kernel_form(cause) &&
-           (needs_host(insn) || !ir_op_is(insn->op, IR_READS_VAR));
+           !ir_op_is(insn->op, IR_READS_VAR);
 }
 
 /* Returns 1 if it has turned an ASK into a call of its kernel form. */
@@ -94,7 +89,7 @@ static int check(const struct deferral *d, struct ir_function *function, struct 
         } else {
             error_at(error, insn->span, NULL,
                      "this probe fires in the kernel, where the result of %s is not known",
-                     cause->op == IR_ASK ? cause->action->name : "a variance");
+                     cause->action->name);
             error_hint(error,
                        "it can be printed or stored here, and tested in a timer or at the end");
         }

@@ -49,6 +49,14 @@ class Language(Case):
                          "global s", calls=10)
         self.assertPrints(result, "10 9 4\n")
 
+    def test_statistics_print_as_they_were_before_a_delete(self):
+        result = on_call("""s[0] <<< n << 31; h <<< n
+            if (n == 3) { println(@variance(s[0]) >> 62); print(@hist_linear(h, 0, 2, 2))
+                          delete s; delete h }""", "global s, h", calls=6)
+        self.assertClean(result)
+        self.assertEqual([[row[0], row[-1]] for row in result.rows],
+                         [["1", "1"], ["value", "count"], ["0", "2"], ["2", "2"]])
+
     def test_errors_are_caught(self):
         result = on_call("""
             try { println(1 / n) } catch (why) { println(why) }

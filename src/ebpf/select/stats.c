@@ -104,6 +104,9 @@ struct operand extract_part(struct selector *s, const struct ir_insn *insn, stru
         return part_or_zero(l, value, parts.max, CELL_MAX_BIAS);
     case IR_PART_MEAN:
         return arithmetic(l, part_or_zero(l, value, parts.sum, 0), IR_SDIV, count);
+    case IR_PART_SQUARES:
+        return part_or_zero(l, value,
+                            parts.squares ? parts.squares + 8 * (insn->a.constant == 1) : 0, 0);
     case IR_PART_BUCKET:
         return lir_load(l, bucket_in(s, &insn->var->stats, value, number_of(s, insn->a), empty));
     default:

@@ -173,6 +173,29 @@ void stap_need_samples(struct emitter *e, const struct node *element, const stru
               stap_fault(e, element, "empty aggregate", 0));
 }
 
+static int work_out_variance(const struct ir_action *action, struct host *host,
+                             const struct datum *args, struct datum *result)
+{
+    (void)action, (void)host;
+    result->number = agg_variance(&(struct agg_summary){
+        .count = args[0].number,
+        .sum = args[1].number,
+        .squares = (unsigned __int128)args[3].number << 64 | (uint64_t)args[2].number});
+    return 0;
+}
+
+/* It takes 128 bits, so the host works it out, from the sums as they are now. */
+static struct ir_value variance(struct emitter *e, const struct node *element,
+                                const struct ir_value *keys)
+{
+    static const struct ir_action ACTION = {.run = work_out_variance, .name = "@variance"};
+    struct ir_value sums[] = {part_of(e, element, keys, IR_PART_COUNT, IR_NO_VALUE),
+                              part_of(e, element, keys, IR_PART_SUM, IR_NO_VALUE),
+                              part_of(e, element, keys, IR_PART_SQUARES, ir_const(0)),
+                              part_of(e, element, keys, IR_PART_SQUARES, ir_const(1))};
+    return emitter_ask(e, IR_I64, &ACTION, sums, COUNT_OF(sums));
+}
+
 static struct ir_value extraction(struct emitter *e, const struct node *node)
 {
     const struct node *element = child_of(node, 0);
@@ -180,7 +203,8 @@ static struct ir_value extraction(struct emitter *e, const struct node *node)
     if (node->op == IR_PART_SUM ? stap_is_before(e->lowering->script->options, "1.5")
                                 : node->op != IR_PART_COUNT)
         stap_need_samples(e, element, keys);
-    return part_of(e, element, keys, node->op, IR_NO_VALUE);
+    return node->op == IR_PART_VARIANCE ? variance(e, element, keys)
+                                        : part_of(e, element, keys, node->op, IR_NO_VALUE);
 }
 
 /* SystemTap's logarithmic buckets start one lower than the IR's. */

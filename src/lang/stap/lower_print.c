@@ -15,6 +15,7 @@ enum {
 struct print_action {
     struct stap_action base;
     struct stap_format format;
+    const struct ir_stats *stats; /* of a histogram */
 };
 
 static int print_values(const struct ir_action *action, struct host *host, const struct datum *args,
@@ -28,19 +29,15 @@ static int print_values(const struct ir_action *action, struct host *host, const
     return 0;
 }
 
-/* Takes the keys of the element. */
+/* Takes the counts of the buckets. */
 static int print_histogram(const struct ir_action *action, struct host *host,
                            const struct datum *args, struct datum *result)
 {
     const struct print_action *print = (const struct print_action *)action;
-    const struct ir_var *var = action->vars.items[0];
-    struct agg_table *table = agg_table_of(host->store, var);
-    const struct agg_row *row = agg_find(table, args);
-    int64_t *counts = xcalloc(ir_bucket_count(&var->stats), sizeof(*counts));
+    int64_t *counts = xcalloc(ir_bucket_count(print->stats), sizeof(*counts));
     size_t start = host->out.length;
-    if (row)
-        agg_buckets(table, row, counts);
-    stap_draw_histogram(&host->out, &var->stats, counts,
+    memcpy(counts, args[0].bytes, args[0].length);
+    stap_draw_histogram(&host->out, print->stats, counts,
                         &print->base.lowering->script->options->limits);
     strbuf_add(&host->out, vec_last(&print->format.pieces).text,
                vec_last(&print->format.pieces).length);
@@ -48,6 +45,26 @@ static int print_histogram(const struct ir_action *action, struct host *host,
     if (result)
         stap_answer(host, start, result);
     return 0;
+}
+
+/* A copy, because by the time the host prints them a kernel handler may have changed them. */
+static struct ir_value bucket_counts(struct emitter *e, const struct node *element)
+{
+    struct ir_builder *b = &e->b;
+    struct ir_value *keys = stap_lower_children(e, element);
+    stap_need_samples(e, element, keys);
+    uint32_t count = ir_bucket_count(&element->variable->ir->stats);
+    struct ir_value counts = ir_local(b, IR_BYTES_OF(count * sizeof(int64_t)));
+    struct ir_insn extract = ir_on_element(IR_EXTRACT, element->variable->ir, keys);
+    extract.part = IR_PART_BUCKET;
+    extract.a = ir_copy_of(b, ir_const(0));
+    ir_label next = ir_label_new(b);
+    ir_place(b, next);
+    struct ir_value offset = ir_op(b, extract.a, IR_MUL, ir_const(sizeof(int64_t)));
+    ir_store(b, IR_I64, counts, offset, ir_compute(b, IR_I64, extract));
+    ir_update(b, extract.a, IR_ADD, ir_const(1));
+    ir_branch(b, extract.a, IR_LT, ir_const(count), next);
+    return counts;
 }
 
 static struct ir_value routine(struct ir_builder *b, enum ir_routine which, struct ir_value x,
@@ -268,12 +285,12 @@ struct ir_value stap_lower_print(struct emitter *e, const struct node *node)
     uint32_t count;
     if (first && first->kind == NODE_HISTOGRAM) {
         const struct node *element = child_of(first, 0);
-        values = stap_lower_children(e, element);
-        count = element->children.count;
-        stap_need_samples(e, element, values);
+        values = arena_new(e->b.program->arena, struct ir_value);
+        *values = bucket_counts(e, element);
+        count = 1;
         action->run = print_histogram;
         print->format = *node->format;
-        vec_push(e->b.program->arena, &action->vars, element->variable->ir);
+        print->stats = &element->variable->ir->stats;
     } else {
         values = stap_lower_children(e, node);
         count = specialise(e, node, values, &print->format);
