@@ -204,3 +204,50 @@ int defer_host_work(struct plan *plan, struct ir_function *function, struct erro
     vec_free(&d.carried);
     return status;
 }
+
+enum {
+    DEFERRED_WRITE = 1,
+    KERNEL_READ = 2,
+    REPLACED = 4, /* so the order of the writes matters */
+};
+
+static void note_write(uint8_t *facts, const struct ir_insn *insn, uint8_t fact)
+{
+    if (insn->var && ir_op_is(insn->op, IR_WRITES_VAR))
+        facts[insn->var->id] |=
+            insn->op == IR_SET || insn->op == IR_DELETE ? fact | REPLACED : fact;
+}
+
+static void note_facts(uint8_t *facts, const struct ir_function *function)
+{
+    vec_each(insn, &function->insns) {
+        note_write(facts, insn, 0);
+        if (insn->var && (ir_op_is(insn->op, IR_READS_VAR) || insn->op == IR_STORE))
+            facts[insn->var->id] |= KERNEL_READ;
+        if (insn->op == IR_EMIT && insn->action->function)
+            vec_each(deferred, &insn->action->function->insns)
+                note_write(facts, deferred, DEFERRED_WRITE);
+    }
+}
+
+static bool defer_write(struct ir_builder *b, struct ir_insn *insn, void *facts)
+{
+    if (!insn->var || ((uint8_t *)facts)[insn->var->id] != (DEFERRED_WRITE | REPLACED))
+        return false;
+    struct deferral d = {.program = b->program};
+    add_to_run(&d, b, insn);
+    send_run(&d, b);
+    vec_free(&d.run);
+    vec_free(&d.carried);
+    return true;
+}
+
+void defer_other_writes(struct plan *plan)
+{
+    uint8_t *facts = xcalloc(plan->program->vars.count, 1);
+    plan_each_in_kernel(handler, plan)
+        note_facts(facts, handler->function);
+    plan_each_in_kernel(handler, plan)
+        rewrite_function(plan->program, handler->function, defer_write, facts);
+    free(facts);
+}

@@ -25,6 +25,8 @@ bool prune_values(struct ir_function *function);
  * has added calls instead, and has to run again once they are flattened.
  */
 int defer_host_work(struct plan *plan, struct ir_function *function, struct error *error);
+/* Where some writes to a variable have been deferred, the others follow, to stay in order. */
+void defer_other_writes(struct plan *plan);
 /* Turns arrays that are keyed by the running thread into variables of the thread. */
 void promote_thread_arrays(struct plan *plan, const uint8_t *host_touches);
 int choose_homes(struct plan *plan, struct error *error);

@@ -28,7 +28,10 @@ static int prepare_for_kernel(struct plan *plan, struct error *error)
             has_calls |= defer_host_work(plan, handler->function, error) > 0;
         }
     }
-    return error->set ? -1 : 0;
+    if (error->set)
+        return -1;
+    defer_other_writes(plan);
+    return 0;
 }
 
 /* For each variable, how the host's handlers and the actions of the kernel's touch it. */

@@ -57,6 +57,14 @@ class Language(Case):
         self.assertEqual([[row[0], row[-1]] for row in result.rows],
                          [["1", "1"], ["value", "count"], ["0", "2"], ["2", "2"]])
 
+    def test_what_only_the_host_knows_is_stored_in_order(self):
+        result = on_call("""
+            a[n] = ctime(n)
+            if (n == 1) a[n] = "later"
+            if (n == 3) delete a[2]""", "global a probe end { foreach (k in a) println(a[k]) }",
+                         calls=4)
+        self.assertPrints(result, "Thu Jan  1 00:00:00 1970\nlater\nThu Jan  1 00:00:03 1970\n")
+
     def test_errors_are_caught(self):
         result = on_call("""
             try { println(1 / n) } catch (why) { println(why) }
