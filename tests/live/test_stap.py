@@ -143,8 +143,8 @@ class SystemCalls(Case):
 
     def test_the_arguments_of_execve(self):
         result = stap("probe syscall.execve { if (pid() == target()) println(filename, args) }",
-                      command="""sh -c 'exec /bin/true "a b" c'""")
-        self.assertPrints(result, '"/bin/true"["/bin/true", "a b", "c"]\n')
+                      command="""sh -c 'exec /bin/true "a\tb" c'""")
+        self.assertPrints(result, '"/bin/true"["/bin/true", "a\\tb", "c"]\n')
 
     def test_a_local_may_have_the_name_of_an_argument(self):
         result = stap("""probe syscall.openat {
