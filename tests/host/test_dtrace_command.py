@@ -151,3 +151,9 @@ class Limits(Case):
     def test_inlines_cannot_multiply_without_end(self):
         doublings = "".join(f"inline int i{n + 1} = i{n} + i{n};\n" for n in range(60))
         self.assertTooMuch("inline int i0 = pid;\n" + doublings, "expressions")
+
+
+class Misspellings(Case):
+    def test_built_ins_are_suggested(self):
+        self.assertRefused(dtrace('BEGIN { prinf("a"); }'), "did you mean print")
+        self.assertRefused(dtrace("BEGIN { trace(execnmae); }"), "did you mean execname")

@@ -1,5 +1,7 @@
 #include "lang/d/builtin/builtin.h"
 
+#include "probe/pattern.h"
+
 static const struct d_builtin *const TABLES[] = {
     d_context_builtins,    d_string_builtins, d_memory_builtins, d_aggregating_builtins,
     d_aggregation_actions, d_output_actions,  d_control_actions, d_speculation_builtins,
@@ -13,4 +15,14 @@ const struct d_builtin *d_find_builtin(const char *name)
             if (*row->name == *name && strcmp(row->name, name) == 0)
                 return row;
     return NULL;
+}
+
+void d_suggest_builtin(const char *name, bool is_called, struct error *error)
+{
+    struct near_names near = {.wanted = name};
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++)
+        for (const struct d_builtin *row = TABLES[i]; row->name; row++)
+            if ((row->form == D_CALLED) == is_called && *row->name != '_')
+                near_names_offer(&near, row->name);
+    near_names_hint(&near, error);
 }

@@ -54,6 +54,8 @@ extern const struct d_builtin d_context_builtins[], d_string_builtins[], d_memor
     d_speculation_builtins[], d_kernel_builtins[], d_stack_builtins[];
 
 const struct d_builtin *d_find_builtin(const char *name);
+/* Hints at the built-ins that a misspelt name may stand for. */
+void d_suggest_builtin(const char *name, bool is_called, struct error *error);
 
 /* The call's argument, or `otherwise` if it has none there. */
 static inline struct ir_value d_argument_or(const struct d_expr *call, const struct ir_value *args,

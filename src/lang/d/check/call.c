@@ -131,5 +131,10 @@ struct d_expr *d_check_call(struct d_checker *k, const struct d_node *node)
         symbol = d_find_symbol(k->c, &k->c->library, name);
     if (symbol && symbol->kind == D_IS_INLINE && symbol->definition->is_called)
         return d_expand_inline(k, span, name, symbol->definition, d_check_list(k, &node->list));
-    return d_reject(k, d_span_of(k, node->a), "D_FUNC_UNDEF", "there is no function %s", name);
+    bool is_first = !d_failed(k->c);
+    struct d_expr *nothing =
+        d_reject(k, d_span_of(k, node->a), "D_FUNC_UNDEF", "there is no function %s", name);
+    if (is_first)
+        d_suggest_builtin(name, true, k->c->error);
+    return nothing;
 }

@@ -118,9 +118,13 @@ struct d_expr *d_check_name(struct d_checker *k, const struct d_node *name, cons
     const struct d_symbol *symbol = d_find_symbol(k->c, k->scope, name->text);
     if (symbol)
         return check_symbol(k, name->text, symbol, keys, span);
-    return d_reject(k, d_span_of(k, name),
-                    name->scope == IR_GLOBAL ? "D_IDENT_UNDEF" : "D_VAR_UNDEF",
-                    "%s has not been declared or assigned to before this", name->text);
+    bool is_first = !d_failed(k->c);
+    struct d_expr *nothing =
+        d_reject(k, d_span_of(k, name), name->scope == IR_GLOBAL ? "D_IDENT_UNDEF" : "D_VAR_UNDEF",
+                 "%s has not been declared or assigned to before this", name->text);
+    if (is_first && name->scope == IR_GLOBAL)
+        d_suggest_builtin(name->text, false, k->c->error);
+    return nothing;
 }
 
 /* The name that an assignment to `target` would bring into being, or NULL. */
