@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Iterator
@@ -12,6 +13,8 @@ from user_probes import FUNCTIONS, share_that_gains, time_probes
 
 CALLS = 200_000  # in one round
 ROUNDS_PER_TURN = 3
+# An attach waits until the kernel has finished the last detach from the same tracepoint.
+SETTLING_SECONDS = 0.3
 MILLION = 1_000_000
 MEGABYTE = 1e6
 
@@ -71,6 +74,7 @@ def cost_in_program(tracer: Tracer, script: str, stage: Path) -> Figures:
 
 
 def start_to_exit(tracer: Tracer, script: str, stage: Path) -> Figures:
+    time.sleep(SETTLING_SECONDS)
     usage = trace_command(tracer, script, "getppid 1000", stage)
     rows = re.findall(r".*getppid.*", usage.output)
     check_count(rows[0] if rows else usage.output, 1000)
