@@ -18,7 +18,7 @@ static const char USAGE[] =
     "  -e, --event PATTERN   these probes too, as `sonde list` names them\n"
     "      --no-defaults     only those, and the births and ends of processes\n"
     "  -g, --stacks          kernel and user stacks, with their names and build ids\n"
-    "  -b, --buffer SIZE     for each CPU (default: 4m)\n"
+    "  -b, --buffer SIZE     for each CPU (default: 16m)\n"
     "      --ring SIZE       keep only the latest SIZE in memory; write it on SIGUSR1 and at the "
     "end\n";
 

@@ -11,7 +11,9 @@
 #define FLUSH_INTERVAL_NS (200 * NS_PER_MS)
 
 enum {
-    MAX_FOLLOWED = 32768
+    MAX_FOLLOWED = 32768,
+    /* At full speed a CPU fills this in some 30 ms, which outlasts a stall for fresh memory. */
+    DEFAULT_BUFFER_SIZE = 16 << 20,
 };
 
 struct host_action {
@@ -109,9 +111,13 @@ static void run(struct recorder *r)
     vec_push(r->arena, &at_begin.action.vars, r->followed);
     add_host_clause(r, catalogue_probe(r->catalogue, PROBE_BEGIN), &at_begin);
     add_host_clause(r, catalogue_timer(r->catalogue, HOOK_TICK, FLUSH_INTERVAL_NS), &at_tick);
-    struct session_options session = {
-        &options->target,     options->target != NULL,      STDOUT_FILENO,
-        options->buffer_size, .on_lost_records = mark_loss, .listener = r};
+    struct session_options session = {&options->target,
+                                      options->target != NULL,
+                                      STDOUT_FILENO,
+                                      options->buffer_size ? options->buffer_size
+                                                           : DEFAULT_BUFFER_SIZE,
+                                      .on_lost_records = mark_loss,
+                                      .listener = r};
     struct session_result result;
     struct error failure = {0};
     if (session_run(r->program, r->catalogue, &session, &result, &failure) < 0 && !r->error->set)
