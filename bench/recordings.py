@@ -80,8 +80,8 @@ def count_events(path: Path) -> tuple[int, int]:
 def compare_readers(kind: str, size: int, stage: Path) -> None:
     path = stage / "trace"
     MAKERS[kind](path, size, stage)
-        events, lost = count_events(path)
-print(f"  {kind}, {events:,} events, {lost:,} lost")
+    events, lost = count_events(path)
+    print(f"  {kind}, {events:,} events, {lost:,} lost")
     for job, peer, goal in zip(("dump", "stats"), PEER_COMMANDS[kind], (3, 2)):
         ours, our_memory = effort([], [SONDE, job, str(path)], stage, 3)
         rounds = 3 if size == SIZES[0] else 1
