@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "record/record.h"
 
 enum {
     EXIT_USAGE = 2
@@ -10,12 +11,16 @@ enum {
 
 int cmd_doctor(int argc, char **argv);
 int cmd_dump(int argc, char **argv);
+int cmd_lock(int argc, char **argv);
 int cmd_record(int argc, char **argv);
 int cmd_stats(int argc, char **argv);
 int cmd_run(int argc, char **argv);
 int cmd_dtrace(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 int cmd_stap(int argc, char **argv);
+
+/* Records the command, if there is one, or else the process `pid`, if that is not 0. */
+int cli_record(struct record_options options, pid_t pid, char *const *command);
 
 /* Writes the error to stderr, after whatever stdout still holds. Returns EXIT_FAILURE. */
 int cli_fail(const struct error *error);

@@ -3,11 +3,17 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "base/file.h"
 #include "cli/commands.h"
 #include "live/attach.h"
 #include "live/target.h"
 #include "probe/hook_user.h"
 #include "probe/tracefs.h"
+#include "sym/kallsyms.h"
 
 /* Links an empty program to the first probe that matches. */
 static int try_probe(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error)
@@ -126,6 +132,39 @@ static int check_uprobe_batches(struct catalogue *catalogue, struct error *error
     return error_hint(error, "boot a newer kernel, such as Linux 6.12");
 }
 
+/*
+ * Under a hypervisor with which it cannot put a waiter to sleep, x86-64's kernel falls back on a
+ * simpler spinlock, which has no tracepoints.
+ */
+static int check_spinlocks(struct catalogue *catalogue, struct error *error)
+{
+#ifdef __x86_64__
+    enum {
+        KVM_SLEEPS = 1 << 7
+    };
+    struct strbuf cpus = {0};
+    file_read("/proc/cpuinfo", SIZE_MAX, &cpus);
+    bool is_guest = strstr(strbuf_text(&cpus), " hypervisor");
+    strbuf_free(&cpus);
+    unsigned features;
+    unsigned words[4] = {0};
+    __cpuid(0x40000001, features, words[0], words[1], words[2]);
+    __cpuid(0x40000000, words[3], words[0], words[1], words[2]);
+    bool is_offered = memcmp(words, "KVMK", 4) == 0
+                          ? features & KVM_SLEEPS
+                          : memcmp(words, "XenV", 4) == 0 || memcmp(words, "Micr", 4) == 0;
+    struct kallsyms *symbols = catalogue_kallsyms(catalogue);
+    kallsyms_read(symbols, &(struct error){0});
+    if (is_guest && !(is_offered && kallsyms_find(symbols, "__pv_queued_spin_lock_slowpath"))) {
+        error_set(error, "this virtual machine hides them");
+        return error_hint(error, "boot a kernel built with CONFIG_PARAVIRT_SPINLOCKS=y under a "
+                                 "hypervisor that supports it");
+    }
+#endif
+    (void)catalogue, (void)error;
+    return 0;
+}
+
 static const struct check {
     const char *subject;
     int (*run)(struct catalogue *catalogue, struct error *error);
@@ -144,6 +183,7 @@ static const struct check {
     {"kprobes in batches", check_batches, false, true},
     {"user programs", check_uprobes, false, true},
     {"uprobes in batches", check_uprobe_batches, false, true},
+    {"waits for spinlocks", check_spinlocks, false, true},
 };
 
 /* Returns whether all is well, or at least nothing essential is missing. */

@@ -21,6 +21,7 @@ static const struct command commands[] = {
     {"record", cmd_record, "[OPTION...] [-- CMD]", "Record a trace", false},
     {"dump", cmd_dump, "[OPTION...] TRACE...", "Print a trace's events", false},
     {"stats", cmd_stats, "[OPTION...] TRACE...", "Show where a trace's time and bytes went", false},
+    {"lock", cmd_lock, "[record|report] [OPTION...]", "Show who waits for which lock", false},
     {"list", cmd_list, "[PATTERN...]", "List probes, with their typed arguments", false},
     {"doctor", cmd_doctor, "", "Show what this kernel and these privileges allow", false},
     {"help", cmd_help, "", "Show this text", false},
@@ -63,7 +64,7 @@ static void print_usage(FILE *out)
           "Runs DTrace and SystemTap scripts on Linux, and records and reads its traces.\n\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-8s%-26s%s\n", commands[i].name, commands[i].arguments,
+        fprintf(out, "  %-8s%-29s%s\n", commands[i].name, commands[i].arguments,
                 commands[i].summary);
 }
 

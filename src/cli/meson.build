@@ -2,6 +2,7 @@ cli_sources = files(
   'doctor.c',
   'dump.c',
   'list.c',
+  'lock.c',
   'reading.c',
   'record.c',
   'stats.c',

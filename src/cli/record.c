@@ -65,16 +65,14 @@ static int parse_options(struct request *request, int argc, char **argv)
                : -1;
 }
 
-static int record(struct record_options options, pid_t pid, char *const *command)
+int cli_record(struct record_options options, pid_t pid, char *const *command)
 {
     struct error error = {0};
-    char dated[64];
-    strftime(dated, sizeof(dated), "sonde-%Y%m%d-%H%M%S", localtime(&(time_t){time(NULL)}));
-    options.folder = options.folder ? options.folder : dated;
     if (*command || pid)
         options.target = *command ? target_start(command, &error) : target_grab(pid, &error);
     uint64_t count = 0;
-    if (!error.set && record_run(&options, &count, &error) == 0 && !options.ring_size)
+    if (!error.set && record_run(&options, &count, &error) == 0 && options.folder &&
+        !options.ring_size)
         fprintf(stderr, "sonde: wrote %llu events to %s\n", (unsigned long long)count,
                 options.folder);
     if (options.target)
@@ -84,10 +82,12 @@ static int record(struct record_options options, pid_t pid, char *const *command
 
 int cmd_record(int argc, char **argv)
 {
-    struct request request = {.options = {.with_defaults = true}};
+    char dated[64];
+    strftime(dated, sizeof(dated), "sonde-%Y%m%d-%H%M%S", localtime(&(time_t){time(NULL)}));
+    struct request request = {.options = {dated, .with_defaults = true}};
     int status = parse_options(&request, argc, argv);
     if (status < 0)
-        status = record(request.options, request.pid, argv + optind);
+        status = cli_record(request.options, request.pid, argv + optind);
     vec_free(&request.patterns);
     return status;
 }

@@ -107,3 +107,18 @@ const struct ir_action *plain_action(struct recorder *r, const char *name, field
         {write_plain, .name = name}, r, {name, fields.items, fields.count, 0}, with_stacks};
     return &plain->action;
 }
+
+void add_host_clause(struct recorder *r, const struct probe *probe, const struct ir_action *action)
+{
+    struct clause c = clause_begin(r, probe->name);
+    ir_emit(&c.b, action, NULL, 0);
+    clause_end(&c, &probe, 1);
+}
+
+bool recorder_is_new(struct recorder *r, const void *key, size_t size)
+{
+    void **known = dict_place(r->arena, &r->described, key, size);
+    bool was_known = *known;
+    *known = r;
+    return !was_known;
+}

@@ -54,6 +54,11 @@ struct ir_value typed_number(struct clause *c, struct typed typed)
                            : ir_extend(&c->b, typed.value, type);
 }
 
+int64_t member_offset(struct recorder *r, const char *struct_name, const char *path)
+{
+    return kernel_offset_in(catalogue_type(r->catalogue, struct_name, BTF_KIND_STRUCT), path);
+}
+
 struct typed typed_at(struct clause *c, const struct probe *probe, const char *path)
 {
     const struct probe_signature *signature = catalogue_signature(c->r->catalogue, probe);

@@ -10,6 +10,8 @@ struct typed {
     bool in_memory; /* `value` is its address */
 };
 
+/* As kernel_offset_of. */
+int64_t member_offset(struct recorder *r, const char *struct_name, const char *path);
 /* Follows a path such as "1.q.disk.major": an argument by its number, then members. */
 struct typed typed_at(struct clause *c, const struct probe *probe, const char *path);
 /* These give 0 or "" for what cannot be read. */

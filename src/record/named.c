@@ -77,3 +77,11 @@ void add_named_probes(struct recorder *r, const char *pattern)
             add_probe(r, *known = (void *)*probe);
     }
 }
+
+const struct probe *probe_named(struct recorder *r, const char *pattern)
+{
+    probe_list found = {0};
+    if (r->error->set || catalogue_search(r->arena, r->catalogue, pattern, &found, r->error) < 0)
+        return NULL;
+    return found.items[0];
+}

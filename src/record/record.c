@@ -34,9 +34,11 @@ static int begin(const struct ir_action *action, struct host *host, const struct
 {
     struct recorder *r = ((const struct host_action *)action)->r;
     (void)args, (void)result;
-    ctf_writer_begin(r->writer, get_nprocs_conf(), clock_ns(CLOCK_MONOTONIC));
+    if (r->writer)
+        ctf_writer_begin(r->writer, get_nprocs_conf(), clock_ns(CLOCK_MONOTONIC));
     dump_state(r, host);
-    ctf_writer_flush(r->writer, true);
+    if (r->writer)
+        ctf_writer_flush(r->writer, true);
     return failure_of(r, host);
 }
 
@@ -65,14 +67,6 @@ static void mark_loss(void *recorder, uint32_t cpu, uint64_t count)
     ctf_write_loss(((struct recorder *)recorder)->writer, cpu, count);
 }
 
-static void add_host_clause(struct recorder *r, const struct probe *probe,
-                            const struct host_action *action)
-{
-    struct clause c = clause_begin(r, probe->name);
-    ir_emit(&c.b, &action->action, NULL, 0);
-    clause_end(&c, &probe, 1);
-}
-
 static int listen_for_snapshots(void)
 {
     sigset_t signals;
@@ -95,7 +89,10 @@ static void build_program(struct recorder *r)
                                                          .key_count = 1,
                                                          .limit = MAX_FOLLOWED,
                                                          .zero_deletes = true});
-    add_tracepoints(r);
+    if (!options->locks || !options->whole_system)
+        add_tracepoints(r);
+    if (options->locks)
+        add_locks(r);
     if (options->with_defaults)
         add_syscalls(r);
     for (size_t i = 0; i < options->pattern_count && !r->error->set; i++)
@@ -109,15 +106,12 @@ static void run(struct recorder *r)
     struct host_action at_tick = {
         {tick, .name = "tick"}, r, options->ring_size ? listen_for_snapshots() : -1};
     vec_push(r->arena, &at_begin.action.vars, r->followed);
-    add_host_clause(r, catalogue_probe(r->catalogue, PROBE_BEGIN), &at_begin);
-    add_host_clause(r, catalogue_timer(r->catalogue, HOOK_TICK, FLUSH_INTERVAL_NS), &at_tick);
-    struct session_options session = {&options->target,
-                                      options->target != NULL,
-                                      STDOUT_FILENO,
-                                      options->buffer_size ? options->buffer_size
-                                                           : DEFAULT_BUFFER_SIZE,
-                                      .on_lost_records = mark_loss,
-                                      .listener = r};
+    struct session_options session = {&options->target, options->target != NULL, STDOUT_FILENO,
+                                      .time_limit_ns = options->time_limit_ns, .listener = r};
+    if (r->writer) {
+        session.buffer_bytes = options->buffer_size ? options->buffer_size : DEFAULT_BUFFER_SIZE;
+        session.on_lost_records = mark_loss;
+    }
     struct session_result result;
     struct error failure = {0};
     if (session_run(r->program, r->catalogue, &session, &result, &failure) < 0 && !r->error->set)
@@ -133,11 +127,12 @@ int record_run(const struct record_options *options, uint64_t *count, struct err
     struct arena arena = {0};
     struct recorder r = {options, &arena, catalogue_new(&arena), .error = error};
     build_program(&r);
-    if (!error->set)
+    if (!error->set && options->folder)
         r.writer =
             ctf_writer_open(options->folder, !options->whole_system, options->ring_size, error);
-    if (r.writer) {
+    if (!error->set)
         run(&r);
+    if (r.writer) {
         *count = ctf_writer_count(r.writer);
         ctf_writer_close(r.writer);
     }

@@ -23,7 +23,7 @@ struct recorder {
     struct ctf_writer *writer;
     struct error *error;
     struct ir_var *followed; /* by process id */
-    struct dict described;   /* the places and files of stacks that the trace has names for */
+    struct dict described;   /* the places, files and sites that the trace has names for */
     struct written_class place_class, file_class;
 };
 
@@ -56,6 +56,10 @@ void clause_require_followed(struct clause *c);
 void clause_add(struct clause *c, struct ir_value value);
 /* Emits what has been added since the last time. */
 void clause_emit(struct clause *c, const struct ir_action *action, bool with_stacks);
+/* A clause that only has the host run an action. */
+void add_host_clause(struct recorder *r, const struct probe *probe, const struct ir_action *action);
+/* True the first time for each key. */
+bool recorder_is_new(struct recorder *r, const void *key, size_t size);
 /* Writes an event whose record starts at `args`, and has any stacks at `stacks`. */
 int write_record(struct recorder *r, struct host *host, struct written_class *class,
                  const struct datum *args, struct written_value *values,
@@ -75,6 +79,10 @@ void stacks_to_values(struct recorder *r, struct host *host, const struct writte
 void add_syscalls(struct recorder *r);
 void add_tracepoints(struct recorder *r);
 void add_named_probes(struct recorder *r, const char *pattern);
+void add_locks(struct recorder *r);
 
-/* statedump.c: writes the threads and open files that there are, and starts following them. */
+/* named.c: the first that matches; NULL, with an error, if none does. */
+const struct probe *probe_named(struct recorder *r, const char *pattern);
+
+/* statedump.c: starts following the threads that there are, and writes them and their files. */
 void dump_state(struct recorder *r, struct host *host);

@@ -43,36 +43,23 @@ void stacks_take(struct clause *c)
                                               .number = STACK_MARKS_LIMIT}));
 }
 
-static bool is_new(struct recorder *r, uint64_t place)
-{
-    void **known = dict_place(r->arena, &r->described, &place, sizeof(place));
-    bool was_known = *known;
-    *known = r;
-    return !was_known;
-}
-
-static struct written_value text(const char *bytes)
-{
-    return (struct written_value){0, bytes, bytes ? strlen(bytes) : 0};
-}
-
 static void describe(struct recorder *r, struct symbolizer *symbolizer, struct written_event event,
                      uint64_t place)
 {
     uint64_t base = place_in(place_file(place), 0);
     const struct code_file *file =
         place_file(place) <= PLACE_MAX_FILE ? symbolizer_file(symbolizer, place_file(place)) : NULL;
-    if (file && is_new(r, base)) {
+    if (file && recorder_is_new(r, &base, sizeof(base))) {
         event.class = &r->file_class;
         event.values = (struct written_value[]){
-            {(int64_t)base, NULL, 0}, text(file->path), text(file->build_id)};
+            {(int64_t)base, NULL, 0}, written_text(file->path), written_text(file->build_id)};
         ctf_write_event(r->writer, &event);
     }
     struct place_name name = symbolizer_name(symbolizer, place);
     event.class = &r->place_class;
     event.values = (struct written_value[]){{(int64_t)place, NULL, 0},
-                                            text(name.module),
-                                            text(name.function),
+                                            written_text(name.module),
+                                            written_text(name.function),
                                             {(int64_t)name.offset, NULL, 0}};
     ctf_write_event(r->writer, &event);
 }
@@ -86,7 +73,8 @@ void stacks_to_values(struct recorder *r, struct host *host, const struct writte
         const uint64_t *places = (const uint64_t *)(header + 1);
         values[i] = (struct written_value){0, places, header->size / 8};
         for (uint32_t frame = 0; frame < values[i].length; frame++)
-            if (places[frame] != PLACE_INCOMPLETE && is_new(r, places[frame]))
+            if (places[frame] != PLACE_INCOMPLETE &&
+                recorder_is_new(r, &places[frame], sizeof(*places)))
                 describe(r, host->symbolizer, *event, places[frame]);
     }
 }

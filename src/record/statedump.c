@@ -172,15 +172,17 @@ void dump_state(struct recorder *r, struct host *host)
     id_list pids = r->options->whole_system ? numbers_in(&d, "/proc")
                                             : family_of(&d, target_pid(r->options->target));
     struct agg_table *followed = agg_table_of(host->store, r->followed);
-    write_state(&d, &d.start, NULL);
-    vec_each(pid, &pids) {
-        struct agg_row *row =
-            r->options->whole_system ? NULL : agg_insert(followed, &(struct datum){.number = *pid});
+    for (size_t i = 0; i < pids.count && !r->options->whole_system; i++) {
+        struct agg_row *row = agg_insert(followed, &(struct datum){.number = pids.items[i]});
         if (row)
             agg_set(followed, row, (struct datum){.number = 1});
-        dump_process(&d, *pid);
     }
-    write_state(&d, &d.end, NULL);
+    if (!r->options->locks) {
+        write_state(&d, &d.start, NULL);
+        vec_each(pid, &pids)
+            dump_process(&d, *pid);
+        write_state(&d, &d.end, NULL);
+    }
     strbuf_free(&d.text);
     arena_free(&d.scratch);
 }

@@ -255,14 +255,9 @@ static void follow(struct builder *t)
     }
 }
 
-static void add_tracepoint(struct builder *t, struct recorder *r)
+static void emit_event(struct builder *t, struct recorder *r)
 {
     const struct tracepoint *row = t->row;
-    t->c = clause_begin(r, t->probe->name);
-    if (row->duty >= ENTER_IRQ)
-        note_interrupt(t);
-    if (!r->options->whole_system)
-        follow(t);
     field_list fields = {0};
     for (const struct field_source *source = row->fields;
          source < row->fields + COUNT_OF(row->fields) && source->name; source++) {
@@ -272,6 +267,18 @@ static void add_tracepoint(struct builder *t, struct recorder *r)
     bool with_stacks = row->has_stacks && r->options->with_stacks;
     const char *name = arena_printf(r->arena, "%s%s", row->prefix, t->probe->name);
     clause_emit(&t->c, plain_action(r, name, fields, with_stacks), with_stacks);
+}
+
+static void add_tracepoint(struct builder *t, struct recorder *r)
+{
+    const struct tracepoint *row = t->row;
+    t->c = clause_begin(r, t->probe->name);
+    if (row->duty >= ENTER_IRQ)
+        note_interrupt(t);
+    if (!r->options->whole_system)
+        follow(t);
+    if (!r->options->locks)
+        emit_event(t, r);
     clause_end(&t->c, &t->probe, 1);
 }
 

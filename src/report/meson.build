@@ -1,6 +1,7 @@
 sources += files(
   'dump.c',
   'folded.c',
+  'locks.c',
   'stats.c',
   'stats_counts.c',
   'stats_time.c',

@@ -36,12 +36,24 @@ void table_sort(struct table *table, size_t column)
                 &(struct ordering){column, table->column_count});
 }
 
+static void add_span(struct strbuf *out, int64_t ns)
+{
+    double amount = (double)ns;
+    int unit = 0;
+    for (; unit < 3 && amount >= 1000; unit++)
+        amount /= 1000;
+    strbuf_printf(out, "%.*f %s", unit ? 2 : 0, amount,
+                  (const char *[]){"ns", "us", "ms", "s"}[unit]);
+}
+
 static void add_cell(struct strbuf *out, enum column_kind kind, struct cell cell)
 {
     if (!cell.known)
         strbuf_putc(out, '-');
     else if (kind == COLUMN_TEXT)
         text_escaped(out, cell.text, strlen(cell.text));
+    else if (kind == COLUMN_SPAN)
+        add_span(out, cell.number);
     else if (kind == COLUMN_DURATION)
         strbuf_printf(out, "%.3f", (double)cell.number / 1e6);
     else

@@ -11,6 +11,7 @@ enum column_kind {
     COLUMN_TEXT,
     COLUMN_NUMBER,
     COLUMN_DURATION, /* nanoseconds; people get milliseconds */
+    COLUMN_SPAN,     /* nanoseconds; people get the unit that suits each */
     COLUMN_TIME,     /* nanoseconds; people get seconds */
 };
 

@@ -109,9 +109,22 @@ void code_file_close(struct code_file *file)
     if (file->fd >= 0)
         close(file->fd);
     vec_free(&file->symbols);
+    vec_free(&file->variables);
     vec_free(&file->table);
     arena_free(&file->arena);
     free(file);
+}
+
+static void copy_symbol(struct code_file *file, code_symbols *list, const struct elf_symbol *symbol,
+                        uint64_t offset)
+{
+    struct code_symbol *last = list->count ? &vec_last(list) : NULL;
+    if (last && offset == last->offset && !last->size)
+        last->size = symbol->size;
+    else if (!last || offset > last->offset)
+        vec_push(NULL, list,
+                 (struct code_symbol){offset, symbol->size,
+                                      arena_strdup(&file->arena, symbol->name), false});
 }
 
 static void copy_symbols(struct code_file *file, struct elf_file *elf)
@@ -121,15 +134,10 @@ static void copy_symbols(struct code_file *file, struct elf_file *elf)
             file->bias = segment->p_vaddr - segment->p_offset;
     vec_each(symbol, elf_file_symbols(elf)) {
         uint64_t offset;
-        if (!elf_file_offset_of(elf, symbol->address, &offset))
-            continue;
-        struct code_symbol *last = file->symbols.count ? &vec_last(&file->symbols) : NULL;
-        if (last && offset == last->offset && !last->size)
-            last->size = symbol->size;
-        else if (!last || offset > last->offset)
-            vec_push(NULL, &file->symbols,
-                     (struct code_symbol){offset, symbol->size,
-                                          arena_strdup(&file->arena, symbol->name), false});
+        if (elf_file_offset_of(elf, symbol->address, &offset))
+            copy_symbol(file, &file->symbols, symbol, offset);
+        if (symbol->type == STT_OBJECT)
+            copy_symbol(file, &file->variables, symbol, symbol->address);
     }
 }
 
@@ -163,12 +171,13 @@ void code_file_read(struct code_file *file, bool with_table)
     elf_file_close(elf);
 }
 
-const struct code_symbol *code_file_symbol_at(struct code_file *file, uint64_t offset)
+const struct code_symbol *code_file_symbol_at(struct code_file *file, code_symbols *among,
+                                              uint64_t offset)
 {
-    if (!file->symbols.count)
+    if (!among->count)
         return NULL;
-    struct code_symbol *symbol = file->symbols.items;
-    for (size_t count = file->symbols.count; count > 1; count -= count / 2)
+    struct code_symbol *symbol = among->items;
+    for (size_t count = among->count; count > 1; count -= count / 2)
         if (symbol[count / 2].offset <= offset)
             symbol += count / 2;
     if (offset != symbol->offset && offset - symbol->offset >= symbol->size)

@@ -24,6 +24,8 @@ struct code_symbol {
     bool is_demangled;
 };
 
+typedef VEC(struct code_symbol) code_symbols;
+
 struct code_file {
     uint32_t number; /* in its places */
     struct file_identity identity;
@@ -32,9 +34,10 @@ struct code_file {
     unsigned misses;
 
     bool is_read;
-    const char *build_id; /* in hexadecimal; NULL if it has none */
-    uint64_t bias;        /* from an offset in its code to the address that it was linked for */
-    VEC(struct code_symbol) symbols; /* by offset */
+    const char *build_id;   /* in hexadecimal; NULL if it has none */
+    uint64_t bias;          /* from an offset in its code to the address that it was linked for */
+    code_symbols symbols;   /* by offset */
+    code_symbols variables; /* with addresses for offsets, since those that start as 0 have none */
     unwind_table table;
     bool is_offered; /* for whoever puts tables in the kernel */
     struct arena arena;
@@ -59,4 +62,5 @@ void code_file_close(struct code_file *file);
 /* Does nothing the second time, or while there is hope of finding it. Else it has no symbols. */
 void code_file_read(struct code_file *file, bool with_table);
 /* NULL if there is none. */
-const struct code_symbol *code_file_symbol_at(struct code_file *file, uint64_t offset);
+const struct code_symbol *code_file_symbol_at(struct code_file *file, code_symbols *among,
+                                              uint64_t offset);

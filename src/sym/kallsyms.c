@@ -16,12 +16,12 @@ static void add_line(struct kallsyms *symbols, char *line)
     char *rest;
     struct kernel_symbol symbol = {.address = strtoull(line, &rest, 16), .module = "vmlinux"};
     strtok_r(rest, " ", &line);
-    const char *name = strtok_r(NULL, "\t\n", &line);
+    const char *name = strtok_r(NULL, "\t\r\n", &line);
     if (!name || is_padding(name))
         return;
     symbol.is_code = strchr("tTwW", rest[1]);
     symbol.name = arena_strdup(arena, name);
-    const char *module = strtok_r(NULL, "[]\n", &line);
+    const char *module = strtok_r(NULL, "[]\r\n", &line);
     if (module) {
         const char *previous = symbols->all.count ? vec_last(&symbols->all).module : "";
         symbol.module = strcmp(module, previous) ? arena_strdup(arena, module) : previous;
@@ -33,7 +33,9 @@ int kallsyms_read(struct kallsyms *symbols, struct error *error)
 {
     if (symbols->all.count)
         return 0;
-    FILE *file = fopen("/proc/kallsyms", "re");
+    FILE *file = fopen(symbols->path ? symbols->path : "/proc/kallsyms", "re");
+    if (!file && symbols->path)
+        return error_errno(error, "cannot read %s", symbols->path);
     if (!file) {
         error_errno(error, "cannot read the kernel's symbols from /proc/kallsyms");
         return error_hint(error, "boot a kernel built with CONFIG_KALLSYMS=y, and mount /proc");

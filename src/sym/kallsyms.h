@@ -14,6 +14,7 @@ struct kernel_symbol {
 typedef VEC(struct kernel_symbol) kernel_symbols;
 
 struct kallsyms {
+    const char *path;               /* of a copy to read in its place, or NULL */
     kernel_symbols all, by_address; /* on the heap */
     bool has_sorted;
     struct arena names;

@@ -80,7 +80,8 @@ static struct place_name name_in_kernel(struct symbolizer *s, uint64_t address)
                                symbol->name,
                                address - symbol->address,
                                size < MAX_KERNEL_SYMBOL ? size : 0,
-                               address};
+                               address,
+                               !symbol->is_code};
 }
 
 struct place_name symbolizer_name(struct symbolizer *s, uint64_t place)
@@ -93,13 +94,26 @@ struct place_name symbolizer_name(struct symbolizer *s, uint64_t place)
     uint64_t offset = place_offset(place);
     struct place_name name = {file->name, file->path, .address = offset + file->bias};
     const struct code_symbol *symbol =
-        code_file_symbol_at(file, offset - (place & PLACE_AFTER_CALL ? 1 : 0));
+        code_file_symbol_at(file, &file->symbols, offset - (place & PLACE_AFTER_CALL ? 1 : 0));
     if (symbol) {
         name.function = symbol->name;
         name.offset = offset - symbol->offset;
         name.size = symbol->size;
     }
     return name;
+}
+
+struct place_name symbolizer_variable(struct symbolizer *s, uint64_t place, uint64_t distance)
+{
+    struct code_file *file = symbolizer_file(s, place_file(place));
+    uint64_t address = file ? place_offset(place) + file->bias + distance : 0;
+    const struct code_symbol *symbol =
+        file ? code_file_symbol_at(file, &file->variables, address) : NULL;
+    return symbol ? (struct place_name){file->name,   file->path,
+                                        symbol->name, address - symbol->offset,
+                                        symbol->size, address,
+                                        true}
+                  : (struct place_name){0};
 }
 
 uint64_t symbolizer_function_of(struct symbolizer *s, uint64_t place)

@@ -19,9 +19,13 @@ struct place_name {
     const char *function;  /* or variable; NULL if it is not known */
     uint64_t offset, size; /* in the function, and of it */
     uint64_t address;      /* in a file, the one that it was linked for */
+    bool is_variable;      /* in a file, only from symbolizer_variable */
 };
 
 struct place_name symbolizer_name(struct symbolizer *symbolizer, uint64_t place);
+/* The variable that lies `distance` bytes in memory from a place in a file, and is of that file. */
+struct place_name symbolizer_variable(struct symbolizer *symbolizer, uint64_t place,
+                                      uint64_t distance);
 /* One place that stands for all those of the same function, or module. */
 uint64_t symbolizer_function_of(struct symbolizer *symbolizer, uint64_t place);
 uint64_t symbolizer_module_of(struct symbolizer *symbolizer, uint64_t place);

@@ -21,6 +21,12 @@ KINDS = {
     "softirq_exit": ("irq", {"vec": "i"}),
     "trap_entry": ("exceptions", {"vector": "i"}),
     "trap_exit": ("exceptions", {"vector": "i"}),
+    "contention_begin": ("lock", {"lock_addr": "q", "flags": "i"}),
+    "contention_end": ("lock", {"lock_addr": "q", "ret": "i"}),
+    "lock_acquire": ("lock", {"lockdep_addr": "q", "flags": "i", "name": "16s"}),
+    "lock_contended": ("lock", {"lockdep_addr": "q"}),
+    "lock_acquired": ("lock", {"lockdep_addr": "q"}),
+    "lock_release": ("lock", {"lockdep_addr": "q"}),
 }
 IDS = {name: number for number, name in enumerate(KINDS, 1)}
 PAGE = 4096

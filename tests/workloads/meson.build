@@ -6,6 +6,7 @@ foreach name : [
   'flock',
   'int80',
   'kernel_calls',
+  'locks',
   'paced',
   'pairs',
   'paths',

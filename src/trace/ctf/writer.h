@@ -34,6 +34,12 @@ struct written_value {
     uint32_t length;
 };
 
+/* NULL is written as "". */
+static inline struct written_value written_text(const char *text)
+{
+    return (struct written_value){0, text, text ? strlen(text) : 0};
+}
+
 struct written_event {
     struct written_class *class;
     uint32_t cpu;

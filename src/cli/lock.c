@@ -1,0 +1,198 @@
+/* sonde lock: who waits for which lock. */
+#include <getopt.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "analysis/lock_events.h"
+#include "base/file.h"
+#include "base/quantity.h"
+#include "cli/commands.h"
+#include "cli/reading.h"
+#include "record/record.h"
+#include "report/locks.h"
+
+#define DEFAULT_TRACE "sonde-locks"
+
+static const char USAGE[] =
+    "usage: sonde lock [OPTION...] [-a | -p PID] [-- COMMAND [ARG...]]\n"
+    "       sonde lock record [-o DIR] [OPTION...] [-a | -p PID] [-- COMMAND [ARG...]]\n"
+    "       sonde lock report [-i TRACE] [OPTION...]\n\n"
+    "Reports waits for kernel and pthread locks: live, or from a trace of sonde's or perf's.\n\n"
+    "What to trace, until it ends or Ctrl-C:\n"
+    "  -a, --all               the whole system, even with a command\n"
+    "  -p, --pid PID           this process and its descendants\n"
+    "  -d, --duration SECONDS  for no longer than this\n"
+    "      --hold              also count and time each use of a pthread lock, which is costly\n"
+    "  -o, --output DIR        a new or empty folder (default: " DEFAULT_TRACE ")\n"
+    "  -i, --input TRACE       (default: " DEFAULT_TRACE ", or else perf.data)\n"
+    "      --kallsyms FILE     the kernel's symbols, for a trace of perf's from another boot\n\n"
+    "A row for each lock, or for each:\n"
+    "  -c, --combine-locks     class of locks\n"
+    "  -t, --threads           thread\n"
+    "      --callers           class and caller\n"
+    "  -g, --stacks            class and stack\n\n"
+    "  -L, --name PATTERNS     only locks of these names\n"
+    "  -Y, --type PATTERNS     only locks of these types, such as spinlock,rwsem:W\n"
+    "  -k, --key FIELDS        sort by these\n"
+    "  -F, --field FIELDS      show these\n"
+    "  -E, --entries N         no more than N rows\n"
+    "      --json              as JSON, with times in nanoseconds\n\n"
+    "Fields: acquired contended avg_wait wait_total wait_max wait_min wait_p50 wait_p90 wait_p99\n"
+    "        avg_hold hold_total hold_max type address tid owner owner_tid caller stack\n";
+
+enum job {
+    LIVE,
+    RECORD,
+    REPORT
+};
+
+struct request {
+    enum job job;
+    struct record_options options;
+    struct lock_report report;
+    pid_t pid;
+    char *input, *kallsyms;
+};
+
+static const struct option OPTIONS[] = {{"all", no_argument, NULL, 'a'},
+                                        {"pid", required_argument, NULL, 'p'},
+                                        {"duration", required_argument, NULL, 'd'},
+                                        {"hold", no_argument, NULL, 'H'},
+                                        {"output", required_argument, NULL, 'o'},
+                                        {"input", required_argument, NULL, 'i'},
+                                        {"kallsyms", required_argument, NULL, 'K'},
+                                        {"combine-locks", no_argument, NULL, 'c'},
+                                        {"threads", no_argument, NULL, 't'},
+                                        {"callers", no_argument, NULL, 'C'},
+                                        {"stacks", no_argument, NULL, 'g'},
+                                        {"name", required_argument, NULL, 'L'},
+                                        {"type", required_argument, NULL, 'Y'},
+                                        {"key", required_argument, NULL, 'k'},
+                                        {"field", required_argument, NULL, 'F'},
+                                        {"entries", required_argument, NULL, 'E'},
+                                        {"json", no_argument, NULL, 'j'},
+                                        {"help", no_argument, NULL, 'h'},
+                                        {0}};
+
+/* Returns a status, or -1 to go on. */
+static int take_option(struct request *request, int option)
+{
+    static const char VIEWS[] = " ctCg"; /* in the order of enum lock_view */
+    struct lock_report *report = &request->report;
+    int64_t number = 0;
+    char *end = "";
+    if ((option == 'p' || option == 'E') &&
+        (!read_count(optarg, &number) || !number || number > INT32_MAX))
+        return cli_bad_value(optarg, option == 'p' ? "a process id" : "a number of rows");
+    double seconds = option == 'd' ? strtod(optarg, &end) : 1;
+    if (!(seconds >= 1e-6 && seconds < 1e9) || (*end && strcmp(end, "s") != 0))
+        return cli_bad_value(optarg, "a number of seconds");
+    /* Every other view combines instances too, so -c adds nothing to it. */
+    if (strchr(VIEWS, option) && !(option == 'c' && report->view))
+        report->view = strchr(VIEWS, option) - VIEWS;
+    request->pid = option == 'p' ? (pid_t)number : request->pid;
+    request->input = option == 'i' ? optarg : request->input;
+    request->kallsyms = option == 'K' ? optarg : request->kallsyms;
+    request->options.folder = option == 'o' ? optarg : request->options.folder;
+    request->options.whole_system |= option == 'a';
+    request->options.with_holds |= option == 'H';
+    if (option == 'd')
+        request->options.time_limit_ns = (uint64_t)(seconds * 1e9);
+    report->most = option == 'E' ? (size_t)number : report->most;
+    report->json |= option == 'j';
+    report->names = option == 'L' ? optarg : report->names;
+    report->types = option == 'Y' ? optarg : report->types;
+    report->keys = option == 'k' ? optarg : report->keys;
+    report->fields = option == 'F' ? optarg : report->fields;
+    return -1;
+}
+
+/* Returns a status, or -1 to go on. */
+static int parse_options(struct request *request, int argc, char **argv)
+{
+    static const char *const TAKEN[] = {"apdHctCgLYkFEj", "apdHo", "iKctCgLYkFEj"};
+    int status = -1;
+    for (int option; status < 0 && (option = getopt_long(argc, argv, "+ap:d:o:i:ctgL:Y:k:F:E:h",
+                                                         OPTIONS, NULL)) != -1;)
+        status = strchr(TAKEN[request->job], option) ? take_option(request, option)
+                                                     : cli_usage(option == 'h' ? "-h" : "", USAGE);
+    if (status >= 0)
+        return status;
+    if (request->job == REPORT && !request->input && optind < argc)
+        request->input = argv[optind++];
+    bool has_command = optind < argc;
+    bool has_target = has_command || request->pid;
+    if (request->job == REPORT
+            ? has_command
+            : (has_command && request->pid) || !(has_target || request->options.whole_system))
+        return cli_usage("", USAGE);
+    struct error error = {0};
+    if (request->options.with_holds && !has_target)
+        error_set(&error, "--hold needs a command or -p");
+    else if (lock_report_check(&request->report, &error) == 0)
+        return -1;
+    cli_fail(&error);
+    return EXIT_USAGE;
+}
+
+static int report_on_trace(struct request *request, struct locks *locks)
+{
+    char *path = request->input                     ? request->input
+                 : access(DEFAULT_TRACE, F_OK) == 0 ? DEFAULT_TRACE
+                                                    : "perf.data";
+    struct kallsyms kallsyms = {.path = request->kallsyms};
+    struct symbolizer *symbolizer = symbolizer_new(&kallsyms);
+    struct lock_reader reader = {locks, .symbolizer = symbolizer};
+    struct reading reading;
+    reading_open(&reading, &path, 1, NULL, false);
+    if (request->kallsyms && !reading.error.set)
+        kallsyms_read(&kallsyms, &reading.error);
+    for (const struct event *event; (event = reading_next(&reading));)
+        lock_reader_add(&reader, event);
+    if (!reading.error.set)
+        lock_report_print(&reading.out, &request->report, locks);
+    if (!reading.error.set && !reader.has_lock_events)
+        fprintf(stderr, "sonde: %s has no events of locks; 'sonde lock record' records them\n",
+                path);
+    if (!reader.symbolizer)
+        fputs(
+            "sonde: locks are named by address: the trace has no stacks, or is from another boot\n"
+            "  hint: give that boot's /proc/kallsyms with --kallsyms\n",
+            stderr);
+    symbolizer_free(symbolizer);
+    kallsyms_free(&kallsyms);
+    return reading_close(&reading);
+}
+
+static int trace(struct request *request, struct locks *locks, char *const *command)
+{
+    struct record_options options = request->options;
+    options.locks = locks;
+    if (request->job == RECORD && !options.folder)
+        options.folder = DEFAULT_TRACE;
+    int status = cli_record(options, request->pid, command);
+    if (status != EXIT_SUCCESS || request->job == RECORD)
+        return status;
+    struct strbuf out = {0};
+    struct error error = {0};
+    lock_report_print(&out, &request->report, locks);
+    if (file_write_fd(STDOUT_FILENO, out.data, out.length) < 0)
+        error_errno(&error, "cannot write the output");
+    strbuf_free(&out);
+    return error.set ? cli_fail(&error) : EXIT_SUCCESS;
+}
+
+int cmd_lock(int argc, char **argv)
+{
+    struct request request = {argc > 1 ? index_among(argv[1], "record report") + 1 : LIVE,
+                              .report.most = SIZE_MAX};
+    if (request.job != LIVE)
+        argc--, argv++;
+    int status = parse_options(&request, argc, argv);
+    struct locks locks = {0};
+    if (status < 0)
+        status = request.job == REPORT ? report_on_trace(&request, &locks)
+                                       : trace(&request, &locks, argv + optind);
+    locks_free(&locks);
+    return status;
+}

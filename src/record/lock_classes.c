@@ -1,0 +1,304 @@
+/*
+ * The kernel tells only a lock's address. A handler notes what is true of that memory at the time,
+ * and the host works out the object's type from it, and the member from BTF.
+ */
+#include <bpf/btf.h>
+#include <sys/sysinfo.h>
+
+#include "probe/kernel_type.h"
+#include "record/fields.h"
+#include "record/lock_sites.h"
+
+enum {
+    PAGE_BITS = 12,
+    MAX_SLAB_ORDER = 4,
+    MAX_NODES = 64,
+    /* A member this large is an object in its own right, such as the inode in a file system's. */
+    MIN_OBJECT_SIZE = 256,
+    MAX_SLACK = 64, /* between a type's size and that of its cache's objects */
+};
+
+/* Where x86-64 has these unless it places them at random, and then has variables to say where. */
+#define DEFAULT_DIRECT_MAP UINT64_C(0xffff888000000000)
+#define DEFAULT_PAGE_ARRAY UINT64_C(0xffffea0000000000)
+
+#define PAGE_ARRAY_SIZE (UINT64_C(1) << 40)
+
+struct landmark {
+    uint64_t address;
+    struct kernel_type type; /* a struct, or the section of a CPU's variables */
+};
+
+struct lock_classes {
+    uint64_t direct_map_at, page_array_at; /* the addresses of those variables, or 0 */
+    uint64_t page_array;
+    VEC(struct landmark) landmarks;
+    struct dict caches;
+};
+
+struct cache {
+    const char *type;
+    uint32_t stride;
+};
+
+static struct kernel_type struct_named(struct recorder *r, const char *name)
+{
+    return catalogue_type(r->catalogue, name, BTF_KIND_STRUCT);
+}
+
+static int64_t size_of(struct kernel_type type)
+{
+    return type.id ? btf__resolve_size(type.btf, type.id) : 0;
+}
+
+static uint64_t symbol_address(struct recorder *r, const char *name)
+{
+    struct kallsyms *symbols = catalogue_kallsyms(r->catalogue);
+    kallsyms_read(symbols, &(struct error){0});
+    const struct kernel_symbol *symbol = kallsyms_find(symbols, name);
+    return symbol ? symbol->address : 0;
+}
+
+static struct ir_value word_at(struct clause *c, struct ir_value base, int64_t offset,
+                               ir_label unreadable)
+{
+    return ir_read(&c->b, IR_U64, IR_KERNEL, ir_op(&c->b, base, IR_ADD, ir_const(offset)),
+                   unreadable);
+}
+
+/*
+ * A slab is aligned to its size, and all its pages but the first have the lowest bit of their
+ * second word set. Whether the page is a slab at all shows when the host reads the cache.
+ */
+static void find_slab(struct lock_classes *classes, struct clause *c, struct ir_value address,
+                      struct ir_value *clues)
+{
+    struct ir_builder *b = &c->b;
+    ir_label none = ir_label_new(b);
+    ir_label found = ir_label_new(b);
+    struct ir_value direct_map = ir_const((int64_t)DEFAULT_DIRECT_MAP);
+    struct ir_value pages = ir_const((int64_t)DEFAULT_PAGE_ARRAY);
+    if (classes->direct_map_at && classes->page_array_at) {
+        direct_map = word_at(c, ir_const((int64_t)classes->direct_map_at), 0, none);
+        pages = word_at(c, ir_const((int64_t)classes->page_array_at), 0, none);
+    }
+    ir_branch(b, address, IR_UGE, pages, none);
+    struct ir_value physical = ir_op(b, address, IR_SUB, direct_map);
+    struct ir_value first = ir_op(b, physical, IR_SHR, ir_const(PAGE_BITS));
+    struct ir_value page = ir_local(b, IR_U64);
+    for (int order = 0; order <= MAX_SLAB_ORDER; order++) {
+        ir_update(b, first, IR_AND, ir_const(-(INT64_C(1) << order)));
+        ir_move(b, page, ir_op(b, first, IR_MUL, ir_const(size_of(struct_named(c->r, "page")))));
+        ir_update(b, page, IR_ADD, pages);
+        ir_branch(b, ir_op(b, word_at(c, page, 8, none), IR_AND, ir_const(1)), IR_EQ, ir_const(0),
+                  found);
+    }
+    ir_jump(b, none);
+    ir_place(b, found);
+    ir_move(b, clues[CLUE_CACHE],
+            word_at(c, page, member_offset(c->r, "slab", "slab_cache"), none));
+    ir_move(b, clues[CLUE_IN_SLAB],
+            ir_op(b, physical, IR_SUB, ir_op(b, first, IR_SHL, ir_const(PAGE_BITS))));
+    ir_place(b, none);
+}
+
+static void find_in_mm(struct clause *c, struct ir_value address, struct ir_value clue)
+{
+    struct ir_builder *b = &c->b;
+    ir_label none = ir_label_new(b);
+    struct ir_value mm =
+        word_at(c, ir_context(b, IR_CTX_TASK, 0), member_offset(c->r, "task_struct", "mm"), none);
+    struct ir_value offset = ir_op(b, address, IR_SUB, mm);
+    ir_branch(b, offset, IR_UGE, ir_const(size_of(struct_named(c->r, "mm_struct"))), none);
+    ir_move(b, clue, offset);
+    ir_place(b, none);
+}
+
+/* An inode of any file system gives itself away: its i_mapping points to its own i_data. */
+static void find_in_inode(struct clause *c, struct ir_value address, const char *lock,
+                          struct ir_value clue)
+{
+    struct ir_builder *b = &c->b;
+    ir_label none = ir_label_new(b);
+    struct ir_value offset = ir_const(member_offset(c->r, "inode", lock));
+    struct ir_value inode = ir_op(b, address, IR_SUB, offset);
+    ir_branch(b, word_at(c, inode, member_offset(c->r, "inode", "i_mapping"), none), IR_NE,
+              ir_op(b, inode, IR_ADD, ir_const(member_offset(c->r, "inode", "i_data"))), none);
+    ir_move(b, clue, offset);
+    ir_place(b, none);
+}
+
+void gather_clues(struct lock_tracer *t, struct clause *c, struct ir_value address,
+                  struct ir_value *clues)
+{
+    t->classes = arena_new(t->r->arena, struct lock_classes);
+    t->classes->direct_map_at = symbol_address(t->r, "page_offset_base");
+    t->classes->page_array_at = symbol_address(t->r, "vmemmap_base");
+    for (int i = 0; i < CLUE_COUNT; i++)
+        clues[i] = ir_copy_of(&c->b, ir_const(i < CLUE_IN_MM ? 0 : -1));
+    find_slab(t->classes, c, address, clues);
+    find_in_mm(c, address, clues[CLUE_IN_MM]);
+    find_in_inode(c, address, "i_rwsem", clues[CLUE_IN_INODE]);
+    find_in_inode(c, address, "i_lock", clues[CLUE_IN_INODE]);
+}
+
+/* `path` names what has `type`. Returns it as far as the lock, if one is at that very offset. */
+static const char *find_lock(struct arena *arena, struct kernel_type type, uint64_t offset,
+                             const char *lock_struct, const char *path)
+{
+    type = kernel_type_strip(type);
+    const struct btf_type *record = btf__type_by_id(type.btf, type.id);
+    if (btf_is_array(record)) {
+        struct kernel_type item = kernel_type_at(type.btf, btf_array(record)->type);
+        return size_of(item) > 0 ? find_lock(arena, item, offset % size_of(item), lock_struct, path)
+                                 : NULL;
+    }
+    if (!btf_is_composite(record))
+        return NULL;
+    const char *name = btf__name_by_offset(type.btf, record->name_off);
+    if (!offset && strcmp(name, lock_struct) == 0)
+        return path;
+    if (*name && (!path || record->size >= MIN_OBJECT_SIZE))
+        path = name;
+    const char *found = NULL;
+    for (int i = 0; i < btf_vlen(record) && !found; i++) {
+        const struct btf_member *member = &btf_members(record)[i];
+        struct kernel_type inner = kernel_type_at(type.btf, member->type);
+        uint64_t within = offset - btf_member_bit_offset(record, i) / 8;
+        name = btf__name_by_offset(type.btf, member->name_off);
+        bool is_wrapping = !*name || strcmp(name, "rlock") == 0 || strcmp(name, "raw_lock") == 0;
+        if (within < (uint64_t)size_of(inner))
+            found = find_lock(arena, inner, within, lock_struct,
+                              is_wrapping ? path : arena_printf(arena, "%s.%s", path, name));
+    }
+    return found;
+}
+
+/* The lock that is being named. */
+struct search {
+    struct naming *n;
+    struct recorder *r;
+    const char *lock_struct;
+};
+
+static const char *lock_in(const struct search *s, const char *type_name, uint64_t offset)
+{
+    struct kernel_type type = struct_named(s->r, type_name);
+    return offset < (uint64_t)size_of(type)
+               ? find_lock(&s->n->arena, type, offset, s->lock_struct, NULL)
+               : NULL;
+}
+
+/* 0 if it cannot be read. */
+static uint64_t peek(const struct search *s, uint64_t address, size_t size)
+{
+    struct host_world *world = s->n->host->world;
+    uint64_t word = 0;
+    return world->read(world, IR_KERNEL, address, &word, size) < 0 ? 0 : word;
+}
+
+/* Most caches are named after their type, with a word added or changed. */
+static const char *type_of_cache(struct recorder *r, const char *name, int64_t object_size)
+{
+    static const char *const ODD[][2] = {
+        {"filp", "file"},         {"sock_inode_cache", "socket_alloc"},
+        {"UNIX", "unix_sock"},    {"UNIX-STREAM", "unix_sock"},
+        {"TCP", "tcp_sock"},      {"TCPv6", "tcp6_sock"},
+        {"UDP", "udp_sock"},      {"UDPv6", "udp6_sock"},
+        {"net_namespace", "net"}, {"mnt_cache", "mount"}};
+    for (size_t i = 0; i < COUNT_OF(ODD); i++)
+        if (strcmp(name, ODD[i][0]) == 0)
+            return ODD[i][1];
+    const char *suffix = strstr(name, "_cache");
+    for (int i = 0; i < 3; i++) {
+        const char *type = arena_printf(r->arena, "%.*s%s", suffix ? (int)(suffix - name) : 64,
+                                        name, (const char *[]){"", "_struct", "_info"}[i]);
+        int64_t size = size_of(struct_named(r, type));
+        if (size && size <= object_size && size + MAX_SLACK >= object_size)
+            return type;
+    }
+    return NULL;
+}
+
+static struct cache read_cache(const struct search *s, uint64_t address)
+{
+    struct recorder *r = s->r;
+    uint64_t text = peek(s, address + member_offset(r, "kmem_cache", "name"), 8);
+    char name[32] = "";
+    for (size_t i = 0; text && i < sizeof(name) - 1 && (!i || name[i - 1]); i++)
+        name[i] = (char)peek(s, text + i, 1);
+    uint64_t size = peek(s, address + member_offset(r, "kmem_cache", "object_size"), 4);
+    return (struct cache){*name ? type_of_cache(r, name, (int64_t)size) : NULL,
+                          peek(s, address + member_offset(r, "kmem_cache", "size"), 4)};
+}
+
+static const char *lock_in_slab(const struct search *s, uint64_t cache_address, uint64_t offset)
+{
+    struct cache **known = (struct cache **)dict_place(s->r->arena, &s->n->t->classes->caches,
+                                                       &cache_address, sizeof(cache_address));
+    if (!*known) {
+        *known = arena_new(s->r->arena, struct cache);
+        **known = read_cache(s, cache_address);
+    }
+    return (*known)->type && (*known)->stride
+               ? lock_in(s, (*known)->type, offset % (*known)->stride)
+               : NULL;
+}
+
+/* Objects that last as long as the kernel does, and that its variables lead to. */
+static void find_landmarks(const struct search *s, struct lock_classes *classes)
+{
+    struct recorder *r = s->r;
+    uint64_t nodes = symbol_address(r, "node_data");
+    uint64_t cpu_offsets = symbol_address(r, "__per_cpu_offset");
+    for (uint64_t node, i = 0; nodes && i < MAX_NODES && (node = peek(s, nodes + 8 * i, 8)); i++)
+        vec_push(r->arena, &classes->landmarks,
+                 (struct landmark){node, struct_named(r, "pglist_data")});
+    struct kernel_type section = catalogue_type(r->catalogue, ".data..percpu", BTF_KIND_DATASEC);
+    uint64_t start = symbol_address(r, "__per_cpu_start");
+    for (int cpu = 0; cpu_offsets && section.id && cpu < get_nprocs_conf(); cpu++)
+        vec_push(r->arena, &classes->landmarks,
+                 (struct landmark){start + peek(s, cpu_offsets + 8 * (uint64_t)cpu, 8), section});
+    classes->page_array =
+        classes->page_array_at ? peek(s, classes->page_array_at, 8) : DEFAULT_PAGE_ARRAY;
+}
+
+static const char *lock_near(const struct search *s, struct landmark landmark, uint64_t offset)
+{
+    const struct btf *btf = landmark.type.btf;
+    const struct btf_type *record =
+        landmark.type.id ? btf__type_by_id(btf, landmark.type.id) : NULL;
+    if (!record || offset >= record->size)
+        return NULL;
+    if (!btf_is_datasec(record))
+        return find_lock(&s->n->arena, landmark.type, offset, s->lock_struct, NULL);
+    for (int i = 0; i < btf_vlen(record); i++) {
+        const struct btf_var_secinfo *place = &btf_var_secinfos(record)[i];
+        const struct btf_type *variable = btf__type_by_id(btf, place->type);
+        if (offset - place->offset < place->size)
+            return find_lock(&s->n->arena, kernel_type_at(btf, variable->type),
+                             offset - place->offset, s->lock_struct,
+                             btf__name_by_offset(btf, variable->name_off));
+    }
+    return NULL;
+}
+
+const char *class_by_clues(struct naming *n, const char *lock_struct, const struct datum *clues)
+{
+    struct search s = {n, n->t->r, lock_struct};
+    struct lock_classes *classes = n->t->classes;
+    uint64_t address = n->site.address;
+    if (!classes->page_array)
+        find_landmarks(&s, classes);
+    const char *name = lock_in(&s, "mm_struct", clues[CLUE_IN_MM].number);
+    name = name ? name : lock_in(&s, "inode", clues[CLUE_IN_INODE].number);
+    vec_each(landmark, &classes->landmarks)
+        name = name ? name : lock_near(&s, *landmark, address - landmark->address);
+    if (!name && clues[CLUE_CACHE].number < 0)
+        name = lock_in_slab(&s, clues[CLUE_CACHE].number, clues[CLUE_IN_SLAB].number);
+    /* The lock of a page table is in what describes its page. */
+    if (!name && address - classes->page_array < PAGE_ARRAY_SIZE)
+        name = lock_in(&s, struct_named(s.r, "ptdesc").id ? "ptdesc" : "page",
+                       (address - classes->page_array) % size_of(struct_named(s.r, "page")));
+    return name;
+}

@@ -1,0 +1,99 @@
+/*
+ * What the files that trace locks share. All that is costly about a wait is done when it begins,
+ * while the thread has nothing better to do, and makes a *site*, which a hash stands for. The end,
+ * which comes with the lock held, only adds a time to that hash.
+ */
+#pragma once
+
+#include "analysis/lock_names.h"
+#include "record/recorder.h"
+
+/* A site's values start with these. */
+enum {
+    SITE_ID,
+    SITE_PID,
+    SITE_TID,
+    SITE_THREAD,
+    SITE_ADDRESS,
+    SITE_STACK,
+    SITE_FIRST_OWN,
+    MAX_SITE_VALUES = 14
+};
+
+struct lock_tracer;
+
+/* A site on its way to the table or the trace. */
+struct naming {
+    struct lock_tracer *t;
+    struct host *host;
+    struct arena arena;
+    const struct datum *values;
+    struct frames frames;
+    struct lock_site site;
+    const char *holder_name;
+};
+
+/* The sites of one clause. */
+struct site_source {
+    struct ir_action action;
+    struct lock_tracer *t;
+    void (*name)(struct naming *n); /* NULL if the site is only there to name its thread */
+    struct ir_var *var;
+};
+
+enum lock_time {
+    TIME_WAITED,
+    TIME_HELD,
+    LOCK_TIMES
+};
+
+struct lock_tracer {
+    struct ir_action at_end;
+    struct recorder *r;
+    struct ir_var *cpus; /* a struct lock_cpu for each */
+    struct ir_var *times[LOCK_TIMES];
+    const struct ir_action *time_actions[LOCK_TIMES];
+    VEC(struct site_source *) sources;
+    struct written_class site_class;
+    struct lock_classes *classes;
+};
+
+/* A CPU's own, since a spinning thread stays on it, and may not allocate. */
+struct lock_cpu {
+    uint64_t busy_task; /* the one that is inside a handler that may take a lock */
+    struct spin {
+        uint64_t address, site, since_ns;
+    } spins[2]; /* an interrupt may spin while a thread does */
+    uint64_t padding;
+};
+
+/* lock_sites.c */
+struct ir_value cpu_load(struct lock_tracer *t, struct clause *c, struct ir_value offset);
+void cpu_store(struct lock_tracer *t, struct clause *c, struct ir_value offset,
+               struct ir_value value);
+/* A word for each thread; or, `by_lock`, for each thread and address. */
+struct ir_var *thread_word(struct lock_tracer *t, const char *name, bool by_lock);
+/* `values` are a site's from SITE_ADDRESS on. Returns its id. */
+struct ir_value note_site(struct lock_tracer *t, struct clause *c, void (*name)(struct naming *n),
+                          const struct ir_value *values, uint32_t count);
+void note_time(struct lock_tracer *t, struct clause *c, enum lock_time which, struct ir_value site,
+               struct ir_value since_ns);
+
+/* Each adds clauses to the program. */
+void add_kernel_locks(struct lock_tracer *t);
+void add_futexes(struct lock_tracer *t);
+void add_lock_holds(struct lock_tracer *t);
+
+/* lock_classes.c: what kind of object a kernel lock is in. */
+enum {
+    CLUE_CACHE,   /* the slab cache that it is from, or 0 */
+    CLUE_IN_SLAB, /* its offset in its slab */
+    CLUE_IN_MM,   /* its offset in the thread's mm_struct, or -1 */
+    CLUE_IN_INODE,
+    CLUE_COUNT
+};
+
+void gather_clues(struct lock_tracer *t, struct clause *c, struct ir_value address,
+                  struct ir_value *clues);
+/* "type.member", or NULL. */
+const char *class_by_clues(struct naming *n, const char *lock_struct, const struct datum *clues);

@@ -1,0 +1,223 @@
+/* Waits for locks in user programs, from futex(2); and, if asked, every use of a pthread lock. */
+#include <errno.h>
+#include <linux/futex.h>
+
+#include "probe/search.h"
+#include "record/fields.h"
+#include "record/lock_sites.h"
+#include "sym/stack.h"
+
+enum {
+    MAX_FRAMES = 24,
+    FIRST_RESTART_CODE = 512, /* the kernel's own results for a sleep that a signal has ended */
+    SITE_IS_FUTEX = SITE_FIRST_OWN,
+    SITE_IS_PLAIN,
+    SITE_OWNER,
+    SITE_WRITER,
+    SITE_VALUES,
+
+    /* In glibc: from a mutex to its __owner, and from an rwlock's futexes to its __cur_writer. */
+    OWNER_OFFSET = 8,
+    WRITER_OFFSET = 16,
+};
+
+static void name_site(struct naming *n)
+{
+    const struct datum *values = n->values;
+    struct futex_wait wait = {values[SITE_IS_FUTEX].number, values[SITE_IS_PLAIN].number,
+                              (int32_t)values[SITE_OWNER].number,
+                              (int32_t)values[SITE_WRITER].number};
+    n->site.pid = (int32_t)values[SITE_PID].number;
+    name_user_lock(&n->arena, n->host->symbolizer, n->frames, wait, &n->site);
+}
+
+/* The caller has set the values from SITE_ADDRESS on, but for the stack. */
+static struct ir_value note_user_site(struct lock_tracer *t, struct clause *c,
+                                      struct ir_value *values)
+{
+    values[SITE_STACK] = ir_compute(
+        &c->b, IR_STACK_OF(user_stack_size(MAX_FRAMES, STACK_WITH_ADDRESSES)),
+        (struct ir_insn){IR_CONTEXT, .context = IR_CTX_USER_STACK, .number = STACK_WITH_ADDRESSES});
+    return note_site(t, c, name_site, values + SITE_ADDRESS, SITE_VALUES - SITE_ADDRESS);
+}
+
+/* 1 if the number, which is below 64, is among the bits. */
+static struct ir_value is_one_of(struct ir_builder *b, struct ir_value number, int64_t bits)
+{
+    return ir_op(b, ir_op(b, ir_const(bits), IR_SHR, number), IR_AND, ir_const(1));
+}
+
+/* A holder is known by its id alone. It shows its name when it wakes a waiter. */
+static void name_thread_once(struct lock_tracer *t, struct clause *c)
+{
+    struct ir_var *is_named = thread_word(t, "whether it is named", false);
+    ir_branch(&c->b, ir_get(&c->b, is_named, NULL), IR_NE, ir_const(0), c->done);
+    ir_set(&c->b, is_named, NULL, ir_const(1));
+    note_site(t, c, NULL, (struct ir_value[]){ir_const(0)}, 1);
+    ir_jump(&c->b, c->done);
+}
+
+static void add_futex_entry(struct lock_tracer *t, const struct probe *probe, struct ir_var *site,
+                            struct ir_var *since_ns)
+{
+    enum {
+        INHERITING = 1 << FUTEX_LOCK_PI | 1 << FUTEX_LOCK_PI2,
+        PLAIN = 1 << FUTEX_WAIT | INHERITING,
+        WAITING = PLAIN | 1 << FUTEX_WAIT_BITSET | 1 << FUTEX_WAIT_REQUEUE_PI,
+    };
+    struct clause c = clause_begin(t->r, "futex");
+    struct ir_builder *b = &c.b;
+    clause_require_followed(&c);
+    struct ir_value command = ir_op(b, ir_context(b, IR_CTX_ARG, 1), IR_AND, ir_const(63));
+    ir_label waits = ir_if(b, is_one_of(b, command, WAITING), IR_EQ, ir_const(0));
+    name_thread_once(t, &c);
+    ir_place(b, waits);
+
+    ir_set(b, since_ns, NULL, ir_context(b, IR_CTX_CLOCK, 0));
+    struct ir_value values[SITE_VALUES] = {[SITE_ADDRESS] = ir_context(b, IR_CTX_ARG, 0),
+                                           [SITE_IS_FUTEX] = ir_const(1),
+                                           is_one_of(b, command, PLAIN),
+                                           ir_local(b, IR_I64),
+                                           ir_local(b, IR_I64)};
+    /* A lock is waited on for the value 2 or 3. What lies beyond any other futex may be anything.
+     */
+    ir_label unknown = ir_label_new(b);
+    ir_label inherits = ir_if(b, is_one_of(b, command, INHERITING), IR_EQ, ir_const(0));
+    ir_branch(b, ir_op(b, ir_context(b, IR_CTX_ARG, 2), IR_AND, ir_const(UINT32_MAX - 1)), IR_NE,
+              ir_const(2), unknown);
+    ir_place(b, inherits);
+    struct ir_value owner = ir_op(b, values[SITE_ADDRESS], IR_ADD, ir_const(OWNER_OFFSET));
+    ir_move(b, values[SITE_OWNER], ir_read(b, IR_INT_OF(4, true), IR_USER, owner, unknown));
+    ir_branch(b, values[SITE_IS_PLAIN], IR_NE, ir_const(0), unknown);
+    struct ir_value writer = ir_op(b, values[SITE_ADDRESS], IR_AND, ir_const(~7));
+    ir_update(b, writer, IR_ADD, ir_const(WRITER_OFFSET));
+    ir_move(b, values[SITE_WRITER], ir_read(b, IR_INT_OF(4, true), IR_USER, writer, unknown));
+    ir_place(b, unknown);
+    ir_set(b, site, NULL, note_user_site(t, &c, values));
+    clause_end(&c, &probe, 1);
+}
+
+void add_futexes(struct lock_tracer *t)
+{
+    const struct probe *entry = probe_named(t->r, "syscall::futex:entry");
+    const struct probe *probe = probe_named(t->r, "syscall::futex:return");
+    struct ir_var *site = thread_word(t, "the futex", false);
+    struct ir_var *since_ns = thread_word(t, "its start", false);
+    if (!entry || !probe)
+        return;
+    add_futex_entry(t, entry, site, since_ns);
+
+    struct clause c = clause_begin(t->r, "futex");
+    struct ir_builder *b = &c.b;
+    struct ir_value id = ir_get(b, site, NULL);
+    ir_branch(b, id, IR_EQ, ir_const(0), c.done);
+    ir_set(b, site, NULL, ir_const(0));
+    /* With any other result, the thread never slept. */
+    struct ir_value result = ir_context(b, IR_CTX_RESULT, 0);
+    ir_label slept = ir_label_new(b);
+    ir_branch(b, result, IR_LE, ir_const(-FIRST_RESTART_CODE), slept);
+    ir_branch(b, result, IR_EQ, ir_const(-ETIMEDOUT), slept);
+    ir_branch(b, result, IR_EQ, ir_const(-EINTR), slept);
+    ir_branch(b, result, IR_LT, ir_const(0), c.done);
+    ir_place(b, slept);
+    note_time(t, &c, TIME_WAITED, id, ir_get(b, since_ns, NULL));
+    clause_end(&c, &probe, 1);
+}
+
+struct holds {
+    struct lock_tracer *t;
+    struct ir_var *wanted, *wanted_site; /* between a call and its return */
+    struct ir_var *site, *since_ns;      /* for each lock that the thread holds */
+};
+
+static void start_taking(struct holds *h, struct clause *c, struct ir_value address)
+{
+    struct ir_value values[SITE_VALUES] = {[SITE_ADDRESS] = address,
+                                           [SITE_IS_FUTEX] = ir_const(0),
+                                           ir_const(1),
+                                           ir_const(0),
+                                           ir_const(0)};
+    ir_set(&c->b, h->wanted, NULL, address);
+    ir_set(&c->b, h->wanted_site, NULL, note_user_site(h->t, c, values));
+}
+
+static void release(struct holds *h, struct clause *c, struct ir_value address)
+{
+    struct ir_builder *b = &c->b;
+    struct ir_value site = ir_get(b, h->site, &address);
+    ir_label unseen = ir_if(b, site, IR_NE, ir_const(0));
+    note_time(h->t, c, TIME_HELD, site, ir_get(b, h->since_ns, &address));
+    ir_set(b, h->site, &address, ir_const(0));
+    ir_set(b, h->since_ns, &address, ir_const(0));
+    ir_place(b, unseen);
+}
+
+static void on_lock(struct holds *h, struct clause *c)
+{
+    start_taking(h, c, ir_context(&c->b, IR_CTX_ARG, 0));
+}
+
+static void on_unlock(struct holds *h, struct clause *c)
+{
+    release(h, c, ir_context(&c->b, IR_CTX_ARG, 0));
+}
+
+static void on_wait(struct holds *h, struct clause *c)
+{
+    release(h, c, ir_context(&c->b, IR_CTX_ARG, 1));
+    start_taking(h, c, ir_context(&c->b, IR_CTX_ARG, 1));
+}
+
+/* A lock that the thread takes again ends one hold and starts another, so no time counts twice. */
+static void on_woken(struct holds *h, struct clause *c)
+{
+    struct ir_builder *b = &c->b;
+    struct ir_value address = ir_get(b, h->wanted, NULL);
+    ir_branch(b, address, IR_EQ, ir_const(0), c->done);
+    ir_set(b, h->wanted, NULL, ir_const(0));
+    release(h, c, address);
+    ir_set(b, h->site, &address, ir_get(b, h->wanted_site, NULL));
+    ir_set(b, h->since_ns, &address, ir_context(b, IR_CTX_CLOCK, 0));
+}
+
+static void on_locked(struct holds *h, struct clause *c)
+{
+    struct ir_value result =
+        ir_extend(&c->b, ir_context(&c->b, IR_CTX_RESULT, 0), IR_INT_OF(4, true));
+    ir_branch(&c->b, result, IR_NE, ir_const(0), c->done);
+    on_woken(h, c);
+}
+
+void add_lock_holds(struct lock_tracer *t)
+{
+    static const struct {
+        const char *functions, *name;
+        void (*build)(struct holds *h, struct clause *c);
+    } ROWS[] = {
+        {"mutex_lock mutex_trylock mutex_timedlock rwlock_rdlock rwlock_wrlock rwlock_tryrdlock "
+         "rwlock_trywrlock",
+         "entry", on_lock},
+        {"mutex_lock mutex_trylock mutex_timedlock rwlock_rdlock rwlock_wrlock rwlock_tryrdlock "
+         "rwlock_trywrlock",
+         "return", on_locked},
+        {"mutex_unlock rwlock_unlock", "entry", on_unlock},
+        {"cond_wait cond_timedwait cond_clockwait", "entry", on_wait},
+        {"cond_wait cond_timedwait cond_clockwait", "return", on_woken},
+    };
+    struct recorder *r = t->r;
+    struct holds h = {t, thread_word(t, "the wanted lock", false),
+                      thread_word(t, "its site", false), thread_word(t, "the held locks", true),
+                      thread_word(t, "their times", true)};
+    for (size_t i = 0; i < COUNT_OF(ROWS) && !r->error->set; i++) {
+        probe_list found = {0};
+        char *rest = arena_strdup(r->arena, ROWS[i].functions);
+        for (const char *function; (function = strsep(&rest, " ")) && !r->error->set;)
+            catalogue_search(r->arena, r->catalogue,
+                             arena_printf(r->arena, "pid%d::pthread_%s:%s",
+                                          target_pid(r->options->target), function, ROWS[i].name),
+                             &found, r->error);
+        struct clause c = clause_begin(r, ROWS[i].name);
+        ROWS[i].build(&h, &c);
+        clause_end(&c, found.items, found.count);
+    }
+}

@@ -1,0 +1,28 @@
+/* Combines, sorts and prints the table of locks. */
+#pragma once
+
+#include "analysis/locks.h"
+#include "base/error.h"
+#include "base/strbuf.h"
+
+/* What a row stands for. */
+enum lock_view {
+    LOCKS_BY_INSTANCE,
+    LOCKS_BY_CLASS,
+    LOCKS_BY_THREAD,
+    LOCKS_BY_CALLER,
+    LOCKS_BY_STACK,
+};
+
+/* The texts are lists with commas, or NULL for the default. */
+struct lock_report {
+    enum lock_view view;
+    const char *fields, *keys;
+    const char *names, *types; /* shell patterns */
+    size_t most;
+    bool json;
+};
+
+/* Refuses a field or key that there is not. */
+int lock_report_check(const struct lock_report *report, struct error *error);
+void lock_report_print(struct strbuf *out, const struct lock_report *report, struct locks *locks);

@@ -1,0 +1,114 @@
+"""sonde lock, live and through a recording."""
+
+import json
+import re
+import shlex
+import subprocess
+import time
+
+from harness import Running, guest_only, not_in_guest, sonde, workload, x86_64_only
+from harness.traces import TraceCase, only
+
+MS = 1_000_000
+# The kernel does not run a handler inside itself, as when its own work contends for a lock.
+SKIPS = r"^sonde: \d+ firings? (missed|skipped)"
+# A symbol or a member, as against a caller or an address.
+NAMED = r"(?!0x)[\w.]+"
+
+
+def locks(*arguments):
+    return shlex.split(workload("locks", *arguments))
+
+
+class Lock(TraceCase):
+    def report(self, *arguments):
+        result = sonde("lock", *arguments)
+        self.assertClean(result, but=SKIPS)
+        return json.loads(result.out)
+
+    def live(self, *options, command):
+        return self.report("--json", *options, "--", *command)
+
+    def recorded(self, *options, command):
+        trace = self.folder / "trace"
+        self.assertClean(sonde("lock", "record", "-o", trace, *options, "--", *command),
+                         but=f"^sonde: wrote |{SKIPS}")
+        return self.report("report", "--json", "-i", trace)
+
+    def assertTurns(self, report, count, ms):
+        rows = report["locks"]
+        heap, = (row for row in rows if row["name"].startswith("locks`want+0x"))
+        for row, kind in ((only(rows, name="locks`account"), "pthread-mutex"),
+                          (only(rows, name="locks`table"), "pthread-rwlock:R"),
+                          (heap, "pthread-mutex")):
+            self.assertHas(row, type=kind, contended=count, owner="holder", acquired=None,
+                           hold_total=None)
+            self.assertGreaterEqual(row["wait_min"], ms * MS)
+            self.assertGreaterEqual(row["wait_total"], count * ms * MS)
+            self.assertRegex(row["stack"], r"^locks`want\+0x\w+ < locks`take_turns")
+        sleep = only(report["conditions"], name=next(
+            row["name"] for row in report["conditions"] if "finished" in row["name"]))
+        self.assertGreaterEqual(sleep["wait_total"], 2 * count * ms * MS)
+        self.assertFalse([row for row in rows if "finished" in row["name"]])
+
+    def test_waits_have_a_lock_a_stack_and_a_holder(self):
+        start = time.monotonic_ns()
+        report = self.live(command=locks("turns", 10, 20))
+        self.assertTurns(report, 10, 20)
+        waits = [row["wait_total"] for row in report["locks"] if row["owner"] == "holder"]
+        self.assertLess(sum(waits), time.monotonic_ns() - start)
+
+    def test_a_recording_gives_the_same_report(self):
+        self.assertTurns(self.recorded(command=locks("turns", 10, 20)), 10, 20)
+        self.assertClean(sonde(self.folder / "trace", program="babeltrace2"))
+
+    @not_in_guest("the kernel makes no difference")
+    def test_a_child_is_followed_and_threads_are_named(self):
+        report = self.live("-t", "-L", "*`account,*`table",
+                           command=["sh", "-c", workload("locks", "turns", 3, 1) + "; true"])
+        self.assertHas(only(report["locks"]), name="waiter", contended=6)
+
+    @not_in_guest("the kernel makes no difference")
+    def test_the_uncontended_path_makes_no_events(self):
+        self.assertEqual(self.live("-Y", "pthread*,futex", command=locks("alone", 10**7))["locks"],
+                         [])
+
+    @not_in_guest("the kernel makes no difference")
+    def test_holds_are_counted_and_timed(self):
+        for way in self.live, self.recorded:
+            rows = way("--hold", command=locks("turns", 5, 10))["locks"]
+            heap, = (row["name"] for row in rows if row["name"].startswith("locks`want+0x"))
+            for name in "locks`account", "locks`table", heap:
+                row = only(rows, name=name)
+                self.assertHas(row, acquired=10, contended=5)
+                self.assertGreaterEqual(row["hold_total"], 50 * MS)
+            self.assertLess(only(rows, name="locks`quiet")["hold_total"], row["hold_total"])
+
+    @not_in_guest("the kernel makes no difference")
+    def test_a_running_process_is_traced_for_a_time(self):
+        with subprocess.Popen(locks("turns", 10**6, 1)) as process:
+            try:
+                rows = self.report("--json", "-p", str(process.pid), "-d", "0.5")["locks"]
+            finally:
+                process.kill()
+        self.assertHas(only(rows, name="locks`account"), owner="holder")
+
+    @x86_64_only
+    def test_kernel_locks_are_named_by_type_and_member(self):
+        rows = self.live("-c", command=locks("kernel", 1500, self.folder))["locks"]
+        for name in "mm_struct.mmap_lock", "inode.i_rwsem":
+            self.assertRegex(only(rows, name=name)["type"], "^rwsem")
+            self.assertEqual(only(rows, name=name)["owner"], "locks")
+        named = sum(row["wait_total"] for row in rows if re.fullmatch(NAMED, row["name"]))
+        self.assertGreaterEqual(named, 0.9 * sum(row["wait_total"] for row in rows))
+
+    @guest_only("it traces the whole system's locks")
+    def test_the_machine_survives_a_script_that_takes_locks_of_its_own(self):
+        script = """BEGIN { printf("ready\\n"); }
+            rawtp:::contention_begin { seen[arg0 % 64]++; seen[arg0 % 61] = 0; @ = count(); }"""
+        with Running("dtrace", "-qn", script) as tracer:
+            tracer.wait_for("ready")
+            rows = self.live("-a", command=locks("kernel", 1000, self.folder))["locks"]
+            result = tracer.interrupt()
+        self.assertStatus(result, 0)
+        self.assertTrue(only(rows, name="inode.i_rwsem", type="rwsem:W")["contended"])
