@@ -3,6 +3,7 @@
  * and the host works out the object's type from it, and the member from BTF.
  */
 #include <bpf/btf.h>
+#include <sys/socket.h>
 #include <sys/sysinfo.h>
 
 #include "probe/kernel_type.h"
@@ -128,6 +129,30 @@ static void find_in_inode(struct clause *c, struct ir_value address, const char 
     ir_place(b, none);
 }
 
+/* Sockets' caches are often merged with others. But a socket has its protocol twice. */
+static void find_in_socket(struct clause *c, struct ir_value address, const char *lock,
+                           struct ir_value clue)
+{
+    struct ir_builder *b = &c->b;
+    int64_t offset = member_offset(c->r, "unix_sock", lock);
+    if (offset < 0)
+        return;
+    ir_label none = ir_label_new(b);
+    struct ir_value socket = ir_op(b, address, IR_SUB, ir_const(offset));
+    struct ir_value protocol =
+        word_at(c, socket, member_offset(c->r, "sock", "__sk_common.skc_prot"), none);
+    ir_branch(b, protocol, IR_GE, ir_const(-1), none);
+    ir_branch(b, word_at(c, socket, member_offset(c->r, "sock", "sk_prot_creator"), none), IR_NE,
+              protocol, none);
+    if (offset >= size_of(struct_named(c->r, "sock"))) {
+        struct ir_value family =
+            word_at(c, socket, member_offset(c->r, "sock", "__sk_common.skc_family"), none);
+        ir_branch(b, ir_extend(b, family, IR_INT_OF(2, false)), IR_NE, ir_const(AF_UNIX), none);
+    }
+    ir_move(b, clue, ir_const(offset));
+    ir_place(b, none);
+}
+
 void gather_clues(struct lock_tracer *t, struct clause *c, struct ir_value address,
                   struct ir_value *clues)
 {
@@ -140,6 +165,9 @@ void gather_clues(struct lock_tracer *t, struct clause *c, struct ir_value addre
     find_in_mm(c, address, clues[CLUE_IN_MM]);
     find_in_inode(c, address, "i_rwsem", clues[CLUE_IN_INODE]);
     find_in_inode(c, address, "i_lock", clues[CLUE_IN_INODE]);
+    find_in_socket(c, address, "lock", clues[CLUE_IN_SOCKET]);
+    find_in_socket(c, address, "sk.sk_receive_queue.lock", clues[CLUE_IN_SOCKET]);
+    find_in_socket(c, address, "sk.sk_lock.slock", clues[CLUE_IN_SOCKET]);
 }
 
 /* `path` names what has `type`. Returns it as far as the lock, if one is at that very offset. */
@@ -214,7 +242,8 @@ static const char *type_of_cache(struct recorder *r, const char *name, int64_t o
         const char *type = arena_printf(r->arena, "%.*s%s", suffix ? (int)(suffix - name) : 64,
                                         name, (const char *[]){"", "_struct", "_info"}[i]);
         int64_t size = size_of(struct_named(r, type));
-        if (size && size <= object_size && size + MAX_SLACK >= object_size)
+        /* A task_struct is cut short, by the registers that the machine lacks. */
+        if (size && (size <= object_size || !suffix) && size + MAX_SLACK >= object_size)
             return type;
     }
     return NULL;
@@ -292,6 +321,7 @@ const char *class_by_clues(struct naming *n, const char *lock_struct, const stru
         find_landmarks(&s, classes);
     const char *name = lock_in(&s, "mm_struct", clues[CLUE_IN_MM].number);
     name = name ? name : lock_in(&s, "inode", clues[CLUE_IN_INODE].number);
+    name = name ? name : lock_in(&s, "unix_sock", clues[CLUE_IN_SOCKET].number);
     vec_each(landmark, &classes->landmarks)
         name = name ? name : lock_near(&s, *landmark, address - landmark->address);
     if (!name && clues[CLUE_CACHE].number < 0)

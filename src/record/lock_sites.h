@@ -90,6 +90,7 @@ enum {
     CLUE_IN_SLAB, /* its offset in its slab */
     CLUE_IN_MM,   /* its offset in the thread's mm_struct, or -1 */
     CLUE_IN_INODE,
+    CLUE_IN_SOCKET,
     CLUE_COUNT
 };
 

@@ -1,7 +1,6 @@
 """sonde lock, live and through a recording."""
 
 import json
-import re
 import shlex
 import subprocess
 import time
@@ -12,8 +11,7 @@ from harness.traces import TraceCase, only
 MS = 1_000_000
 # The kernel does not run a handler inside itself, as when its own work contends for a lock.
 SKIPS = r"^sonde: \d+ firings? (missed|skipped)"
-# A symbol or a member, as against a caller or an address.
-NAMED = r"(?!0x)[\w.]+"
+SEMAPHORES = "mm_struct.mmap_lock", "inode.i_rwsem"
 
 
 def locks(*arguments):
@@ -46,8 +44,7 @@ class Lock(TraceCase):
             self.assertGreaterEqual(row["wait_min"], ms * MS)
             self.assertGreaterEqual(row["wait_total"], count * ms * MS)
             self.assertRegex(row["stack"], r"^locks`want\+0x\w+ < locks`take_turns")
-        sleep = only(report["conditions"], name=next(
-            row["name"] for row in report["conditions"] if "finished" in row["name"]))
+        sleep, = (row for row in report["conditions"] if "finished" in row["name"])
         self.assertGreaterEqual(sleep["wait_total"], 2 * count * ms * MS)
         self.assertFalse([row for row in rows if "finished" in row["name"]])
 
@@ -93,13 +90,21 @@ class Lock(TraceCase):
                 process.kill()
         self.assertHas(only(rows, name="locks`account"), owner="holder")
 
+    def under_load(self, *options):
+        """Whether threads meet is up to the scheduler, so the load is repeated until they have."""
+        for _ in range(20):
+            rows = self.live("-c", *options, command=locks("kernel", 1500, self.folder))["locks"]
+            if set(SEMAPHORES) <= {row["name"] for row in rows if row["owner"]}:
+                break
+        return rows
+
     @x86_64_only
     def test_kernel_locks_are_named_by_type_and_member(self):
-        rows = self.live("-c", command=locks("kernel", 1500, self.folder))["locks"]
-        for name in "mm_struct.mmap_lock", "inode.i_rwsem":
+        rows = self.under_load()
+        for name in SEMAPHORES:
             self.assertRegex(only(rows, name=name)["type"], "^rwsem")
             self.assertEqual(only(rows, name=name)["owner"], "locks")
-        named = sum(row["wait_total"] for row in rows if re.fullmatch(NAMED, row["name"]))
+        named = sum(row["wait_total"] for row in rows if row["name"] != row["caller"])
         self.assertGreaterEqual(named, 0.9 * sum(row["wait_total"] for row in rows))
 
     @guest_only("it traces the whole system's locks")
@@ -108,7 +113,7 @@ class Lock(TraceCase):
             rawtp:::contention_begin { seen[arg0 % 64]++; seen[arg0 % 61] = 0; @ = count(); }"""
         with Running("dtrace", "-qn", script) as tracer:
             tracer.wait_for("ready")
-            rows = self.live("-a", command=locks("kernel", 1000, self.folder))["locks"]
+            rows = self.under_load("-a")
             result = tracer.interrupt()
         self.assertStatus(result, 0)
-        self.assertTrue(only(rows, name="inode.i_rwsem", type="rwsem:W")["contended"])
+        self.assertTrue(only(rows, name="inode.i_rwsem")["contended"])

@@ -1,0 +1,75 @@
+"""Measures sonde lock beside perf lock."""
+
+import os
+import shlex
+import signal
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from recordings import effort, verdict
+from tracers import PEERS, SONDE, loop
+
+ROUNDS = 5
+# Debian's perf is built without the eBPF programs of `perf lock contention -b`.
+PERF_WITH_BPF = shlex.split(os.environ.get("PERF_WITH_BPF", "")) or [*PEERS, "perf"]
+LIVE = {"sonde": [SONDE, "lock"], "perf": [*PERF_WITH_BPF, "lock", "contention", "-b"]}
+LOAD = "mmap 200000 4"
+
+
+def compare_reports(stage: Path) -> None:
+    """On what perf records of threads that fight over their address space."""
+    path = stage / "locks.data"
+    subprocess.run([*PEERS, "perf", "lock", "record", "-q", "-m", "16M", "-o", str(path), "--",
+                    str(stage / "loop"), *LOAD.split()], check=True, capture_output=True)
+    ours, _ = effort([], [SONDE, "lock", "report", "-i", str(path)], stage, ROUNDS)
+    theirs, _ = effort(PEERS, ["perf", "lock", "report", "-i", str(path)], stage, ROUNDS)
+    print(f"  {verdict(theirs >= 2 * ours):6} report of {path.stat().st_size / 1e6:.0f} MB:"
+          f" {ours:.3f} s, perf {theirs:.3f} s: {theirs / ours:.1f} x (goal: at least 2)")
+
+
+def load_seconds(command: list[str], stage: Path) -> float:
+    with loop(stage) as workload:
+        if not command:
+            return workload.order(LOAD) / 1e9
+        with subprocess.Popen([*command, "-p", str(workload.process.pid)],
+                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as tracer:
+            time.sleep(2)
+            nanoseconds = workload.order(LOAD)
+            tracer.send_signal(signal.SIGINT)
+        return nanoseconds / 1e9
+
+
+def start_seconds(command: list[str]) -> float:
+    """Until the traced command runs."""
+    time.sleep(0.3)
+    start = time.time()
+    output = subprocess.run([*command, "--", "date", "+%s.%N"], capture_output=True, text=True)
+    return float(output.stdout.split()[0]) - start
+
+
+def compare_live(stage: Path) -> None:
+    rounds = [[load_seconds(command, stage) for command in ([], *LIVE.values())]
+              for _ in range(ROUNDS)]
+    untraced, ours, theirs = map(statistics.median, zip(*rounds))
+    print(f"  {verdict(ours <= theirs):6} a load of {untraced:.2f} s takes {ours:.2f} s,"
+          f" under perf {theirs:.2f} s (goal: no longer)")
+    ours, theirs = (min(start_seconds(command) for _ in range(ROUNDS)) for command in LIVE.values())
+    print(f"  {verdict(theirs >= 2 * ours):6} it starts in {ours * 1000:.0f} ms, perf in"
+          f" {theirs * 1000:.0f} ms: {theirs / ours:.1f} x (goal: at least 2)")
+
+
+def works(command: list[str]) -> bool:
+    return subprocess.run(["env", *command], capture_output=True).returncode == 0
+
+
+def run(stage: Path, with_peers: bool) -> None:
+    if not with_peers or not works([*PEERS, "perf", "version"]):
+        print("  Left out: it needs perf, on PATH or behind the command prefix in PEERS")
+        return
+    compare_reports(stage)
+    if works([*LIVE["perf"], "--", "true"]):
+        compare_live(stage)
+    else:
+        print("  Left out: live runs need a perf built with BUILD_BPF_SKEL=1, in PERF_WITH_BPF")
