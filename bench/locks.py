@@ -15,7 +15,7 @@ ROUNDS = 5
 # Debian's perf is built without the eBPF programs of `perf lock contention -b`.
 PERF_WITH_BPF = shlex.split(os.environ.get("PERF_WITH_BPF", "")) or [*PEERS, "perf"]
 LIVE = {"sonde": [SONDE, "lock"], "perf": [*PERF_WITH_BPF, "lock", "contention", "-b"]}
-LOAD = "mmap 200000 4"
+LOAD = "mmap 40000 4"
 
 
 def compare_reports(stage: Path) -> None:

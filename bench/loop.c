@@ -3,10 +3,12 @@
  * of its input, and answers each of the latter with the nanoseconds that it took.
  *   getppid CALLS, getuid CALLS   on the last CPU that it may use
  *   lseek CALLS THREADS           on any CPU; the offsets count from 0, each thread having a range
+ *   mmap CALLS THREADS            on any CPU; each maps a page, touches it and unmaps it
  *   push CALLS, and so on         a function of FUNCTIONS, on the last CPU
  */
 #include <sched.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/sdt.h>
 
 #include "base/clock.h"
@@ -29,6 +31,18 @@ static void *seek(void *argument)
     for (long offset = first; offset < first + calls; offset++)
         syscall(SYS_lseek, -1L, offset, SEEK_SET);
     return NULL;
+}
+
+static void *map(void *argument)
+{
+    for (long i = 0; i < calls; i++) {
+        char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (page == MAP_FAILED)
+            err(1, "mmap");
+        *page = 1;
+        munmap(page, 1);
+    }
+    return argument;
 }
 
 /* Counts CPU time, which leaves out the spells for which other processes had the CPU. */
@@ -91,18 +105,18 @@ static uint64_t obey(const char *order)
     for (size_t i = 0; i < sizeof FUNCTIONS / sizeof FUNCTIONS[0]; i++)
         if (strcmp(name, FUNCTIONS[i].name) == 0)
             return time_function(FUNCTIONS[i].call);
-    if (strcmp(name, "lseek") != 0)
+    if (strncmp(name, "get", 3) == 0)
         return time_calls(strcmp(name, "getppid") == 0 ? SYS_getppid : SYS_getuid);
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
-    run_threads(threads, seek);
+    run_threads(threads, strcmp(name, "mmap") == 0 ? map : seek);
     return clock_ns(CLOCK_MONOTONIC) - start_ns;
 }
 
 int main(int argc, char **argv)
 {
     char order[64];
-    if (argc == 3) {
-        snprintf(order, sizeof order, "%s %s", argv[1], argv[2]);
+    if (argc >= 3) {
+        snprintf(order, sizeof order, "%s %s %s", argv[1], argv[2], argc > 3 ? argv[3] : "");
         obey(order);
         return 0;
     }

@@ -9,6 +9,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import locks
 import recordings
 from benchmarks import BENCHMARKS, Benchmark, Goal
 from scripts import SCRIPTS
@@ -18,7 +19,10 @@ from tracers import TRACERS, Failure, Tracer, build_programs
 PATIENCE_SECONDS = 30
 # Of these, the worst sample is shown; of the others, the best.
 FAULTS = "lost", "out of order"
-NAMES = [*BENCHMARKS, "recordings"]
+# Those that have peers and a method of their own.
+APART = {"recordings": ("Writing and reading traces", recordings.run),
+         "locks": ("Reports of contention", locks.run)}
+NAMES = [*BENCHMARKS, *APART]
 
 Table = dict[str, dict[str, float]]  # by tracer, then by column
 
@@ -131,9 +135,10 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="sonde-bench-", dir="/tmp") as stage:
         build_programs(Path(stage))
         for name in arguments.benchmarks or NAMES:
-            if name == "recordings":
-                print("\nrecordings. Writing and reading traces", flush=True)
-                recordings.run(Path(stage), with_peers=not arguments.no_peers)
+            if name in APART:
+                title, run_apart = APART[name]
+                print(f"\n{name}. {title}", flush=True)
+                run_apart(Path(stage), not arguments.no_peers)
                 continue
             print(f"\n{name}. {BENCHMARKS[name].title}", flush=True)
             sound &= run(BENCHMARKS[name], tracers, arguments.repeat, Path(stage))

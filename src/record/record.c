@@ -106,9 +106,12 @@ static void run(struct recorder *r)
     struct host_action at_tick = {
         {tick, .name = "tick"}, r, options->ring_size ? listen_for_snapshots() : -1};
     vec_push(r->arena, &at_begin.action.vars, r->followed);
+    add_host_clause(r, catalogue_probe(r->catalogue, PROBE_BEGIN), &at_begin.action);
     struct session_options session = {&options->target, options->target != NULL, STDOUT_FILENO,
                                       .time_limit_ns = options->time_limit_ns, .listener = r};
     if (r->writer) {
+        add_host_clause(r, catalogue_timer(r->catalogue, HOOK_TICK, FLUSH_INTERVAL_NS),
+                        &at_tick.action);
         session.buffer_bytes = options->buffer_size ? options->buffer_size : DEFAULT_BUFFER_SIZE;
         session.on_lost_records = mark_loss;
     }

@@ -4,7 +4,7 @@ import json
 import lzma
 import re
 
-from harness import SHARED, needs_shared, sonde
+from harness import ROOT, SHARED, needs_shared, sonde
 from harness.made_traces import LOST, Event, ctf_1, perf_data, trace_dat_6
 from harness.traces import TraceCase, only
 
@@ -76,7 +76,8 @@ class Report(TraceCase):
                          [(7, 3), (8, 1)])
 
     def test_percentiles_are_within_an_eighth(self):
-        row = only(self.of([item for i in range(1, 101) for item in wait(200 * i, 201 * i)])["locks"])
+        row = only(self.of([item for i in range(1, 101) for item in wait(200 * i,
+                                                                         201 * i)])["locks"])
         for percent in 50, 90, 99:
             self.assertTrue(percent * MS <= row[f"wait_p{percent}"] <= percent * MS * 1.125, row)
 
@@ -84,6 +85,12 @@ class Report(TraceCase):
         events = use(1, 0, 1, 0x10, "a") + [event(5, 7, "lock_release", 0x10), event(6, 7, LOST, 9)]
         self.assertHas(self.of(events + use(7, 0, 1, 0x10, "a"), write=perf_data),
                        broken_sequences=1, lost_events=9)
+
+    def test_a_released_recording_opens(self):
+        result = sonde("lock", "report", "--json", ROOT / "tests/recordings/locks-format-1")
+        self.assertClean(result)
+        self.assertHas(only(json.loads(result.out)["locks"], name="locks`account"), acquired=4,
+                       contended=2, owner="holder")
 
     def test_a_name_stays_text(self):
         self.assertNotIn("\033", self.run_on(use(1, 0, 1, 0x10, "\033[2J")))
