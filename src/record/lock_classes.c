@@ -327,8 +327,9 @@ const char *class_by_clues(struct naming *n, const char *lock_struct, const stru
     if (!name && clues[CLUE_CACHE].number < 0)
         name = lock_in_slab(&s, clues[CLUE_CACHE].number, clues[CLUE_IN_SLAB].number);
     /* The lock of a page table is in what describes its page. */
-    if (!name && address - classes->page_array < PAGE_ARRAY_SIZE)
+    int64_t stride = size_of(struct_named(s.r, "page"));
+    if (!name && stride && address - classes->page_array < PAGE_ARRAY_SIZE)
         name = lock_in(&s, struct_named(s.r, "ptdesc").id ? "ptdesc" : "page",
-                       (address - classes->page_array) % size_of(struct_named(s.r, "page")));
+                       (address - classes->page_array) % stride);
     return name;
 }

@@ -1,6 +1,7 @@
 """sonde lock, live and through a recording."""
 
 import json
+import os
 import shlex
 import subprocess
 import time
@@ -111,9 +112,12 @@ class Lock(TraceCase):
     def test_the_machine_survives_a_script_that_takes_locks_of_its_own(self):
         script = """BEGIN { printf("ready\\n"); }
             rawtp:::contention_begin { seen[arg0 % 64]++; seen[arg0 % 61] = 0; @ = count(); }"""
-        with Running("dtrace", "-qn", script) as tracer:
+        with Running("dtrace", "-qn", script, timeout=600) as tracer:
             tracer.wait_for("ready")
+            end = time.monotonic() + int(os.environ.get("SOAK_SECONDS", 0))
             rows = self.under_load("-a")
+            while time.monotonic() < end:
+                rows = self.under_load("-a")
             result = tracer.interrupt()
         self.assertStatus(result, 0)
         self.assertTrue(only(rows, name="inode.i_rwsem")["contended"])
