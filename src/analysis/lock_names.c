@@ -103,7 +103,8 @@ static bool is_user_locking_code(struct place_name name)
     return matches("@(libc.so*|libc-*|libpthread*|libstdc++*)", name.module) ||
            matches("*(_)@(pthread_|gthread_|lll_|futex_|new_sem_|sem_|mtx_|cnd_|syscall|"
                    "?(internal_)syscall_cancel|libc_do_syscall|runtime.@(futex|lock|notes)|"
-                   "std::@(?(recursive_|timed_|shared_)mutex|*_lock|lock_guard|sys::|sync::))*",
+                   "std::@(*([a-z_])@(mutex|lock|condition_variable|condvar)|thread::join|sys::|"
+                   "sync::))*",
                    name.function);
 }
 

@@ -211,11 +211,16 @@ void add_lock_holds(struct lock_tracer *t)
     for (size_t i = 0; i < COUNT_OF(ROWS) && !r->error->set; i++) {
         probe_list found = {0};
         char *rest = arena_strdup(r->arena, ROWS[i].functions);
-        for (const char *function; (function = strsep(&rest, " ")) && !r->error->set;)
+        /* A static program has only the functions that it uses. */
+        for (const char *function; (function = strsep(&rest, " "));)
             catalogue_search(r->arena, r->catalogue,
                              arena_printf(r->arena, "pid%d::pthread_%s:%s",
                                           target_pid(r->options->target), function, ROWS[i].name),
-                             &found, r->error);
+                             &found, &(struct error){0});
+        if (!found.count && ROWS[i].build == on_lock)
+            error_set(r->error, "--hold finds no pthread_mutex_lock in the process");
+        if (!found.count)
+            continue;
         struct clause c = clause_begin(r, ROWS[i].name);
         ROWS[i].build(&h, &c);
         clause_end(&c, found.items, found.count);

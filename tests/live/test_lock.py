@@ -83,6 +83,12 @@ class Lock(TraceCase):
             self.assertLess(only(rows, name="locks`quiet")["hold_total"], row["hold_total"])
 
     @not_in_guest("the kernel makes no difference")
+    def test_a_static_program_has_only_some_of_the_functions(self):
+        command = shlex.split(workload("locks-static", "turns", 2, 1))
+        self.assertHas(only(self.live("--hold", command=command)["locks"],
+                            name="locks-static`account"), acquired=4, contended=2, owner="holder")
+
+    @not_in_guest("the kernel makes no difference")
     def test_a_running_process_is_traced_for_a_time(self):
         with subprocess.Popen(locks("turns", 10**6, 1)) as process:
             try:

@@ -25,6 +25,14 @@ foreach name : [
   )
 endforeach
 
+executable(
+  'locks-static',
+  'locks.c',
+  link_args: '-static',
+  dependencies: dependency('threads'),
+  override_options: ['b_sanitize=none'],
+)
+
 # Every call stays on the stack, and nothing but .eh_frame says how to find it there.
 whole_chains = ['-O2', '-fno-optimize-sibling-calls']
 foreach name, flags : {
