@@ -2,27 +2,26 @@
 
 import os
 import shlex
-import signal
 import statistics
 import subprocess
 import time
 from pathlib import Path
 
 from recordings import effort, verdict
-from tracers import PEERS, SONDE, loop
+from tracers import PEERS, SONDE
 
 ROUNDS = 5
 # Debian's perf is built without the eBPF programs of `perf lock contention -b`.
 PERF_WITH_BPF = shlex.split(os.environ.get("PERF_WITH_BPF", "")) or [*PEERS, "perf"]
-LIVE = {"sonde": [SONDE, "lock"], "perf": [*PERF_WITH_BPF, "lock", "contention", "-b"]}
-LOAD = "mmap 40000 4"
+LIVE = {"sonde": [SONDE, "lock", "--"], "perf": [*PERF_WITH_BPF, "lock", "contention", "-b", "--"]}
+CALLS = 1500 if "SONDE_GUEST" in os.environ else 40_000
 
 
-def compare_reports(stage: Path) -> None:
+def compare_reports(calls: int, stage: Path) -> None:
     """On what perf records of threads that fight over their address space."""
     path = stage / "locks.data"
     subprocess.run([*PEERS, "perf", "lock", "record", "-q", "-m", "16M", "-o", str(path), "--",
-                    str(stage / "loop"), *LOAD.split()], check=True, capture_output=True)
+                    str(stage / "loop"), "mmap", str(calls), "4"], check=True, capture_output=True)
     ours, _ = effort([], [SONDE, "lock", "report", "-i", str(path)], stage, ROUNDS)
     theirs, _ = effort(PEERS, ["perf", "lock", "report", "-i", str(path)], stage, ROUNDS)
     print(f"  {verdict(theirs >= 2 * ours):6} report of {path.stat().st_size / 1e6:.0f} MB:"
@@ -30,29 +29,23 @@ def compare_reports(stage: Path) -> None:
 
 
 def load_seconds(command: list[str], stage: Path) -> float:
-    with loop(stage) as workload:
-        if not command:
-            return workload.order(LOAD) / 1e9
-        with subprocess.Popen([*command, "-p", str(workload.process.pid)],
-                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as tracer:
-            time.sleep(2)
-            nanoseconds = workload.order(LOAD)
-            tracer.send_signal(signal.SIGINT)
-        return nanoseconds / 1e9
+    result = subprocess.run([*command, str(stage / "loop")], input=f"mmap {CALLS} 4\n",
+                            capture_output=True, text=True, check=True)
+    return int(result.stdout.split()[0]) / 1e9
 
 
 def start_seconds(command: list[str]) -> float:
     """Until the traced command runs."""
     time.sleep(0.3)
     start = time.time()
-    output = subprocess.run([*command, "--", "date", "+%s.%N"], capture_output=True, text=True)
+    output = subprocess.run([*command, "date", "+%s.%N"], capture_output=True, text=True)
     return float(output.stdout.split()[0]) - start
 
 
 def compare_live(stage: Path) -> None:
-    rounds = [[load_seconds(command, stage) for command in ([], *LIVE.values())]
-              for _ in range(ROUNDS)]
-    untraced, ours, theirs = map(statistics.median, zip(*rounds))
+    commands: list[list[str]] = [[], *LIVE.values()]
+    rounds = [[load_seconds(command, stage) for command in commands] for _ in range(ROUNDS)]
+    untraced, ours, theirs = (statistics.median(row[i] for row in rounds) for i in range(3))
     print(f"  {verdict(ours <= theirs):6} a load of {untraced:.2f} s takes {ours:.2f} s,"
           f" under perf {theirs:.2f} s (goal: no longer)")
     ours, theirs = (min(start_seconds(command) for _ in range(ROUNDS)) for command in LIVE.values())
@@ -64,12 +57,17 @@ def works(command: list[str]) -> bool:
     return subprocess.run(["env", *command], capture_output=True).returncode == 0
 
 
-def run(stage: Path, with_peers: bool) -> None:
+def run_reports(stage: Path, with_peers: bool) -> None:
     if not with_peers or not works([*PEERS, "perf", "version"]):
         print("  Left out: it needs perf, on PATH or behind the command prefix in PEERS")
         return
-    compare_reports(stage)
-    if works([*LIVE["perf"], "--", "true"]):
+    for calls in CALLS, 50 * CALLS:
+        compare_reports(calls, stage)
+
+
+def run_live(stage: Path, with_peers: bool) -> None:
+    if with_peers and works([*LIVE["perf"], "true"]):
         compare_live(stage)
     else:
-        print("  Left out: live runs need a perf built with BUILD_BPF_SKEL=1, in PERF_WITH_BPF")
+        print("  Left out: it needs a perf built with BUILD_BPF_SKEL=1 in PERF_WITH_BPF,"
+              " and a kernel with CONFIG_KALLSYMS_ALL=y")

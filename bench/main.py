@@ -21,7 +21,8 @@ PATIENCE_SECONDS = 30
 FAULTS = "lost", "out of order"
 # Those that have peers and a method of their own.
 APART = {"recordings": ("Writing and reading traces", recordings.run),
-         "locks": ("Reports of contention", locks.run)}
+         "lock-report": ("Reading what perf lock record wrote", locks.run_reports),
+         "lock-live": ("Tracing contention", locks.run_live)}
 NAMES = [*BENCHMARKS, *APART]
 
 Table = dict[str, dict[str, float]]  # by tracer, then by column

@@ -29,7 +29,8 @@ struct lock_kind kernel_lock_kind(uint32_t flags)
 bool is_kernel_locking_code(const char *function)
 {
     return matches("*(_)@(*_lock_slowpath|raw_@(spin|read|write)_*lock|?(ww_|rt_)mutex_lock|rwsem_|"
-                   "down_|percpu_@(down|rwsem)_|rt_@(mutex|spin|read|write)_|atomic_dec_and_lock|"
+                   "mmap_@(read|write)_lock|down_|percpu_@(down|rwsem)_|rt_@(mutex|spin|read|write)"
+                   "_|atomic_dec_and_lock|"
                    "bpf_trace_|bpf_prog_|traceiter_|perf_trace_|trace_contention_)*",
                    function) ||
            matches("*(_)down", function);
