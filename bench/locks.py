@@ -7,14 +7,26 @@ import subprocess
 import time
 from pathlib import Path
 
-from recordings import effort, verdict
+from recordings import verdict
 from tracers import PEERS, SONDE
 
 ROUNDS = 5
 # Debian's perf is built without the eBPF programs of `perf lock contention -b`.
 PERF_WITH_BPF = shlex.split(os.environ.get("PERF_WITH_BPF", "")) or [*PEERS, "perf"]
 LIVE = {"sonde": [SONDE, "lock", "--"], "perf": [*PERF_WITH_BPF, "lock", "contention", "-b", "--"]}
-CALLS = 1500 if "SONDE_GUEST" in os.environ else 40_000
+CALLS = 8000 if "SONDE_GUEST" in os.environ else 40_000
+
+
+def report_seconds(prefix: list[str], tool: str, path: Path) -> tuple[float, float]:
+    """The least elapsed time, and that run's CPU time."""
+    usage = path.parent / "usage"
+    samples = []
+    for _ in range(ROUNDS):
+        subprocess.run([*prefix, str(path.parent / "measure"), str(usage), tool, "lock", "report",
+                        "-i", str(path)], check=True, capture_output=True)
+        _, elapsed, cpu, _ = map(float, usage.read_text().split())
+        samples.append((elapsed, cpu))
+    return min(samples)
 
 
 def compare_reports(calls: int, stage: Path) -> None:
@@ -22,10 +34,11 @@ def compare_reports(calls: int, stage: Path) -> None:
     path = stage / "locks.data"
     subprocess.run([*PEERS, "perf", "lock", "record", "-q", "-m", "16M", "-o", str(path), "--",
                     str(stage / "loop"), "mmap", str(calls), "4"], check=True, capture_output=True)
-    ours, _ = effort([], [SONDE, "lock", "report", "-i", str(path)], stage, ROUNDS)
-    theirs, _ = effort(PEERS, ["perf", "lock", "report", "-i", str(path)], stage, ROUNDS)
-    print(f"  {verdict(theirs >= 2 * ours):6} report of {path.stat().st_size / 1e6:.0f} MB:"
-          f" {ours:.3f} s, perf {theirs:.3f} s: {theirs / ours:.1f} x (goal: at least 2)")
+    ours, our_cpu = report_seconds([], SONDE, path)
+    theirs, their_cpu = report_seconds(PEERS, "perf", path)
+    print(f"  {verdict(theirs >= 2 * ours):6} {path.stat().st_size / 1e6:.0f} MB in {ours:.3f} s"
+          f" ({our_cpu:.3f} of CPU), perf {theirs:.3f} s ({their_cpu:.3f}):"
+          f" {theirs / ours:.1f} x (goal: at least 2)")
 
 
 def load_seconds(command: list[str], stage: Path) -> float:

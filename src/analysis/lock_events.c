@@ -25,22 +25,29 @@ struct attempt {
     struct lock_figures *figures;
 };
 
+struct nameless_site {
+    struct lock_tally *tally;
+    struct frames frames;
+};
+
 struct sighting {
     struct lock_reader *reader;
     const struct event *event;
-    const int *fields;
+    const struct lock_binding *binding;
 };
 
 struct lock_binding {
     bool is_bound;
     void (*run)(const struct sighting *s);
     int fields[MAX_BOUND_FIELDS];
+    int chain; /* the index of perf's call chain in the context, or -1 */
 };
 
-static struct value field(const struct sighting *s, int which, enum field_kind kind)
+static inline struct value field(const struct sighting *s, int which, enum field_kind kind)
 {
-    struct value value =
-        s->fields[which] == NO_FIELD ? NO_VALUE : event_field(s->event, s->fields[which]);
+    struct value value = s->binding->fields[which] == NO_FIELD
+                             ? NO_VALUE
+                             : event_field(s->event, s->binding->fields[which]);
     return value.type->kind == kind ? value : NO_VALUE;
 }
 
@@ -150,11 +157,9 @@ static void on_release(const struct sighting *s)
 }
 
 /* The kernel's part of perf's call chain, which has small negative numbers between its parts. */
-static uint32_t kernel_frames(const struct event *event, uint64_t *frames)
+static uint32_t kernel_frames(const struct sighting *s, uint64_t *frames)
 {
-    const struct event_class *class = event->class;
-    int index = member_index(class->context, class->context_count, "callchain");
-    struct value chain = index < 0 ? NO_VALUE : event->context[index];
+    struct value chain = s->binding->chain < 0 ? NO_VALUE : s->event->context[s->binding->chain];
     uint32_t count = 0;
     for (uint64_t i = 0; chain.type->kind == FIELD_ARRAY && i < chain.count; i++) {
         int64_t address = value_item(chain, i).number;
@@ -162,16 +167,6 @@ static uint32_t kernel_frames(const struct event *event, uint64_t *frames)
             frames[count++] = address;
     }
     return count;
-}
-
-/* Symbols fit if they put the tracepoint in locking code. Wrong ones would give wrong names. */
-static void try_symbols(struct lock_reader *reader, struct frames frames)
-{
-    if (!reader->has_tried_symbols &&
-        (!frames.count ||
-         !is_kernel_locking_code(symbolizer_name(reader->symbolizer, frames.words[0]).function)))
-        reader->symbolizer = NULL;
-    reader->has_tried_symbols = true;
 }
 
 static void on_contention_begin(const struct sighting *s)
@@ -182,16 +177,15 @@ static void on_contention_begin(const struct sighting *s)
     if (attempt->state == BLOCKED && number(s, FLAGS) & LOCK_MUTEX)
         return;
     uint64_t key[3 + MAX_FRAMES] = {number(s, ADDRESS), number(s, FLAGS), s->event->tid};
-    struct frames frames = {key + 3, kernel_frames(s->event, key + 3), 1, false};
+    struct frames frames = {key + 3, kernel_frames(s, key + 3), 1, false};
     void **known = place_of(s, &reader->sites, key, (3 + frames.count) * sizeof(*key));
     if (!*known) {
-        struct arena scratch = {0};
-        struct lock_site site = {key[0], .tid = s->event->tid,
-                                 .type = kernel_lock_kind(key[1]).type};
-        try_symbols(reader, frames);
-        name_kernel_lock(&scratch, reader->symbolizer, frames, &site);
-        *known = locks_add(reader->locks, site);
-        arena_free(&scratch);
+        struct locks *locks = reader->locks;
+        *known = locks_add(locks, (struct lock_site){key[0], .tid = s->event->tid,
+                                                     .type = kernel_lock_kind(key[1]).type});
+        frames.words = arena_copy(&locks->arena, frames.words, frames.count * sizeof(*key));
+        vec_push(&locks->arena, &reader->nameless,
+                 (struct nameless_site){vec_last(&locks->tallies), frames});
     }
     *attempt = (struct attempt){BLOCKED, .since_ns = s->event->time_ns, .figures = *known};
 }
@@ -299,6 +293,7 @@ static void bind(struct lock_reader *reader, struct lock_binding *binding,
                  const struct event_class *class)
 {
     *binding = (struct lock_binding){true, .run = class->role == EVENT_LOSS ? on_loss : NULL};
+    binding->chain = member_index(class->context, class->context_count, "callchain");
     for (size_t i = 0; i < COUNT_OF(HOOKS); i++) {
         if (strcmp(class->name, HOOKS[i].name) != 0)
             continue;
@@ -317,5 +312,23 @@ void lock_reader_add(struct lock_reader *reader, const struct event *event)
     if (!binding->is_bound)
         bind(reader, binding, event->class);
     if (binding->run)
-        binding->run(&(struct sighting){reader, event, binding->fields});
+        binding->run(&(struct sighting){reader, event, binding});
+}
+
+/* Symbols fit if they put the tracepoint in locking code. Wrong ones would give wrong names. */
+bool lock_reader_finish(struct lock_reader *reader, struct symbolizer *symbolizer)
+{
+    if (!reader->nameless.count)
+        return true;
+    struct frames first = reader->nameless.items[0].frames;
+    bool fits =
+        first.count && is_kernel_locking_code(symbolizer_name(symbolizer, first.words[0]).function);
+    vec_each(item, &reader->nameless) {
+        struct arena scratch = {0};
+        struct lock_site site = item->tally->site;
+        name_kernel_lock(&scratch, fits ? symbolizer : NULL, item->frames, &site);
+        locks_set_site(reader->locks, item->tally, site);
+        arena_free(&scratch);
+    }
+    return fits;
 }

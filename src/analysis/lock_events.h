@@ -6,14 +6,15 @@
 #include "sym/symbolizer.h"
 #include "trace/event.h"
 
-/* Set the first two, and zero the rest. */
+/* Set the first, and zero the rest. */
 struct lock_reader {
     struct locks *locks;
-    /* For contention events. It becomes NULL if it turns out to be of another kernel or boot. */
-    struct symbolizer *symbolizer;
-    bool has_lock_events, has_tried_symbols;
-    VEC(struct lock_binding) bindings; /* by class */
+    bool has_lock_events;
+    VEC(struct lock_binding) bindings;  /* by class */
+    VEC(struct nameless_site) nameless; /* those of contention events, which need symbols */
     struct dict attempts, sites, broken;
 };
 
 void lock_reader_add(struct lock_reader *reader, const struct event *event);
+/* Names what is nameless. Returns false if the symbols are of another kernel or boot. */
+bool lock_reader_finish(struct lock_reader *reader, struct symbolizer *symbolizer);

@@ -24,14 +24,19 @@ static const char *kept(struct locks *locks, const char *text)
     return locks_text(locks, text, text ? strlen(text) : 0);
 }
 
-struct lock_figures *locks_add(struct locks *locks, struct lock_site site)
+void locks_set_site(struct locks *locks, struct lock_tally *tally, struct lock_site site)
 {
-    struct lock_tally *tally = arena_new(&locks->arena, struct lock_tally);
     site.name = kept(locks, site.name);
     site.type = kept(locks, site.type);
     site.caller = kept(locks, site.caller);
     site.stack = kept(locks, site.stack);
     tally->site = site;
+}
+
+struct lock_figures *locks_add(struct locks *locks, struct lock_site site)
+{
+    struct lock_tally *tally = arena_new(&locks->arena, struct lock_tally);
+    locks_set_site(locks, tally, site);
     vec_push(&locks->arena, &locks->tallies, tally);
     return &tally->figures;
 }

@@ -45,8 +45,9 @@ struct locks {
 void locks_free(struct locks *locks);
 /* One copy of each text is kept, so they can be compared as pointers. NULL for an empty one. */
 const char *locks_text(struct locks *locks, const char *bytes, size_t length);
-/* Copies the site's texts. */
+/* These two copy the site's texts. */
 struct lock_figures *locks_add(struct locks *locks, struct lock_site site);
+void locks_set_site(struct locks *locks, struct lock_tally *tally, struct lock_site site);
 void locks_name_thread(struct locks *locks, int32_t tid, const char *name);
 const char *locks_thread_name(const struct locks *locks, int32_t tid);
 

@@ -1,5 +1,6 @@
 /* sonde lock: who waits for which lock. */
 #include <getopt.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -135,6 +136,30 @@ static int parse_options(struct request *request, int argc, char **argv)
     return EXIT_USAGE;
 }
 
+static void *read_symbols(void *kallsyms)
+{
+    kallsyms_by_address(kallsyms);
+    return NULL;
+}
+
+/* The kernel takes as long to list its symbols as a large trace takes to read, so both go at once.
+ */
+static void read_events(struct reading *reading, struct lock_reader *reader,
+                        struct kallsyms *kallsyms)
+{
+    const struct event *event;
+    while (!reader->nameless.count && (event = reading_next(reading)))
+        lock_reader_add(reader, event);
+    if (!reader->nameless.count)
+        return;
+    pthread_t thread;
+    bool is_started = pthread_create(&thread, NULL, read_symbols, kallsyms) == 0;
+    while ((event = reading_next(reading)))
+        lock_reader_add(reader, event);
+    if (is_started)
+        pthread_join(thread, NULL);
+}
+
 static int report_on_trace(struct request *request, struct locks *locks)
 {
     char *path = request->input                     ? request->input
@@ -142,19 +167,19 @@ static int report_on_trace(struct request *request, struct locks *locks)
                                                     : "perf.data";
     struct kallsyms kallsyms = {.path = request->kallsyms};
     struct symbolizer *symbolizer = symbolizer_new(&kallsyms);
-    struct lock_reader reader = {locks, .symbolizer = symbolizer};
+    struct lock_reader reader = {.locks = locks};
     struct reading reading;
     reading_open(&reading, &path, 1, NULL, false);
     if (request->kallsyms && !reading.error.set)
         kallsyms_read(&kallsyms, &reading.error);
-    for (const struct event *event; (event = reading_next(&reading));)
-        lock_reader_add(&reader, event);
+    read_events(&reading, &reader, &kallsyms);
+    bool is_named = lock_reader_finish(&reader, symbolizer);
     if (!reading.error.set)
         lock_report_print(&reading.out, &request->report, locks);
     if (!reading.error.set && !reader.has_lock_events)
         fprintf(stderr, "sonde: %s has no events of locks; 'sonde lock record' records them\n",
                 path);
-    if (!reader.symbolizer)
+    if (!is_named)
         fputs(
             "sonde: locks are named by address: the trace has no stacks, or is from another boot\n"
             "  hint: give that boot's /proc/kallsyms with --kallsyms\n",
