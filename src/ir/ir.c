@@ -13,8 +13,8 @@ static const char *const LOSSES[IR_LOSS_KINDS] = {
     [IR_LOSS_STACK] = "user stacks cut short: they came faster than sonde could read their files",
     [IR_LOSS_FILE] = "user addresses left without names: sonde had no room for another file",
     [IR_LOSS_ARGUMENT] = "values read as 0: they were not to be had where their probe fired",
-    [IR_LOSS_DEPTH] = "returns were at the kernel's limit of 64 nested return probes, and deeper "
-                      "ones are missed; SONDE_WITHOUT=uretprobe probes each RET instead",
+    [IR_LOSS_DEPTH] = ("returns were at the kernel's limit of 64 nested return probes, and deeper "
+                       "ones are missed; SONDE_WITHOUT=uretprobe probes each RET instead"),
     [IR_LOSS_LIBRARY] = "libraries may have run before their probes were attached: sonde was busy",
 };
 

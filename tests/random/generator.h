@@ -33,7 +33,7 @@ struct scope {
     struct ir_value asked;                 /* a string that only the host can compute */
     uint32_t loop_depth;
     ir_label loop_next, loop_done;
-    bool walking;     /* so no array may change */
+    bool walking; /* so no array may change */
     bool recursive;
     bool may_recurse; /* once; its first parameter is how often still */
 };

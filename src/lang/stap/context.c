@@ -160,9 +160,9 @@ static struct node *named_variable(struct binder *b, const struct node *node, bo
 {
     const char *name = child_of(node, 0)->text;
     struct error missing = {0};
-    struct node *global =
-        stap_is_in_process(b->site) ? stap_process_global(b, node->span, name) : NULL;
-    if (!global && stap_is_in_process(b->site) && !child_of(node, 1))
+    bool in_process = b->site && stap_is_in_process(b->site);
+    struct node *global = in_process ? stap_process_global(b, node->span, name) : NULL;
+    if (!global && in_process && !child_of(node, 1))
         return binder_fail(b, node->span, "the DWARF of %s has no variable %s",
                            b->site->names[SITE_MODULE], name);
     global = global ? global : symbol(b, node->span, name, &missing);
