@@ -15,7 +15,7 @@ const char *locks_text(struct locks *locks, const char *bytes, size_t length)
         return NULL;
     void **known = dict_place(&locks->arena, &locks->texts, bytes, length);
     if (!*known)
-        *known = arena_printf(&locks->arena, "%.*s", (int)length, bytes);
+        *known = arena_strndup(&locks->arena, bytes, length);
     return *known;
 }
 

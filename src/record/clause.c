@@ -66,6 +66,13 @@ void clause_emit(struct clause *c, const struct ir_action *action, bool with_sta
     c->arg_count = ARG_FIRST_OWN;
 }
 
+int recorder_status(const struct recorder *r, struct host *host)
+{
+    if (r->error->set)
+        host->error = *r->error;
+    return r->error->set ? -1 : 0;
+}
+
 int write_record(struct recorder *r, struct host *host, struct written_class *class,
                  const struct datum *args, struct written_value *values, const struct datum *stacks)
 {
@@ -78,9 +85,7 @@ int write_record(struct recorder *r, struct host *host, struct written_class *cl
     if (stacks)
         stacks_to_values(r, host, &event, stacks, values + class->field_count - 2);
     ctf_write_event(r->writer, &event);
-    if (r->error->set)
-        host->error = *r->error;
-    return r->error->set ? -1 : 0;
+    return recorder_status(r, host);
 }
 
 static int write_plain(const struct ir_action *action, struct host *host, const struct datum *args,

@@ -69,12 +69,11 @@ void add_named_probes(struct recorder *r, const char *pattern)
         return;
     vec_each(probe, &found) {
         enum probe_hook hook = (*probe)->hook;
-        void **known = dict_place(r->arena, &r->described, &(*probe)->id, sizeof((*probe)->id));
         if (hook == HOOK_NEVER || hook == HOOK_BEGIN || hook == HOOK_END || hook == HOOK_DERIVED)
             error_set(r->error, "%s:::%s is for scripts, and cannot be recorded",
                       (*probe)->provider, (*probe)->name);
-        else if (!*known)
-            add_probe(r, *known = (void *)*probe);
+        else if (recorder_is_new(r, &(*probe)->id, sizeof((*probe)->id)))
+            add_probe(r, *probe);
     }
 }
 

@@ -22,13 +22,6 @@ struct host_action {
     int signal_fd; /* for a ring */
 };
 
-static int failure_of(const struct recorder *r, struct host *host)
-{
-    if (r->error->set)
-        host->error = *r->error;
-    return r->error->set ? -1 : 0;
-}
-
 static int begin(const struct ir_action *action, struct host *host, const struct datum *args,
                  struct datum *result)
 {
@@ -39,7 +32,7 @@ static int begin(const struct ir_action *action, struct host *host, const struct
     dump_state(r, host);
     if (r->writer)
         ctf_writer_flush(r->writer, true);
-    return failure_of(r, host);
+    return recorder_status(r, host);
 }
 
 static void snapshot(struct recorder *r)
@@ -59,7 +52,7 @@ static int tick(const struct ir_action *action, struct host *host, const struct 
         ctf_writer_flush(self->r->writer, false);
     else if (read(self->signal_fd, &signal, sizeof(signal)) > 0)
         snapshot(self->r);
-    return failure_of(self->r, host);
+    return recorder_status(self->r, host);
 }
 
 static void mark_loss(void *recorder, uint32_t cpu, uint64_t count)

@@ -60,6 +60,8 @@ void clause_emit(struct clause *c, const struct ir_action *action, bool with_sta
 void add_host_clause(struct recorder *r, const struct probe *probe, const struct ir_action *action);
 /* True the first time for each key. */
 bool recorder_is_new(struct recorder *r, const void *key, size_t size);
+/* What an action returns: -1, with the error passed to the host, if writing has failed. */
+int recorder_status(const struct recorder *r, struct host *host);
 /* Writes an event whose record starts at `args`, and has any stacks at `stacks`. */
 int write_record(struct recorder *r, struct host *host, struct written_class *class,
                  const struct datum *args, struct written_value *values,
