@@ -11,6 +11,7 @@ from typing import Callable, Iterable, Mapping, Optional, Sequence, TypeVar, Uni
 ROOT = Path(__file__).resolve().parents[2]
 SONDE = Path(os.environ.get("SONDE", ROOT / "build/sonde")).absolute()
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sonde"
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,6 +28,14 @@ def debian_package(name: str, suite: str = "sid") -> Path:
     """The folder that holds the files of a package of Debian, fetched on first use."""
     command = [str(ROOT / "tools/debian-unpack"), suite, name]
     return Path(subprocess.check_output(command, text=True).strip())
+
+
+def use_libraries(program: Path, suite: str, *packages: str) -> None:
+    """Makes a program load the libraries of its own suite. The first package is the C library."""
+    folders = [debian_package(name, suite) / LIBRARIES for name in packages]
+    loader, path = folders[0] / "ld-linux-x86-64.so.2", ":".join(map(str, folders))
+    subprocess.check_call(["patchelf", "--set-interpreter", loader, program])
+    subprocess.check_call(["patchelf", "--force-rpath", "--set-rpath", path, program])
 
 
 def read_list(name: str) -> list[list[str]]:

@@ -71,6 +71,15 @@ def tags_of(suite: Suite, test: Path) -> dict[str, str]:
     return tags
 
 
+def command_of(suite: Suite, test: Path, flags: list[str], extra: list[str]) -> list[str]:
+    first_line = (suite.root / test).read_bytes().split(b"\n")[0].decode(errors="replace").split()
+    if test.suffix == ".sh":
+        return ["bash", str(test), str(suite.dtrace)]
+    if first_line[:1] == ["#!dtrace"]:
+        return [str(suite.dtrace), *first_line[1:], str(test), *flags, *extra]
+    return [str(suite.dtrace), *flags, "-s", str(test), *extra]
+
+
 def execute(suite: Suite, test: Path, tags: dict[str, str]) -> common.Outcome:
     flags = [f"-DARCH_{platform.machine()}"] + ["-xerrtags"] * test.name.startswith("err.D_")
     extra = shlex.split(tags.get("runtest-opts", ""))
@@ -79,16 +88,9 @@ def execute(suite: Suite, test: Path, tags: dict[str, str]) -> common.Outcome:
         "_DTRACE_TESTING": "t", "LC_COLLATE": "C", "LANGUAGE": "C",
         "dt_flags": " ".join(flags + extra), "tmpdir": folder, "tst": str(test),
     }
-    first_line = (suite.root / test).read_bytes().split(b"\n")[0].decode(errors="replace").split()
-    if test.suffix == ".sh":
-        command = ["bash", str(test), str(suite.dtrace)]
-    elif first_line[:1] == ["#!dtrace"]:
-        command = [str(suite.dtrace), *first_line[1:], str(test), *flags, *extra]
-    else:
-        command = [str(suite.dtrace), *flags, "-s", str(test), *extra]
     usual = REFUSAL_TIMEOUT if test.name.startswith("err.") else TIMEOUT
     timeout = max(usual, int(tags.get("timeout") or 0))
-    return common.run(command, timeout, suite.root, env)
+    return common.run(command_of(suite, test, flags, extra), timeout, suite.root, env)
 
 
 def recorded(suite: Suite, test: Path) -> Optional[str]:

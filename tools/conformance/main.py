@@ -3,8 +3,9 @@
 import sys
 
 import d
+import d_providers
 import perl
 import stap
 
 if __name__ == "__main__":
-    sys.exit(max(d.main(), stap.main(), perl.main()))
+    sys.exit(max(d.main(), d_providers.main(), stap.main(), perl.main()))

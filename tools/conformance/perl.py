@@ -8,10 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import ROOT, debian_package
+from common import LIBRARIES, ROOT, debian_package, use_libraries
 
 SUITES = "trixie", "sid"
-LIBRARIES = "usr/lib/x86_64-linux-gnu"
 
 
 def layouts(text: str) -> list[tuple[str, ...]]:
@@ -31,11 +30,8 @@ def check(suite: str, stage: Path) -> bool:
         print("Its layout is not in src/probe/perl/layouts.inc; tools/perl-layout writes that.")
         return False
 
-    # It needs its own suite's C library.
     perl = shutil.copy(base / "usr/bin/perl", stage / "perl")
-    libc, crypt = (debian_package(name, suite) / LIBRARIES for name in ("libc6", "libcrypt1"))
-    subprocess.check_call(["patchelf", "--set-interpreter", libc / "ld-linux-x86-64.so.2", perl])
-    subprocess.check_call(["patchelf", "--force-rpath", "--set-rpath", f"{libc}:{crypt}", perl])
+    use_libraries(perl, suite, "libc6", "libcrypt1")
     environment = {**os.environ, "PERL": str(perl), "PERL5LIB": f"{library}:{modules}"}
     return subprocess.run([ROOT / "tests/run", "live/perl"], env=environment).returncode == 0
 

@@ -1,0 +1,90 @@
+"""Runs those of Oracle DTrace's tests that use a provider, one after another in a guest.
+
+A row of lists/d-providers.txt has a test, its providers, and for one that is known to fail, why.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Iterator, Sequence
+
+import common
+import d
+
+Row = Sequence[str]
+
+
+def staged_suite() -> Path:
+    """A copy of the suite, in which the programs that need a newer C library have one."""
+    stage = common.CACHE / "sid/dtrace-tests-staged"
+    if not stage.is_dir():
+        source = next(common.debian_package("dtrace-tests").glob("usr/lib/*/dtrace/testsuite"))
+        copy = shutil.copytree(source, Path(tempfile.mkdtemp(dir=stage.parent)), symlinks=True,
+                               dirs_exist_ok=True)
+        for program in [*copy.glob("test/triggers/*"), *copy.glob("test/utils/*")]:
+            check = common.run(["ldd", program], d.TIMEOUT)
+            if b"version `GLIBC" in check.stdout + check.stderr:
+                common.use_libraries(program, "sid", "libc6")
+        copy.chmod(0o755)
+        copy.rename(stage)
+    return stage
+
+
+def verdicts(tests: Sequence[str], options: argparse.Namespace) -> Iterator[tuple[str, str]]:
+    """Each test and why it fails. If a test ends the guest, another boots for the rest."""
+    command = [str(common.ROOT / "tools/guest"), options.kernel, sys.executable,
+               str(Path(__file__).resolve().with_name("d_case.py")),
+               f"--limit={options.limit}", str(common.SONDE), str(staged_suite())]
+    env = {**os.environ, "GUEST_TIMEOUT": "7200", "GUEST_AGAIN": "no"}
+    left = list(tests)
+    while left:
+        with subprocess.Popen(command + left, cwd=common.ROOT, env=env, text=True,
+                              stdout=subprocess.PIPE) as guest:
+            for line in guest.stdout or ():
+                yield left.pop(0), json.loads(line)[1]
+        if left:
+            yield left.pop(0), "the guest died"
+
+
+def is_chosen(row: Row, words: Sequence[str]) -> bool:
+    providers = {f"{provider}:" for provider in row[1].split(",")}
+    return not words or any(word in providers or word in row[0] for word in words)
+
+
+def summarise(rows: Sequence[Row], passed: set[str]) -> None:
+    total = Counter(row[1].split(",")[0] for row in rows)
+    good = Counter(row[1].split(",")[0] for row in rows if row[0] in passed)
+    print(", ".join(f"{name} {good[name]}/{count}" for name, count in total.most_common()))
+    share = 100 * len(passed) / max(len(rows), 1)
+    print(f"D, tests of providers: {len(passed)} of {len(rows)} pass ({share:.1f}%)")
+
+
+def main(arguments: Sequence[str] = ()) -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-v", action="store_true", help="say more of each failure")
+    parser.add_argument("--kernel", default=d.GUEST_KERNEL)
+    parser.add_argument("--limit", type=int, default=0, help="seconds for each test")
+    parser.add_argument("words", nargs="*", metavar="PART-OF-PATH|PROVIDER:")
+    options = parser.parse_args(arguments)
+    rows = [row for row in common.read_list("d-providers.txt") if is_chosen(row, options.words)]
+    known = {row[0]: row[2] for row in rows if len(row) > 2}
+    passed = set()
+    for test, failure in verdicts([row[0] for row in rows], options):
+        if not failure:
+            passed.add(test)
+        elif test in known and not options.v:
+            print(f"KNOWN {test}: {known[test]}", flush=True)
+        else:
+            print(f"FAIL {test}: {failure if options.v else failure.splitlines()[0]}", flush=True)
+    summarise(rows, passed)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
