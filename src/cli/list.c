@@ -56,7 +56,10 @@ void list_dtrace_row(FILE *out, struct catalogue *catalogue, const struct probe 
     strbuf_puts(&text, count ? "\n\tArgument Types\n" : "\n\tArgument Types\n\t\tNone\n");
     for (uint32_t i = 0; i < count; i++) {
         strbuf_printf(&text, "\t\targs[%u]: ", i);
-        declare(&text, &args[i], "");
+        if (signature->declared)
+            strbuf_puts(&text, signature->declared[i].type);
+        else
+            declare(&text, &args[i], "");
         strbuf_putc(&text, '\n');
     }
     strbuf_putc(&text, '\n');
@@ -70,14 +73,18 @@ static void add_arguments(struct strbuf *out, const struct probe_signature *sign
         declare(out, &signature->result, "");
         return;
     }
-    if (signature->arg_count && !signature->args[0].name && !signature->args[0].type.btf) {
+    if (signature->arg_count && !signature->declared && !signature->args[0].name &&
+        !signature->args[0].type.btf) {
         strbuf_puts(out, " (...)");
         return;
     }
     for (uint32_t i = 0; i < signature->arg_count; i++) {
         const struct probe_arg *arg = &signature->args[i];
         strbuf_puts(out, i ? ", " : " (");
-        declare(out, arg, arg->name ? arg->name : "");
+        if (signature->declared)
+            strbuf_puts(out, signature->declared[i].type);
+        else
+            declare(out, arg, arg->name ? arg->name : "");
     }
     strbuf_puts(out, signature->arg_count ? ")" : "");
 }

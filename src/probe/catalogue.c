@@ -7,8 +7,9 @@
 #include "probe/user_state.h"
 
 static const struct provider *const providers[] = {
-    &dtrace_provider,   &profile_provider, &syscall_provider, &tracepoint_provider,
-    &function_provider, &pid_provider,     &perl_provider,    &usdt_provider,
+    &dtrace_provider,     &profile_provider,  &syscall_provider,
+    &tracepoint_provider, &function_provider, &stable_providers,
+    &pid_provider,        &perl_provider,     &usdt_provider,
 };
 
 struct catalogue *catalogue_new(struct arena *arena)
@@ -66,6 +67,8 @@ static struct probe_pattern fill_blanks(struct probe_pattern pattern)
 
 static bool answers_to(size_t index, const char *name)
 {
+    if (providers[index]->has)
+        return providers[index]->has(name);
     if (!providers[index]->claims)
         return pattern_matches(name, providers[index]->name);
     for (size_t i = 0; i < index; i++)
@@ -103,8 +106,13 @@ int catalogue_await(struct catalogue *catalogue, struct probe_pattern pattern, b
 static void explain_provider(const char *name, struct error *error)
 {
     struct strbuf names = {0};
-    for (size_t i = 0; i < COUNT_OF(providers); i++)
-        strbuf_printf(&names, "%s%s", i ? ", " : "", providers[i]->name);
+    for (size_t i = 0; i < COUNT_OF(providers); i++) {
+        strbuf_puts(&names, i ? ", " : "");
+        if (providers[i]->list)
+            providers[i]->list(&names);
+        else
+            strbuf_puts(&names, providers[i]->name);
+    }
     if (strcmp(name, "sdt") == 0)
         error_hint(error, "the kernel's tracepoints are in the provider rawtp, with the arguments "
                           "that 'sonde list rawtp:::' shows");

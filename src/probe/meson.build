@@ -14,6 +14,7 @@ sources += files(
   'retarget.c',
   'search.c',
   'source_point.c',
+  'stable.c',
   'syscall.c',
   'syscall_row.c',
   'syscall_table.c',

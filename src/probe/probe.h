@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/span.h"
 #include "base/vec.h"
 
 enum probe_hook {
@@ -57,6 +58,11 @@ struct probe_arg {
     struct probe_location location;
 };
 
+/* An argument as a stable provider declares it, in D: its type, and what is converted to that. */
+struct declared_arg {
+    const char *type, *value;
+};
+
 /*
  * Arguments are raw words: narrow them to their type. A return has the arguments of its entry, but
  * under HOOK_KRETPROBE, where they are gone, it has none. A kernel function whose prototype cannot
@@ -66,7 +72,8 @@ struct probe_signature {
     const struct probe_arg *args;
     uint32_t arg_count;
     uint32_t local_count; /* in a user program: how many of the last of them are local variables */
-    struct probe_arg result; /* for a return */
+    struct probe_arg result;             /* for a return */
+    const struct declared_arg *declared; /* of a stable provider: one for each of `args` */
 };
 
 enum syscall_abi {
@@ -90,6 +97,7 @@ typedef VEC(struct prologue_constant) prologue_constants;
 struct prologue {
     const char *file;
     prologue_constants constants;
+    bool is_stable; /* the file is in lib/providers: see probe/stable.h */
 };
 
 struct probe {

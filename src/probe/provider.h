@@ -22,10 +22,14 @@ struct catalogue {
     struct tracepoint_state *tracepoints;
     struct function_state *functions;
     struct user_state *user;
+    struct dict stable_providers; /* by their files' names */
 };
 
 struct provider {
     const char *name;
+    /* For one that stands for several, in place of `name`: whether any matches, and all of them. */
+    bool (*has)(const char *provider);
+    void (*list)(struct strbuf *out);
     /* No other provider has probes of the same names, so none need be asked after an exact hit. */
     bool owns_names;
     /* For one whose names vary: whether it answers to a pattern that no fixed name matches. */
@@ -43,7 +47,8 @@ struct provider {
 };
 
 extern const struct provider dtrace_provider, profile_provider, syscall_provider,
-    tracepoint_provider, function_provider, pid_provider, perl_provider, usdt_provider;
+    tracepoint_provider, function_provider, pid_provider, perl_provider, usdt_provider,
+    stable_providers;
 
 /*
  * The probe of the model's name and symbol, which is made from the model if it is new. The strings

@@ -6,8 +6,8 @@
 #include <glob.h>
 #include <unistd.h>
 
+#include "base/library.h"
 #include "lang/d/compiler.h"
-#include "lang/library.h"
 #include "lang/source.h"
 
 struct entry {

@@ -55,6 +55,7 @@ foreach name : [
   'errno',
   'ids',
   'indent',
+  'kprocess',
   'macros',
   'memory',
   'process',
@@ -80,4 +81,16 @@ sources += custom_target(
   input: [meson.project_source_root() / 'lib/prologues/perl.stp'],
   output: 'prologues.c',
   command: [embed, '@OUTPUT@', 'prologue_library', '@INPUT@'],
+)
+
+provider_library = []
+foreach name : [
+  'proc',
+]
+  provider_library += meson.project_source_root() / 'lib/providers' / name + '.stp'
+endforeach
+sources += custom_target(
+  input: provider_library,
+  output: 'providers.c',
+  command: [embed, '@OUTPUT@', 'provider_library', '@INPUT@'],
 )

@@ -1,8 +1,9 @@
 #include "lang/stap/prologue.h"
 
-#include "lang/library.h"
+#include "base/library.h"
 #include "lang/stap/builtins.h"
 #include "lang/stap/lower.h"
+#include "probe/stable.h"
 
 static uint32_t constant(struct emitter *e, const struct node *call, struct ir_value value)
 {
@@ -29,24 +30,28 @@ static bool is_on(const struct ir_clause *clause, uint32_t probe)
     return false;
 }
 
-static bool reads_any(const struct ir_function *clause, uint64_t arguments)
+/* The arguments that the probe's clauses read, as bits. Returns false if it has no clause. */
+static bool find_demand(const struct ir_program *program, uint32_t probe, uint64_t *arguments)
 {
-    vec_each(insn, &clause->insns)
-        if (insn->op == IR_CONTEXT && insn->context == IR_CTX_ARG && insn->number < 64 &&
-            arguments >> insn->number & 1)
-            return true;
-    return false;
+    bool has_clause = false;
+    *arguments = 0;
+    vec_each(clause, &program->clauses) {
+        if (!is_on(clause, probe))
+            continue;
+        has_clause = true;
+        vec_each(insn, &clause->function->insns)
+            if (insn->op == IR_CONTEXT && insn->context == IR_CTX_ARG && insn->number < 64)
+                *arguments |= UINT64_C(1) << insn->number;
+    }
+    return has_clause;
 }
 
 static struct ir_value is_wanted(struct emitter *e, const struct node *call,
                                  const struct ir_value *args)
 {
-    uint32_t probe = constant(e, call, args[0]);
-    uint64_t mask = constant(e, call, args[1]);
-    vec_each(clause, &e->b.program->clauses)
-        if (is_on(clause, probe) && reads_any(clause->function, mask))
-            return ir_const(1);
-    return ir_const(0);
+    uint64_t arguments;
+    find_demand(e->b.program, constant(e, call, args[0]), &arguments);
+    return ir_const((arguments & constant(e, call, args[1])) != 0);
 }
 
 const struct builtin stap_prologue_builtins[] = {
@@ -58,20 +63,69 @@ const struct builtin stap_prologue_builtins[] = {
     {"fire", 'v', "llllll", fire, 0, 0},
     {"fire", 'v', "lllllll", fire, 0, 0},
     {"fire", 'v', "llllllll", fire, 0, 0},
+    {"fire", 'v', "lllllllll", fire, 0, 0},
+    {"fire", 'v', "llllllllll", fire, 0, 0},
+    {"fire", 'v', "lllllllllll", fire, 0, 0},
+    {"fire", 'v', "llllllllllll", fire, 0, 0},
     {0},
 };
 
 /* The definitions share the first line, so that the others keep their numbers. */
-static const struct source *source_of(struct arena *arena, const struct prologue *prologue)
+static void write_prologue(struct strbuf *text, const struct prologue *prologue)
 {
-    struct strbuf text = {0};
     vec_each(constant, &prologue->constants)
-        strbuf_printf(&text, "@define %s %%( %ld %%) ", constant->name, constant->value);
+        strbuf_printf(text, "@define %s %%( %ld %%) ", constant->name, constant->value);
     for (size_t i = 0; i < prologue_library.count; i++)
         if (strcmp(prologue_library.files[i].name, prologue->file) == 0)
-            strbuf_puts(&text, prologue_library.files[i].text);
-    struct source *source = arena_new(arena, struct source);
-    *source = (struct source){prologue->file, arena_strdup(arena, strbuf_text(&text)), text.length};
+            strbuf_puts(text, prologue_library.files[i].text);
+}
+
+/* Each `provide` becomes the alias provided(N), by where it starts. Lines keep their numbers. */
+static void write_aliases(struct strbuf *text, const struct stable_provider *provider)
+{
+    const char *file = provider->declarations.items[0].head.source->text;
+    uint32_t done = 0;
+    vec_each(declaration, &provider->declarations) {
+        struct span head = declaration->head;
+        strbuf_add(text, file + done, head.start - done);
+        if (!declaration->refusal)
+            strbuf_printf(text, "probe provided(%u) ", head.start);
+        for (done = head.start; done < head.end; done++)
+            strbuf_repeat(text, '\n', file[done] == '\n');
+    }
+    strbuf_puts(text, file + done);
+}
+
+/* An argument that nothing reads is not named, so the aliases do not compute it. */
+static void write_handler(struct strbuf *text, const struct script *s,
+                          const struct stable_declaration *declaration)
+{
+    const struct probe *probe = declaration->probe;
+    uint64_t arguments;
+    if (!probe || !find_demand(s->joins, probe->id, &arguments))
+        return;
+    catalogue_signature(s->catalogue, probe);
+    strbuf_printf(text, "probe provided(%u)%s { fire(%u, 0", declaration->head.start,
+                  probe->named ? "" : "?", probe->id);
+    for (size_t i = 0; i < declaration->variables.count; i++)
+        strbuf_printf(text, ", %s", arguments >> i & 1 ? declaration->variables.items[i] : "0");
+    strbuf_puts(text, ") }\n");
+}
+
+static const struct source *source_of(const struct script *s)
+{
+    const struct stable_provider *provider = stable_provider_of(s->prologue);
+    struct strbuf text = {0};
+    if (provider) {
+        write_aliases(&text, provider);
+        vec_each(declaration, &provider->declarations)
+            write_handler(&text, s, declaration);
+    } else {
+        write_prologue(&text, s->prologue);
+    }
+    struct source *source = arena_new(s->arena, struct source);
+    *source =
+        (struct source){s->prologue->file, arena_strdup(s->arena, strbuf_text(&text)), text.length};
     strbuf_free(&text);
     return source;
 }
@@ -84,8 +138,7 @@ static int add_prologue(struct script model)
     s->options = options;
     s->generated.origin = UNIT_LIBRARY;
     struct strbuf warnings = {0};
-    bool failed = stap_load(s, source_of(s->arena, s->prologue)) || stap_check(s, &warnings) ||
-                  !stap_lower(s);
+    bool failed = stap_load(s, source_of(s)) || stap_check(s, &warnings) || !stap_lower(s);
     strbuf_free(&warnings);
     return failed ? -1 : 0;
 }

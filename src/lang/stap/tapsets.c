@@ -7,7 +7,7 @@
 #include <fnmatch.h>
 #include <glob.h>
 
-#include "lang/library.h"
+#include "base/library.h"
 #include "lang/source.h"
 #include "lang/stap/parser.h"
 #include "lang/stap/preprocess.h"

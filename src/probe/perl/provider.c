@@ -88,7 +88,7 @@ static void derive(struct catalogue *catalogue, const struct user_module *module
     if (perl_inspect(arena, module->file, &perl, &derived->refusal) < 0)
         return;
     struct prologue *prologue = arena_new(arena, struct prologue);
-    *prologue = (struct prologue){"lib/prologues/perl.stp", perl.layout};
+    *prologue = (struct prologue){"lib/prologues/perl.stp", .constants = perl.layout};
     for (size_t i = 0; i < COUNT_OF(EVENTS); i++) {
         derived->events[i] = add_event(catalogue, module, i, prologue);
         vec_push(arena, &prologue->constants,

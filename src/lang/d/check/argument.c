@@ -45,6 +45,39 @@ static const struct d_type *argument_type(struct d_compiler *c, const struct pro
     return d_is_scalar(imported) ? imported : &d_long;
 }
 
+/* NULL unless a stable provider has declared the argument. */
+static const struct declared_arg *declared(struct d_compiler *c, const struct probe *probe,
+                                           uint64_t index)
+{
+    const struct probe_signature *signature = catalogue_signature(c->request->catalogue, probe);
+    return signature->declared && index < signature->arg_count ? &signature->declared[index] : NULL;
+}
+
+static struct d_expr *declared_argument(struct d_checker *k, struct span span,
+                                        const struct declared_arg *argument)
+{
+    struct d_compiler *c = k->c;
+    const struct d_node *cast = d_parse_library_expression(
+        c, arena_printf(c->arena, "(%s)(%s)", argument->type, argument->value));
+    if (d_failed(c))
+        return d_constant(k, span, &d_int, 0);
+    struct d_checker inner = *k;
+    inner.scope = &c->library;
+    inner.bindings = NULL;
+    inner.use = span;
+    struct d_expr *value = d_check(&inner, cast->a);
+    if (value->kind == X_TRANSLATE)
+        return value;
+    vec_each(translator, &c->translators)
+        if (cast->type->kind == D_POINTER && (*translator)->scope == &c->library &&
+            d_same_type((*translator)->output, cast->type->target))
+            return d_expr_new(k,
+                              (struct d_expr){X_TRANSLATE, .type = &d_opaque, .span = span,
+                                              .translator = *translator,
+                                              .a = d_convert(k, value, (*translator)->input.type)});
+    return d_convert(k, value, cast->type);
+}
+
 struct d_expr *d_typed_argument(struct d_checker *k, struct span span, uint64_t index)
 {
     const struct probe *probe = k->probe;
@@ -55,7 +88,14 @@ struct d_expr *d_typed_argument(struct d_checker *k, struct span span, uint64_t 
         return d_reject(k, span, "D_ARGS_IDX", "%s:%s:%s:%s has no args[%ld]", probe->provider,
                         probe->module, probe->function, probe->name, (int64_t)index);
     k->instance->typed_arguments |= UINT64_C(1) << index;
+    if (declared(k->c, probe, index))
+        return declared_argument(k, span, declared(k->c, probe, index));
     return d_convert(k, d_raw_argument(k, span, (int64_t)index), type);
+}
+
+static bool are_declared_alike(const struct declared_arg *a, const struct declared_arg *b)
+{
+    return a && b ? strcmp(a->type, b->type) == 0 && strcmp(a->value, b->value) == 0 : a == b;
 }
 
 bool d_reads_alike(struct d_checker *k, const struct probe *other)
@@ -65,7 +105,8 @@ bool d_reads_alike(struct d_checker *k, const struct probe *other)
     for (uint64_t rest = k->instance->typed_arguments; rest; rest &= rest - 1) {
         uint64_t index = __builtin_ctzll(rest);
         const struct d_type *type = argument_type(k->c, other, index);
-        if (!type || !d_same_type(type, argument_type(k->c, k->probe, index)))
+        if (!type || !d_same_type(type, argument_type(k->c, k->probe, index)) ||
+            !are_declared_alike(declared(k->c, other, index), declared(k->c, k->probe, index)))
             return false;
     }
     return true;

@@ -87,13 +87,18 @@ static void parse_clause(struct d_parser *p)
     vec_push(c->arena, clauses, clause);
 }
 
+static void start(struct d_parser *p, struct span text)
+{
+    p->lexer.c = p->c;
+    p->lexer.rest = text;
+    p->token.span = (struct span){text.source, text.start, text.start};
+    d_advance(p);
+}
+
 /* Returns whether there was anything to parse. */
 static bool parse(struct d_parser p, struct span text)
 {
-    p.lexer.c = p.c;
-    p.lexer.rest = text;
-    p.token.span = (struct span){text.source, text.start, text.start};
-    d_advance(&p);
+    start(&p, text);
     bool has_content = p.token.kind != T_END;
     while (p.token.kind != T_END && !d_failed(p.c)) {
         if (d_at_declaration(&p))
@@ -128,4 +133,13 @@ void d_parse_declarations(struct d_compiler *c, const struct source *source)
 void d_parse_library(struct d_compiler *c, struct span part)
 {
     parse((struct d_parser){.c = c, .scope = &c->library}, part);
+}
+
+const struct d_node *d_parse_library_expression(struct d_compiler *c, const char *text)
+{
+    struct source *source = arena_new(c->arena, struct source);
+    *source = (struct source){"<library>", text, strlen(text)};
+    struct d_parser p = {.c = c, .scope = &c->library};
+    start(&p, (struct span){source, 0, source->length});
+    return d_parse_expression(&p);
 }

@@ -80,3 +80,5 @@ const struct d_operator *d_find_operator(const char *spelling);
 void d_parse_script(struct d_compiler *c, struct d_script *script);
 void d_parse_declarations(struct d_compiler *c, const struct source *source);
 void d_parse_library(struct d_compiler *c, struct span part);
+/* An expression, in the scope of the library. */
+const struct d_node *d_parse_library_expression(struct d_compiler *c, const char *text);
