@@ -92,6 +92,18 @@ int64_t histogram_weight(const struct agg_histogram *histogram, uint32_t bucket)
     return weight ? (int64_t)*weight : 0;
 }
 
+int64_t histogram_total(const struct agg_histogram *histogram, uint32_t bucket_count)
+{
+    uint64_t total = 0;
+    if (histogram && histogram->is_array)
+        for (size_t i = 0; i < bucket_count; i++)
+            total += histogram->words[i];
+    else
+        for (size_t i = 0; histogram && i < histogram->entries; i++)
+            total += histogram->words[2 * i + 1];
+    return (int64_t)total;
+}
+
 void histogram_expand(const struct agg_histogram *histogram, uint32_t bucket_count,
                       int64_t *weights)
 {

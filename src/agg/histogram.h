@@ -12,5 +12,6 @@ struct agg_histogram;
 struct agg_histogram *histogram_add(struct agg_histogram *histogram, uint32_t bucket_count,
                                     uint32_t bucket, int64_t weight);
 int64_t histogram_weight(const struct agg_histogram *histogram, uint32_t bucket);
+int64_t histogram_total(const struct agg_histogram *histogram, uint32_t bucket_count);
 void histogram_expand(const struct agg_histogram *histogram, uint32_t bucket_count,
                       int64_t *weights);

@@ -75,6 +75,10 @@ void agg_merge(struct agg_table *table, struct agg_row *row, const struct agg_su
 void agg_reset(struct agg_table *table, struct agg_row *row);
 struct agg_summary agg_summary(const struct agg_table *table, const struct agg_row *row);
 int64_t agg_variance(const struct agg_summary *summary);
+/* Of the whole population, from the mean and the mean square as integers. */
+int64_t agg_deviation(struct agg_summary samples);
+/* Of all the row's buckets together. */
+int64_t agg_weight(const struct agg_table *table, const struct agg_row *row);
 /* Writes ir_bucket_count weights. */
 void agg_buckets(const struct agg_table *table, const struct agg_row *row, int64_t *weights);
 int64_t agg_extract(const struct agg_table *table, const struct agg_row *row, enum ir_part part,

@@ -197,6 +197,11 @@ void agg_buckets(const struct agg_table *table, const struct agg_row *row, int64
     histogram_expand(histogram_of(table, row), ir_bucket_count(&table->var->stats), weights);
 }
 
+int64_t agg_weight(const struct agg_table *table, const struct agg_row *row)
+{
+    return histogram_total(histogram_of(table, row), ir_bucket_count(&table->var->stats));
+}
+
 /* Rounding sum² / count up makes the result the exact quotient, rounded down. */
 int64_t agg_variance(const struct agg_summary *summary)
 {
@@ -205,6 +210,25 @@ int64_t agg_variance(const struct agg_summary *summary)
     unsigned __int128 squared_sum = (__int128)summary->sum * summary->sum;
     unsigned __int128 of_mean = (squared_sum + summary->count - 1) / summary->count;
     return (int64_t)((summary->squares - of_mean) / (summary->count - 1));
+}
+
+static int64_t square_root(unsigned __int128 square)
+{
+    uint64_t root = 0;
+    for (uint64_t bit = UINT64_C(1) << 63; bit; bit >>= 1)
+        if ((unsigned __int128)(root | bit) * (root | bit) <= square)
+            root |= bit;
+    return (int64_t)root;
+}
+
+int64_t agg_deviation(struct agg_summary samples)
+{
+    if (!samples.count)
+        return 0;
+    __int128 mean = samples.sum / (int64_t)samples.count;
+    unsigned __int128 mean_square = samples.squares / samples.count;
+    unsigned __int128 squared_mean = mean * mean;
+    return mean_square > squared_mean ? square_root(mean_square - squared_mean) : 0;
 }
 
 int64_t agg_extract(const struct agg_table *table, const struct agg_row *row, enum ir_part part,

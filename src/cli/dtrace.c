@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/list.h"
+#include "cli/script.h"
 #include "lang/d/d.h"
 #include "lang/source.h"
 #include "lang/stap/prologue.h"
@@ -32,19 +33,17 @@ static const char USAGE[] =
     "  -e               stop after compiling\n"
     "  -S               show the compiled code\n"
     "  -V               show the version\n"
-    "  --folded         print aggregations of stacks for flame graphs; implies -q\n"
-    "  --map OLD=NEW    probe NEW wherever the script names OLD\n";
+    "  --folded         print aggregations of stacks for flame graphs; implies -q\n" SCRIPT_USAGE;
 
 static const char SHORT_FLAGS[] = "+3:6:ab:c:CD:ef:FGhHi:I:lL:m:n:o:p:P:qs:SU:vVwx:X:Z";
 
 enum {
-    FLAG_MAP = 256,
-    FLAG_FOLDED,
+    FLAG_FOLDED = 256,
     FLAG_HELP
 };
 
 static const struct option LONG_FLAGS[] = {
-    {"map", required_argument, NULL, FLAG_MAP},
+    SCRIPT_LONG_FLAGS,
     {"folded", no_argument, NULL, FLAG_FOLDED},
     {"help", no_argument, NULL, FLAG_HELP},
     {0},
@@ -70,7 +69,7 @@ struct dtrace {
     struct arena arena;
     struct error error;
     struct d_options options;
-    struct retarget map;
+    struct script_flags shared;
     struct d_request request;
     struct session_options session;
     VEC(struct deferred) deferred;
@@ -88,6 +87,8 @@ static int misused(struct dtrace *d)
 
 static int take_flag(struct dtrace *d, int flag, const char *spelling)
 {
+    if (is_script_flag(flag))
+        return script_take_flag(&d->shared, flag, optarg, &d->error);
     for (size_t i = 0; i < COUNT_OF(SHORTHANDS); i++)
         if (flag == SHORTHANDS[i].flag)
             return d_option_set(&d->arena, &d->options, SHORTHANDS[i].option, optarg, D_AT_START,
@@ -99,8 +100,6 @@ static int take_flag(struct dtrace *d, int flag, const char *spelling)
     switch (flag) {
     case 'x':
         return d_option_assign(&d->arena, &d->options, optarg, D_AT_START, &d->error);
-    case FLAG_MAP:
-        return retarget_add(&d->arena, &d->map, optarg, &d->error);
     case FLAG_FOLDED:
         d->options.folds_stacks = d->options.quiet = d->options.hides_ids = true;
         return 0;
@@ -245,7 +244,7 @@ static int trace(struct dtrace *d, struct d_compiler *compiler)
     d->session.output_fd = d->request.output_fd;
     d->session.buffer_bytes = d_kernel_buffer_bytes(&d->options);
     d->session.drain_interval_ns = d->options.switch_interval_ns;
-    if (session_run(program, d->request.catalogue, &d->session, &result, &d->error) < 0)
+    if (script_run(&d->shared, program, d->request.catalogue, &d->session, &result, &d->error) < 0)
         return -1;
     if (!result.stopped && !result.interrupted && !d->session.compile_only && !d->options.quiet)
         vec_each(target, &d->targets)
@@ -293,10 +292,10 @@ static int run(struct dtrace *d, int argc, char **argv)
 
 int cmd_dtrace(int argc, char **argv)
 {
-    struct dtrace d = {.options = d_default_options()};
+    struct dtrace d = {.options = d_default_options(), .shared.arena = &d.arena};
     d.request = (struct d_request){.arena = &d.arena,
                                    .catalogue = catalogue_new(&d.arena),
-                                   .map = &d.map,
+                                   .map = &d.shared.map,
                                    .options = &d.options,
                                    .output_fd = STDOUT_FILENO};
     int status = run(&d, argc, argv);

@@ -9,5 +9,6 @@ cli_sources = files(
   'dtrace.c',
   'main.c',
   'run.c',
+  'script.c',
   'stap.c',
 )

@@ -2,6 +2,7 @@
 #include <getopt.h>
 
 #include "cli/commands.h"
+#include "cli/script.h"
 #include "lang/source.h"
 #include "lang/words.h"
 
@@ -18,13 +19,14 @@ static const struct language LANGUAGES[] = {
 };
 
 static const struct option LONG_FLAGS[] = {
-    {"map", required_argument, NULL, 'm'},
+    SCRIPT_LONG_FLAGS,
     {"folded", no_argument, NULL, 'f'},
     {0},
 };
 
 struct flag {
     int letter;
+    const char *long_name; /* NULL for a short flag */
     char *value;
 };
 
@@ -89,9 +91,8 @@ static int hand_over(struct invocation *run, const struct language *language, co
     add(run, language->command);
     add_interpreter_flags(run, language, line);
     vec_each(flag, &run->flags) {
-        add(run, flag->letter == 'p'   ? language->process_flag
-                 : flag->letter == 'm' ? "--map"
-                 : flag->letter == 'f' ? "--folded"
+        add(run, flag->long_name       ? arena_printf(&run->arena, "--%s", flag->long_name)
+                 : flag->letter == 'p' ? language->process_flag
                                        : arena_printf(&run->arena, "-%c", flag->letter));
         if (flag->value)
             add(run, flag->value);
@@ -110,10 +111,12 @@ static int hand_over(struct invocation *run, const struct language *language, co
 static bool read_flags(struct invocation *run, int argc, char **argv)
 {
     opterr = 0;
-    for (int letter; (letter = getopt_long(argc, argv, "c:p:o:", LONG_FLAGS, NULL)) != -1;) {
+    for (int letter, index = -1;
+         (letter = getopt_long(argc, argv, "c:p:o:", LONG_FLAGS, &index)) != -1; index = -1) {
         if (letter == '?')
             return false;
-        vec_push(&run->arena, &run->flags, (struct flag){letter, optarg});
+        vec_push(&run->arena, &run->flags,
+                 (struct flag){letter, index < 0 ? NULL : LONG_FLAGS[index].name, optarg});
     }
     run->operands = (words){(const char **)argv + optind, argc - optind, 0};
     return run->operands.count;

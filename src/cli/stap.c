@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "cli/commands.h"
+#include "cli/script.h"
 #include "lang/source.h"
 #include "lang/stap/prologue.h"
 #include "lang/stap/stap.h"
@@ -19,20 +20,19 @@ static const char USAGE[] =
     "       sonde stap [OPTION...] -e SCRIPT [ARG...]\n"
     "       sonde stap -l POINT, or -L POINT to see its variables too\n"
     "\n"
-    "  -c CMD          run a command, and trace until it ends; it is target()\n"
-    "  -x PID          make a running process target()\n"
-    "  -o FILE         write the output to a file\n"
-    "  -T SECONDS      stop after this long\n"
-    "  -G NAME=VALUE   set a global variable\n"
-    "  -D NAME=VALUE   set a limit, such as MAXSTRINGLEN or MAXMAPENTRIES\n"
-    "  -I FOLDER       use the tapsets in a folder\n"
-    "  -s MEGABYTES    the size of each CPU's buffer\n"
-    "  -p PASS         stop after 1 parsing, 2 checking, 3 lowering or 4 generating code\n"
-    "  -v              say how long each pass took; -vvv also lists the code\n"
-    "  -w              leave out warnings\n"
-    "  -g              allow what does more than observe\n"
-    "  --folded        at the end, print arrays of backtraces for flame graphs\n"
-    "  --map OLD=NEW   probe NEW wherever the script names OLD\n"
+    "  -c CMD           run a command, and trace until it ends; it is target()\n"
+    "  -x PID           make a running process target()\n"
+    "  -o FILE          write the output to a file\n"
+    "  -T SECONDS       stop after this long\n"
+    "  -G NAME=VALUE    set a global variable\n"
+    "  -D NAME=VALUE    set a limit, such as MAXSTRINGLEN or MAXMAPENTRIES\n"
+    "  -I FOLDER        use the tapsets in a folder\n"
+    "  -s MEGABYTES     the size of each CPU's buffer\n"
+    "  -p PASS          stop after 1 parsing, 2 checking, 3 lowering or 4 generating code\n"
+    "  -v               say how long each pass took; -vvv also lists the code\n"
+    "  -w               leave out warnings\n"
+    "  -g               allow what does more than observe\n"
+    "  --folded         at the end, print arrays of backtraces for flame graphs\n" SCRIPT_USAGE
     "  --compatible VERSION, --suppress-handler-errors, --suppress-time-limits\n";
 
 enum {
@@ -48,8 +48,7 @@ enum pass {
 };
 
 enum {
-    OPTION_MAP = 256,
-    OPTION_FOLDED,
+    OPTION_FOLDED = 256,
     OPTION_COMPATIBLE,
     OPTION_QUIET_ERRORS,
     OPTION_NO_LIMITS,
@@ -60,7 +59,7 @@ static const struct option LONG_OPTIONS[] = {
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
     {"verbose", no_argument, NULL, 'v'},
-    {"map", required_argument, NULL, OPTION_MAP},
+    SCRIPT_LONG_FLAGS,
     {"folded", no_argument, NULL, OPTION_FOLDED},
     {"compatible", required_argument, NULL, OPTION_COMPATIBLE},
     {"suppress-handler-errors", no_argument, NULL, OPTION_QUIET_ERRORS},
@@ -78,7 +77,7 @@ static const struct option LONG_OPTIONS[] = {
 struct invocation {
     struct arena arena;
     struct stap_options options;
-    struct retarget map;
+    struct script_flags shared;
     struct session_options session;
     const char *script, *listed, *command, *output;
     bool list_variables, done;
@@ -120,10 +119,6 @@ static void take_script_option(struct invocation *in, int flag)
     case 'w':
         options->no_warnings = true;
         break;
-    case OPTION_MAP:
-        options->map = &in->map;
-        retarget_add(&in->arena, &in->map, optarg, &in->error);
-        break;
     case OPTION_FOLDED:
         options->folds_stacks = true;
         if (options->limits.string_size < FOLDED_STRING_SIZE)
@@ -139,7 +134,10 @@ static void take_script_option(struct invocation *in, int flag)
         options->quiet_errors = true;
         break;
     default:
-        break;
+        if (flag == SCRIPT_MAP)
+            options->map = &in->shared.map;
+        if (is_script_flag(flag))
+            script_take_flag(&in->shared, flag, optarg, &in->error);
     }
 }
 
@@ -192,7 +190,7 @@ static int take_options(struct invocation *in, int argc, char **argv)
 {
     static const char FLAGS[] = ":e:l:L:c:o:x:p:T:s:D:G:I:d:m:vgwkuhV";
     for (int flag; (flag = getopt_long(argc, argv, FLAGS, LONG_OPTIONS, NULL)) >= 0;) {
-        const char *name = optopt > 0 && optopt < OPTION_MAP
+        const char *name = optopt > 0 && optopt < OPTION_FOLDED
                                ? arena_printf(&in->arena, "-%c", optopt)
                                : argv[optind - 1];
         if (flag == '?' || flag == ':') {
@@ -303,7 +301,7 @@ static int run(struct invocation *in, struct script *script, struct ir_program *
     struct session_result result;
     if (in->verbosity && in->last_pass == PASS_RUN)
         fputs("Pass 5: starting run.\n", stderr);
-    if (session_run(program, in->catalogue, &in->session, &result, &in->error))
+    if (script_run(&in->shared, program, in->catalogue, &in->session, &result, &in->error))
         return -1;
     int64_t errors = stap_error_count(script);
     if (errors && !in->options.no_warnings)
@@ -350,6 +348,7 @@ int cmd_stap(int argc, char **argv)
                             .session.output_fd = STDOUT_FILENO,
                             .last_pass = PASS_RUN,
                             .pass_start_ns = clock_ns(CLOCK_MONOTONIC)};
+    in.shared.arena = &in.arena;
     in.catalogue = catalogue_new(&in.arena);
     int status = take_options(&in, argc, argv);
     if (status == 0 && !in.done) {

@@ -14,6 +14,7 @@
 #include "base/span.h"
 #include "base/vec.h"
 #include "ir/ops.h"
+#include "ir/result.h"
 #include "ir/stats.h"
 #include "ir/type.h"
 
@@ -181,6 +182,7 @@ struct ir_loss {
 struct ir_program {
     struct arena *arena;
     ir_var_list vars;
+    ir_result_list results;
     VEC(struct ir_function *) functions;
     /* Those of one probe run in this order; except at the end, none starts after a STOP. */
     VEC(struct ir_clause) clauses;

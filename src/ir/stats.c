@@ -58,3 +58,21 @@ uint32_t ir_bucket_of(const struct ir_stats *stats, int64_t sample)
         return 0;
     }
 }
+
+int64_t ir_bucket_least(const struct ir_stats *stats, uint32_t bucket)
+{
+    if (bucket == 0)
+        return INT64_MIN;
+    if (stats->scale == IR_SCALE_LINEAR)
+        return (int64_t)((uint64_t)stats->base + (uint64_t)(bucket - 1) * stats->step);
+    if (stats->scale == IR_SCALE_BOUNDS)
+        return stats->bounds[bucket - 1];
+    if (bucket <= IR_POWER_ZERO_BUCKET)
+        return 1 - (INT64_C(1) << (IR_POWER_ZERO_BUCKET - bucket));
+    return INT64_C(1) << (bucket - IR_POWER_ZERO_BUCKET - 1);
+}
+
+int64_t ir_bucket_most(const struct ir_stats *stats, uint32_t bucket)
+{
+    return bucket + 1 < ir_bucket_count(stats) ? ir_bucket_least(stats, bucket + 1) - 1 : INT64_MAX;
+}

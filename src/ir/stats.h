@@ -45,3 +45,6 @@ enum {
 /* 0 if there is no histogram. */
 uint32_t ir_bucket_count(const struct ir_stats *stats);
 uint32_t ir_bucket_of(const struct ir_stats *stats, int64_t sample);
+/* The least and the greatest sample that fall in a bucket. */
+int64_t ir_bucket_least(const struct ir_stats *stats, uint32_t bucket);
+int64_t ir_bucket_most(const struct ir_stats *stats, uint32_t bucket);

@@ -5,6 +5,7 @@ sources += files(
   'fuse.c',
   'gather.c',
   'homes.c',
+  'results.c',
   'liveness.c',
   'localise.c',
   'pick.c',

@@ -7,4 +7,5 @@ sources += files(
   'stats_time.c',
   'table.c',
   'text.c',
+  'view.c',
 )

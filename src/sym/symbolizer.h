@@ -6,6 +6,7 @@
 
 #include "sym/code_file.h"
 #include "sym/kallsyms.h"
+#include "sym/stack.h"
 
 struct symbolizer;
 
@@ -35,6 +36,13 @@ struct frames {
     uint32_t count, stride;
     bool incomplete;
 };
+
+/* Of words that are a place and an address for each frame, and may end with a mark. */
+static inline struct frames frames_of_pairs(const uint64_t *words, size_t count)
+{
+    bool incomplete = count && words[count - 2] == PLACE_INCOMPLETE;
+    return (struct frames){words, count / 2 - incomplete, 2, incomplete};
+}
 
 #define INCOMPLETE_NAME "[incomplete]"
 

@@ -125,10 +125,8 @@ int stap_show_stack(const struct ir_action *action, struct host *host, const str
     return end(&s, result);
 }
 
-typedef VEC(uint64_t) word_list;
-
 /* Returns false unless all of the text is addresses. */
-static bool parse(struct symbolizer *symbolizer, struct datum text, word_list *words)
+static bool parse(struct symbolizer *symbolizer, struct datum text, ir_words *words)
 {
     uint64_t hash = hash_bytes(text.bytes, text.length);
     const char *next = text.bytes;
@@ -142,11 +140,17 @@ static bool parse(struct symbolizer *symbolizer, struct datum text, word_list *w
     return true;
 }
 
+bool stap_parse_backtrace(struct symbolizer *symbolizer, struct datum text, ir_words *words)
+{
+    return strncmp(text.bytes, "0x", 2) == 0 && text.bytes[text.length - 1] == ' ' &&
+           parse(symbolizer, text, words);
+}
+
 int stap_show_backtrace(const struct ir_action *action, struct host *host, const struct datum *args,
                         struct datum *result)
 {
     struct showing s = begin(action, host, result);
-    word_list words = {0};
+    ir_words words = {0};
     parse(host->symbolizer, args[0], &words);
     for (size_t i = 0; i < words.count; i += 2)
         put_place(&s, words.items[i], words.items[i + 1]);
@@ -162,17 +166,13 @@ static struct folded *folded_of(const struct ir_action *action)
 int stap_fold_key(const struct ir_action *action, struct host *host, const struct datum *args,
                   struct datum *result)
 {
-    word_list words = {0};
+    ir_words words = {0};
     (void)result;
-    if (strncmp(args[0].bytes, "0x", 2) == 0 && args[0].bytes[args[0].length - 1] == ' ' &&
-        parse(host->symbolizer, args[0], &words)) {
-        bool incomplete = !vec_last(&words);
-        folded_add_frames(
-            folded_of(action), host->symbolizer,
-            (struct frames){words.items, words.count / 2 - incomplete, 2, incomplete});
-    } else if (args[0].length) {
+    if (stap_parse_backtrace(host->symbolizer, args[0], &words))
+        folded_add_frames(folded_of(action), host->symbolizer,
+                          frames_of_pairs(words.items, words.count));
+    else if (args[0].length)
         folded_add_key(folded_of(action), args[0].bytes, args[0].length);
-    }
     vec_free(&words);
     return 0;
 }

@@ -40,3 +40,6 @@ typedef int backtrace_runner(const struct ir_action *action, struct host *host,
 backtrace_runner stap_show_place, stap_show_stack, stap_show_backtrace;
 /* For --folded. They take: the keys of a row, and then its value; nothing. */
 backtrace_runner stap_fold_key, stap_fold_value, stap_print_folded;
+
+/* This is the `parse_stack` of a result. */
+bool stap_parse_backtrace(struct symbolizer *symbolizer, struct datum text, ir_words *words);

@@ -122,6 +122,8 @@ static void assignment(struct inference *in, struct node *node, bool used)
     struct variable *variable =
         node->op == IR_SAMPLE ? statistics(in, target, 0) : element(in, target, false);
     variable->is_written = true;
+    if (!variable->first_target)
+        variable->first_target = target;
     variable->is_read |= used && node->op != IR_MOVE && node->op != IR_SAMPLE;
     if (node->op != IR_MOVE)
         settle(in->script, node->span, &node->type, node->op == IR_JOIN ? TYPE_STRING : TYPE_LONG);

@@ -1,5 +1,7 @@
 #include "lang/stap/lower.h"
 
+#include "lang/stap/backtrace.h"
+
 enum {
     WRAPPING_ARRAY_SIZE = 2048,
     HOST_NESTING = 1000,
@@ -204,6 +206,28 @@ static void declare_global(struct lowering *l, struct variable *global)
     global->ir = ir_var_new(l->program, var);
 }
 
+static void declare_result(struct lowering *l, const struct variable *global)
+{
+    struct ir_var *var = global->ir;
+    if (global->global->unit != l->script->main || l->script->prologue || !global->first_target ||
+        var->type.kind == IR_STRING)
+        return;
+    struct ir_result *result = arena_new(l->program->arena, struct ir_result);
+    *result = (struct ir_result){
+        .name = var->name,
+        .var = var,
+        .measure = var->type.kind == IR_STATS ? IR_MEASURE_SAMPLES : IR_MEASURE_NUMBER,
+        .keys = arena_array(l->program->arena, struct ir_result_key, var->key_count),
+        .parse_stack = stap_parse_backtrace,
+    };
+    for (uint32_t i = 0; i < var->key_count; i++) {
+        const struct node *key = child_of(global->first_target, i);
+        if (key->kind == NODE_VARIABLE || key->kind == NODE_CALL)
+            result->keys[i].name = key->text;
+    }
+    vec_push(l->program->arena, &l->program->results, result);
+}
+
 static struct ir_program *new_program(const struct script *s)
 {
     const struct stap_limits *limits = &s->options->limits;
@@ -225,8 +249,10 @@ struct ir_program *stap_lower(struct script *s)
     l->program = s->joins ? s->joins : new_program(s);
     l->fault_messages.type = IR_STRING_OF(l->program->string_size);
     l->first_var = l->program->vars.count;
-    vec_each(global, &s->globals)
+    vec_each(global, &s->globals) {
         declare_global(l, *global);
+        declare_result(l, *global);
+    }
     stap_lower_handlers(l);
     for (size_t i = 0; i < l->pending.count; i++) {
         struct pending_function next = l->pending.items[i];

@@ -13,6 +13,7 @@ struct variable {
     struct type_cell keys[STAP_MAX_KEYS];
     struct c_view view; /* of the first typed pointer assigned to it */
     bool is_read, is_written;
+    const struct node *first_target; /* the element that it is first assigned at */
     struct ir_stats stats;
 
     struct ir_var *ir;     /* of a global */

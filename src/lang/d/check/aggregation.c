@@ -47,6 +47,35 @@ static void check_agreement(struct d_checker *k, const struct d_aggregation *agg
                    now->settings[i].name, aggregation->name, first->settings[i].value);
 }
 
+static const char *name_of_key(const struct d_node *key)
+{
+    while (key->kind == N_CAST || key->kind == N_STRINGOF || key->kind == N_CALL)
+        key = key->a;
+    return key->kind == N_NAME || key->kind == N_MEMBER || key->kind == N_ARROW ? key->text : NULL;
+}
+
+static void describe(struct d_checker *k, struct d_aggregation *aggregation, const d_nodes *keys)
+{
+    static const enum ir_measure MEASURES[] = {[D_COUNT] = IR_MEASURE_COUNT,
+                                               [D_SUM] = IR_MEASURE_SUM,
+                                               [D_AVG] = IR_MEASURE_MEAN,
+                                               [D_MIN] = IR_MEASURE_MIN,
+                                               [D_MAX] = IR_MEASURE_MAX,
+                                               [D_STDDEV] = IR_MEASURE_DEVIATION,
+                                               [D_QUANTIZE] = IR_MEASURE_HISTOGRAM,
+                                               [D_LQUANTIZE] = IR_MEASURE_HISTOGRAM,
+                                               [D_LLQUANTIZE] = IR_MEASURE_HISTOGRAM};
+    aggregation->result = (struct ir_result){
+        .name = aggregation->name,
+        .measure = MEASURES[aggregation->summary.function],
+        .keys = arena_array(k->c->arena, struct ir_result_key, aggregation->keys.count),
+        .divisor = &aggregation->normal,
+    };
+    for (size_t i = 0; i < aggregation->keys.count; i++)
+        aggregation->result.keys[i] = (struct ir_result_key){
+            name_of_key(keys->items[i]), aggregation->keys.items[i].type->kind == D_SYMBOL};
+}
+
 struct d_expr *d_check_sample(struct d_checker *k, const struct d_node *assignment)
 {
     struct span span = d_span_of(k, assignment);
@@ -67,6 +96,9 @@ struct d_expr *d_check_sample(struct d_checker *k, const struct d_node *assignme
     check_agreement(k, aggregation, call);
     d_exprs keys = d_check_keys(k, d_span_of(k, target), name->text, &aggregation->keys,
                                 target == name ? NULL : &target->list, is_first);
+    if (is_first)
+        describe(k, aggregation, &target->list);
+    aggregation->result.is_weighted |= call->b != NULL;
     d_note_deeds(k, span, D_AGGREGATES);
     return d_expr_new(k, (struct d_expr){X_SAMPLE, .type = &d_void, .span = span, .a = call->a,
                                          .b = call->b, .list = keys, .aggregation = aggregation});

@@ -49,6 +49,8 @@ static void add_variables(struct d_unit *unit)
                                .stats = aggregation->summary.stats,
                                .remedy = "raise -x aggsize, or leave it unset"};
         aggregation->var = add_var(unit, model, &aggregation->keys, c->options->aggregation_bytes);
+        aggregation->result.var = aggregation->var;
+        vec_push(c->arena, &unit->program->results, &aggregation->result);
     }
 }
 

@@ -32,6 +32,7 @@ struct d_aggregation {
     struct d_summary summary;
     d_slots keys;
     struct ir_var *var;
+    struct ir_result result;
 
     int64_t normal; /* what values are divided by when they are shown */
     bool was_printed;

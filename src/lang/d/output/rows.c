@@ -2,6 +2,7 @@
 #include <endian.h>
 
 #include "lang/d/output/aggregation.h"
+#include "report/view.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -21,38 +22,10 @@ struct agg_row *d_row_in(struct d_rows *rows, const struct d_line *line, size_t 
     return aggregation == line->owner ? line->row : agg_find(rows->tables[aggregation], rows->keys);
 }
 
-static int64_t square_root(unsigned __int128 square)
-{
-    uint64_t root = 0;
-    for (uint64_t bit = UINT64_C(1) << 63; bit; bit >>= 1)
-        if ((unsigned __int128)(root | bit) * (root | bit) <= square)
-            root |= bit;
-    return (int64_t)root;
-}
-
-static int64_t deviation(struct agg_summary samples)
-{
-    if (!samples.count)
-        return 0;
-    __int128 mean = samples.sum / (int64_t)samples.count;
-    unsigned __int128 mean_square = samples.squares / samples.count;
-    unsigned __int128 squared_mean = mean * mean;
-    return mean_square > squared_mean ? square_root(mean_square - squared_mean) : 0;
-}
-
 int64_t d_row_value(const struct d_rows *rows, size_t aggregation, const struct agg_row *row)
 {
-    static const enum ir_part parts[] = {[D_COUNT] = IR_PART_COUNT,
-                                         [D_SUM] = IR_PART_SUM,
-                                         [D_AVG] = IR_PART_MEAN,
-                                         [D_MIN] = IR_PART_MIN,
-                                         [D_MAX] = IR_PART_MAX};
-    enum d_function function = rows->aggregations->items[aggregation]->summary.function;
-    if (!row)
-        return 0;
-    if (function == D_STDDEV)
-        return deviation(agg_summary(rows->tables[aggregation], row));
-    return agg_extract(rows->tables[aggregation], row, parts[function], 0);
+    enum ir_measure measure = rows->aggregations->items[aggregation]->result.measure;
+    return row ? view_measure(rows->tables[aggregation], row, measure) : 0;
 }
 
 const int64_t *d_row_weights(struct d_rows *rows, size_t aggregation, const struct agg_row *row)

@@ -1,32 +1,17 @@
 #include "lang/d/output/stack.h"
 
-#include <inttypes.h>
-
 #include "report/folded.h"
-
-static void add_name(struct place_name name, enum ir_meaning meaning, struct strbuf *out)
-{
-    if (name.module)
-        strbuf_printf(out, meaning == IR_A_MODULE ? "%s" : "%s`", name.module);
-    if (name.module && meaning == IR_A_MODULE)
-        return;
-    if (!name.function)
-        strbuf_printf(out, "0x%" PRIx64, name.address);
-    else if (name.offset && meaning != IR_A_FUNCTION)
-        strbuf_printf(out, "%s+0x%" PRIx64, name.function, name.offset);
-    else
-        strbuf_puts(out, name.function);
-}
+#include "report/view.h"
 
 void d_add_place(struct d_console *console, uint64_t place, struct strbuf *out)
 {
-    add_name(symbolizer_name(console->host->symbolizer, place), IR_ITSELF, out);
+    view_add_place(out, symbolizer_name(console->host->symbolizer, place), IR_ITSELF);
 }
 
 void d_show_symbol(struct d_console *console, const struct d_type *type, struct datum value,
                    struct strbuf *out)
 {
-    add_name(symbolizer_name(console->host->symbolizer, value.number), type->meaning, out);
+    view_add_place(out, symbolizer_name(console->host->symbolizer, value.number), type->meaning);
 }
 
 void d_show_stack(struct d_console *console, const struct d_type *type, struct datum value,
