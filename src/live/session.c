@@ -10,6 +10,7 @@
 #include "ebpf/generate.h"
 #include "ebpf/listing.h"
 #include "ir/listing.h"
+#include "live/feed.h"
 #include "live/kernel.h"
 #include "live/ledger.h"
 #include "live/settle.h"
@@ -51,7 +52,9 @@ static bool goes_on(const struct session *s)
 static void run_handler(struct session *s, const struct handler *handler)
 {
     s->host.event = (struct host_event){handler->probes.items[0]->id, sched_getcpu()};
-    if (s->kernel)
+    if (s->options->feed)
+        s->options->feed->run_handler(s->options->feed, handler);
+    else if (s->kernel)
         kernel_run_on_host(s->kernel, handler->function);
     else
         eval_run(s->eval, handler->function, NULL);
@@ -66,9 +69,16 @@ static void run_hook(struct session *s, enum probe_hook hook)
             run_handler(s, handler);
 }
 
+static uint64_t present_ns(const struct session *s)
+{
+    return s->options->feed ? s->options->feed->now_ns : clock_ns(CLOCK_MONOTONIC);
+}
+
 /* Waits for news until `until_ns`. Returns false once the last target has ended. */
 static bool wait_until(struct session *s, uint64_t until_ns)
 {
+    if (s->options->feed)
+        return s->options->feed->advance(s->options->feed, until_ns);
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     signals_poll(s->waits.items, s->waits.count, until_ns > now_ns ? until_ns - now_ns : 0);
     size_t running = 0;
@@ -111,14 +121,14 @@ static void release(struct session *s)
 
 static void trace(struct session *s)
 {
-    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+    uint64_t now_ns = present_ns(s);
     uint64_t end_ns = s->options->time_limit_ns ? now_ns + s->options->time_limit_ns : UINT64_MAX;
-    uint64_t ledger_ns = now_ns + LEDGER_INTERVAL_NS;
+    uint64_t ledger_ns = s->options->feed ? UINT64_MAX : now_ns + LEDGER_INTERVAL_NS;
     timers_start(&s->timers, &s->plan, now_ns);
     for (bool alive = true; alive && goes_on(s) && now_ns < end_ns;) {
         struct timer *timer = timers_next(&s->timers);
         alive = wait_until(s, earlier(earlier(end_ns, ledger_ns), timer ? timer->due_ns : end_ns));
-        now_ns = clock_ns(CLOCK_MONOTONIC);
+        now_ns = present_ns(s);
         bool due = timer && timer->due_ns <= now_ns;
         if (s->kernel && !kernel_collect(s->kernel, due))
             return;
@@ -148,6 +158,8 @@ static void run(struct session *s, struct session_result *result)
     s->host.ending = true;
     run_hook(s, HOOK_END);
     flush_output(&s->host);
+    if (s->options->feed)
+        s->options->feed->finish(s->options->feed);
     report_losses(s);
     result->stopped = s->host.stopped;
     result->status = s->host.status;
@@ -181,7 +193,8 @@ int session_run(struct ir_program *program, struct catalogue *catalogue,
 {
     struct session s = {.options = options};
     *result = (struct session_result){0};
-    if (plan_make(&s.plan, program, catalogue, error) < 0)
+    if ((options->feed ? options->feed->plan(options->feed, &s.plan, program, error)
+                       : plan_make(&s.plan, program, catalogue, error)) < 0)
         return -1;
     if ((options->list_code || options->compile_only) && compile(&s.plan, options, error) < 0)
         return -1;
@@ -204,6 +217,8 @@ int session_run(struct ir_program *program, struct catalogue *catalogue,
     signals_catch();
     if (plan_needs_kernel(&s.plan))
         s.kernel = kernel_open(&s.plan, &s.host, s.eval, options);
+    if (options->feed)
+        options->feed->start(options->feed, &s.host, s.eval);
     if (!s.host.error.set)
         run(&s, result);
     if (s.kernel)

@@ -5,6 +5,8 @@
 #include "live/target.h"
 #include "probe/catalogue.h"
 
+struct feed;
+
 struct session_options {
     struct target *const *targets; /* released after the start; the run ends when all have ended */
     size_t target_count;
@@ -18,6 +20,7 @@ struct session_options {
     /* Told of records that a CPU has dropped, after the actions of those before. May be NULL. */
     void (*on_lost_records)(void *listener, uint32_t cpu, uint64_t count);
     void *listener;
+    struct feed *feed; /* NULL to trace the running kernel */
 };
 
 struct session_result {
