@@ -315,6 +315,24 @@ void lock_reader_add(struct lock_reader *reader, const struct event *event)
         binding->run(&(struct sighting){reader, event, binding});
 }
 
+bool lock_reader_list_addresses(const struct lock_reader *reader, kernel_symbols *symbols)
+{
+    struct arena scratch = {0};
+    struct dict listed = {0};
+    vec_each(item, &reader->nameless) {
+        for (uint32_t i = 0; i <= item->frames.count; i++) {
+            bool is_code = i < item->frames.count;
+            uint64_t address = is_code ? item->frames.words[i] : item->tally->site.address;
+            void **known = dict_place(&scratch, &listed, &address, sizeof(address));
+            if (!*known)
+                vec_push(NULL, symbols, (struct kernel_symbol){address, .is_code = is_code});
+            *known = symbols;
+        }
+    }
+    arena_free(&scratch);
+    return symbols->count;
+}
+
 /* Symbols fit if they put the tracepoint in locking code. Wrong ones would give wrong names. */
 bool lock_reader_finish(struct lock_reader *reader, struct symbolizer *symbolizer)
 {

@@ -16,5 +16,7 @@ struct lock_reader {
 };
 
 void lock_reader_add(struct lock_reader *reader, const struct event *event);
+/* Adds a nameless symbol for each address that needs a name. Returns whether there is one. */
+bool lock_reader_list_addresses(const struct lock_reader *reader, kernel_symbols *symbols);
 /* Names what is nameless. Returns false if the symbols are of another kernel or boot. */
 bool lock_reader_finish(struct lock_reader *reader, struct symbolizer *symbolizer);

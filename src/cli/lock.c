@@ -1,6 +1,5 @@
 /* sonde lock: who waits for which lock. */
 #include <getopt.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
+#include "live/kernel_names.h"
 #include "record/record.h"
 #include "report/locks.h"
 
@@ -136,30 +136,6 @@ static int parse_options(struct request *request, int argc, char **argv)
     return EXIT_USAGE;
 }
 
-static void *read_symbols(void *kallsyms)
-{
-    kallsyms_by_address(kallsyms);
-    return NULL;
-}
-
-/* The kernel takes as long to list its symbols as a large trace takes to read, so both go at once.
- */
-static void read_events(struct reading *reading, struct lock_reader *reader,
-                        struct kallsyms *kallsyms)
-{
-    const struct event *event;
-    while (!reader->nameless.count && (event = reading_next(reading)))
-        lock_reader_add(reader, event);
-    if (!reader->nameless.count)
-        return;
-    pthread_t thread;
-    bool is_started = pthread_create(&thread, NULL, read_symbols, kallsyms) == 0;
-    while ((event = reading_next(reading)))
-        lock_reader_add(reader, event);
-    if (is_started)
-        pthread_join(thread, NULL);
-}
-
 static int report_on_trace(struct request *request, struct locks *locks)
 {
     char *path = request->input                     ? request->input
@@ -172,7 +148,10 @@ static int report_on_trace(struct request *request, struct locks *locks)
     reading_open(&reading, &path, 1, NULL, false);
     if (request->kallsyms && !reading.error.set)
         kallsyms_read(&kallsyms, &reading.error);
-    read_events(&reading, &reader, &kallsyms);
+    for (const struct event *event; (event = reading_next(&reading));)
+        lock_reader_add(&reader, event);
+    if (!request->kallsyms && lock_reader_list_addresses(&reader, &kallsyms.all))
+        kernel_names_ask(&kallsyms);
     bool is_named = lock_reader_finish(&reader, symbolizer);
     if (!reading.error.set)
         lock_report_print(&reading.out, &request->report, locks);

@@ -6,6 +6,7 @@ sources += files(
   'cells.c',
   'deltas.c',
   'kernel.c',
+  'kernel_names.c',
   'late.c',
   'ledger.c',
   'loader.c',

@@ -5,7 +5,7 @@ import struct
 import zlib
 from collections import namedtuple
 
-Event = namedtuple("Event", "time cpu tid name fields")
+Event = namedtuple("Event", "time cpu tid name fields chain", defaults=[()])
 LOST = "lost"  # the name of a mark for lost events; its one field is their count
 
 # Each kind of event: its facility, and its fields as struct codes.
@@ -29,6 +29,7 @@ KINDS = {
     "lock_release": ("lock", {"lockdep_addr": "q"}),
 }
 IDS = {name: number for number, name in enumerate(KINDS, 1)}
+CHAINED = "contention_begin"  # in perf's formats, this kind has a call chain
 PAGE = 4096
 
 
@@ -169,13 +170,16 @@ def perf_record(kind, body):
 
 def perf_attr(name):
     """A tracepoint's, whose samples have an identifier, thread, time, CPU and raw data."""
-    return struct.pack("<IIQQQQQ", 2, 64, IDS[name], 1, 0x10486, 0, 1 << 18).ljust(64, b"\0")
+    parts = 0x10486 | (0x20 if name == CHAINED else 0)
+    return struct.pack("<IIQQQQQ", 2, 64, IDS[name], 1, parts, 0, 1 << 18).ljust(64, b"\0")
 
 
 def perf_event(event):
     where = struct.pack("<iiQQ", event.tid, event.tid, event.time, event.cpu)
     if event.name == LOST:
         return perf_record(2, struct.pack("<QQ", 1, event.fields[0]) + where + struct.pack("<Q", 1))
+    if event.name == CHAINED:
+        where += struct.pack(f"<{1 + len(event.chain)}Q", len(event.chain), *event.chain)
     return perf_record(9, struct.pack("<Q", IDS[event.name]) + where + sized("I", raw(event)))
 
 

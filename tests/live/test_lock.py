@@ -7,6 +7,7 @@ import subprocess
 import time
 
 from harness import Running, guest_only, not_in_guest, sonde, workload, x86_64_only
+from harness.made_traces import Event, perf_data
 from harness.traces import TraceCase, only
 
 MS = 1_000_000
@@ -33,6 +34,22 @@ class Lock(TraceCase):
         self.assertClean(sonde("lock", "record", "-o", trace, *options, "--", *command),
                          but=f"^sonde: wrote |{SKIPS}")
         return self.report("report", "--json", "-i", trace)
+
+    def test_a_trace_of_this_boot_is_named_as_by_a_copy_of_its_symbols(self):
+        with open("/proc/kallsyms") as file:
+            symbols = {line.split()[2]: int(line.split()[0], 16) for line in file}
+        chain = symbols["down_write"] + 5, symbols["do_mmap"] + 0x21
+        static = symbols.get("tasklist_lock", symbols["_etext"] + 8)
+        events = []
+        for at, lock in enumerate((0xffff888012345678, static)):
+            events += [Event(2 * at, 0, 7, "contention_begin", [lock - 2**64, 4], chain),
+                       Event(2 * at + 1, 0, 7, "contention_end", [lock - 2**64, 0])]
+        perf_data(self.folder / "trace", events)
+        asked, listed = (self.report("report", "--json", "-g", "-i", self.folder / "trace", *more)
+                         for more in ([], ["--kallsyms", "/proc/kallsyms"]))
+        self.assertEqual(asked, listed)
+        self.assertEqual({row["name"] for row in asked["locks"]},
+                         {"do_mmap+0x21", *({"tasklist_lock"} & symbols.keys())})
 
     def assertTurns(self, report, count, ms):
         rows = report["locks"]
