@@ -11,12 +11,7 @@ void locks_free(struct locks *locks)
 
 const char *locks_text(struct locks *locks, const char *bytes, size_t length)
 {
-    if (!length)
-        return NULL;
-    void **known = dict_place(&locks->arena, &locks->texts, bytes, length);
-    if (!*known)
-        *known = arena_strndup(&locks->arena, bytes, length);
-    return *known;
+    return length ? dict_intern(&locks->arena, &locks->texts, bytes, length) : NULL;
 }
 
 static const char *kept(struct locks *locks, const char *text)

@@ -33,10 +33,7 @@ int64_t number_or(const struct moment *m, int which, int64_t otherwise)
 
 const char *intern(struct system *system, const char *bytes, size_t length)
 {
-    void **known = dict_place(&system->arena, &system->names, bytes, length);
-    if (!*known)
-        *known = arena_strndup(&system->arena, bytes, length);
-    return *known;
+    return dict_intern(&system->arena, &system->names, bytes, length);
 }
 
 const char *intern_printf(struct system *system, const char *format, ...)

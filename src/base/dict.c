@@ -53,6 +53,14 @@ void **dict_place(struct arena *arena, struct dict *dict, const void *key, size_
     return &entry->value;
 }
 
+const char *dict_intern(struct arena *arena, struct dict *dict, const char *text, size_t length)
+{
+    void **known = dict_place(arena, dict, text, length);
+    if (!*known)
+        *known = arena_strndup(arena, text, length);
+    return *known;
+}
+
 void *dict_get(const struct dict *dict, const char *name)
 {
     return dict_find(dict, name, strlen(name));

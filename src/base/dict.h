@@ -21,6 +21,9 @@ void *dict_find(const struct dict *dict, const void *key, size_t length);
 /* Where the value under a key is kept: NULL for a new key. Valid until the next insertion. */
 void **dict_place(struct arena *arena, struct dict *dict, const void *key, size_t length);
 
-/* The same for keys that are C strings. */
+/* The one copy of this text, with a zero added, that the table keeps. */
+const char *dict_intern(struct arena *arena, struct dict *dict, const char *text, size_t length);
+
+/* For keys that are C strings. */
 void *dict_get(const struct dict *dict, const char *name);
 void dict_set(struct arena *arena, struct dict *dict, const char *name, void *value);

@@ -54,10 +54,9 @@ static int64_t size_of(struct kernel_type type)
 
 static uint64_t symbol_address(struct recorder *r, const char *name)
 {
-    struct kallsyms *symbols = catalogue_kallsyms(r->catalogue);
-    kallsyms_read(symbols, &(struct error){0});
-    const struct kernel_symbol *symbol = kallsyms_find(symbols, name);
-    return symbol ? symbol->address : 0;
+    uint64_t address = 0;
+    catalogue_symbol(r->catalogue, name, &address, &(struct kernel_type){0}, &(struct error){0});
+    return address;
 }
 
 static struct ir_value word_at(struct clause *c, struct ir_value base, int64_t offset,

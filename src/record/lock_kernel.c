@@ -14,6 +14,8 @@ enum {
     SITE_VALUES = SITE_CLUES + CLUE_COUNT,
 };
 
+_Static_assert((int)SITE_VALUES <= MAX_SITE_VALUES, "a site has room for its values");
+
 /* A thread sleeps on one lock at a time. */
 struct sleeper {
     struct ir_var *address, *site, *since_ns;
@@ -145,6 +147,7 @@ static void add_begin(struct lock_tracer *t, const struct probe *probe, struct s
     ir_set(b, sleeper.address, NULL, address);
     ir_set(b, sleeper.site, NULL, site);
     ir_set(b, sleeper.since_ns, NULL, now);
+    note_sleep(t, &c, false, site, now);
     clause_end(&c, &probe, 1);
 }
 
@@ -169,6 +172,7 @@ static void add_end(struct lock_tracer *t, const struct probe *probe, struct sle
     ir_move(b, site, ir_get(b, sleeper.site, NULL));
     ir_move(b, since_ns, ir_get(b, sleeper.since_ns, NULL));
     ir_set(b, sleeper.address, NULL, ir_const(0));
+    note_waking(t, &c, false);
     ir_place(b, found);
     note_time(t, &c, TIME_WAITED, site, since_ns);
     clause_end(&c, &probe, 1);

@@ -36,11 +36,7 @@ struct ir_var *thread_word(struct lock_tracer *t, const char *name, bool by_lock
                                                      .zero_deletes = by_lock});
 }
 
-/*
- * Waking the host takes a spinlock. If a wait for that were traced, and woke the host, the CPU
- * would queue up behind itself for ever. So no wait is traced from here to `leave`.
- */
-static struct ir_value enter(struct lock_tracer *t, struct clause *c)
+struct ir_value enter_untraced(struct lock_tracer *t, struct clause *c)
 {
     struct ir_value task = ir_context(&c->b, IR_CTX_TASK, 0);
     struct ir_value is_nested = ir_test(&c->b, cpu_load(t, c, ir_const(0)), IR_EQ, task);
@@ -48,7 +44,7 @@ static struct ir_value enter(struct lock_tracer *t, struct clause *c)
     return ir_op(&c->b, task, IR_MUL, is_nested);
 }
 
-static void leave(struct lock_tracer *t, struct clause *c, struct ir_value entered)
+void leave_untraced(struct lock_tracer *t, struct clause *c, struct ir_value entered)
 {
     cpu_store(t, c, ir_const(0), entered);
 }
@@ -127,7 +123,7 @@ struct ir_value note_site(struct lock_tracer *t, struct clause *c, void (*name)(
     struct site_source *source = arena_new(c->r->arena, struct site_source);
     *source = (struct site_source){{write_site, .name = "site"}, t, name, NULL};
     vec_push(c->r->arena, &t->sources, source);
-    struct ir_value entered = enter(t, c);
+    struct ir_value entered = enter_untraced(t, c);
     if (c->r->options->folder) {
         for (uint32_t i = 0; i < count; i++)
             clause_add(c, all[i]);
@@ -139,7 +135,7 @@ struct ir_value note_site(struct lock_tracer *t, struct clause *c, void (*name)(
         increase.a = ir_const(1);
         ir_add(b, increase);
     }
-    leave(t, c, entered);
+    leave_untraced(t, c, entered);
     return all[SITE_ID];
 }
 
@@ -147,7 +143,7 @@ void note_time(struct lock_tracer *t, struct clause *c, enum lock_time which, st
                struct ir_value since_ns)
 {
     struct ir_value ns = ir_op(&c->b, ir_context(&c->b, IR_CTX_CLOCK, 0), IR_SUB, since_ns);
-    struct ir_value entered = enter(t, c);
+    struct ir_value entered = enter_untraced(t, c);
     if (c->r->options->folder) {
         clause_add(c, site);
         clause_add(c, ns);
@@ -158,7 +154,7 @@ void note_time(struct lock_tracer *t, struct clause *c, enum lock_time which, st
         sample.b = ir_const(1);
         ir_add(&c->b, sample);
     }
-    leave(t, c, entered);
+    leave_untraced(t, c, entered);
 }
 
 /* Moves a site's times from the host's tables to the table of locks. */
@@ -215,28 +211,14 @@ static int fill_table(const struct ir_action *action, struct host *host, const s
     return 0;
 }
 
-#define NUMBER(name, size, is_hex)                 \
-    {                                              \
-        name, WRITTEN_INTEGER, size, false, is_hex \
-    }
-#define TEXT(name)                 \
-    {                              \
-        name, .form = WRITTEN_TEXT \
-    }
-
 void add_locks(struct recorder *r)
 {
-    static const struct written_field SITE[] = {NUMBER("site", 8, true),
-                                                NUMBER("address", 8, true),
-                                                NUMBER("is_user", 1, false),
-                                                TEXT("class"),
-                                                TEXT("type"),
-                                                TEXT("caller"),
-                                                TEXT("stack"),
-                                                TEXT("thread"),
-                                                NUMBER("holder_tid", 4, false),
-                                                TEXT("holder")};
-    static struct written_field time[] = {NUMBER("site", 8, true), NUMBER("ns", 8, false)};
+    static const struct written_field SITE[] = {
+        HEX_FIELD("site"),   HEX_FIELD("address"), {"is_user", WRITTEN_INTEGER, .size = 1},
+        TEXT_FIELD("class"), TEXT_FIELD("type"),   TEXT_FIELD("caller"),
+        TEXT_FIELD("stack"), TEXT_FIELD("thread"), {"holder_tid", WRITTEN_INTEGER, .size = 4},
+        TEXT_FIELD("holder")};
+    static struct written_field time[] = {HEX_FIELD("site"), {"ns", WRITTEN_INTEGER, .size = 8}};
     struct lock_tracer *t = arena_new(r->arena, struct lock_tracer);
     *t = (struct lock_tracer){{fill_table, .name = "report"},
                               r,
@@ -258,6 +240,7 @@ void add_locks(struct recorder *r)
         t->time_actions[which] =
             plain_action(r, name, (field_list){.items = time, .count = COUNT_OF(time)}, false);
     }
+    add_unfinished_waits(t);
     add_kernel_locks(t);
     add_futexes(t);
     if (r->options->with_holds)

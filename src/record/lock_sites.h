@@ -56,6 +56,7 @@ struct lock_tracer {
     VEC(struct site_source *) sources;
     struct written_class site_class;
     struct lock_classes *classes;
+    struct unfinished *unfinished;
 };
 
 /* A CPU's own, since a spinning thread stays on it, and may not allocate. */
@@ -71,6 +72,12 @@ struct lock_cpu {
 struct ir_value cpu_load(struct lock_tracer *t, struct clause *c, struct ir_value offset);
 void cpu_store(struct lock_tracer *t, struct clause *c, struct ir_value offset,
                struct ir_value value);
+/*
+ * Waking the host takes a spinlock. If a wait for that were traced, and woke the host, the CPU
+ * would queue up behind itself for ever. So all that goes to the host is between these two.
+ */
+struct ir_value enter_untraced(struct lock_tracer *t, struct clause *c);
+void leave_untraced(struct lock_tracer *t, struct clause *c, struct ir_value entered);
 /* A word for each thread; or, `by_lock`, for each thread and address. */
 struct ir_var *thread_word(struct lock_tracer *t, const char *name, bool by_lock);
 /* `values` are a site's from SITE_ADDRESS on. Returns its id. */
@@ -79,7 +86,13 @@ struct ir_value note_site(struct lock_tracer *t, struct clause *c, void (*name)(
 void note_time(struct lock_tracer *t, struct clause *c, enum lock_time which, struct ir_value site,
                struct ir_value since_ns);
 
+/* lock_unfinished.c: for waits in which the thread sleeps. */
+void note_sleep(struct lock_tracer *t, struct clause *c, bool is_user, struct ir_value site,
+                struct ir_value since_ns);
+void note_waking(struct lock_tracer *t, struct clause *c, bool is_user);
+
 /* Each adds clauses to the program. */
+void add_unfinished_waits(struct lock_tracer *t);
 void add_kernel_locks(struct lock_tracer *t);
 void add_futexes(struct lock_tracer *t);
 void add_lock_holds(struct lock_tracer *t);

@@ -73,7 +73,8 @@ static void add_futex_entry(struct lock_tracer *t, const struct probe *probe, st
     name_thread_once(t, &c);
     ir_place(b, waits);
 
-    ir_set(b, since_ns, NULL, ir_context(b, IR_CTX_CLOCK, 0));
+    struct ir_value now = ir_context(b, IR_CTX_CLOCK, 0);
+    ir_set(b, since_ns, NULL, now);
     struct ir_value values[SITE_VALUES] = {[SITE_ADDRESS] = ir_context(b, IR_CTX_ARG, 0),
                                            [SITE_IS_FUTEX] = ir_const(1),
                                            is_one_of(b, command, PLAIN),
@@ -93,7 +94,9 @@ static void add_futex_entry(struct lock_tracer *t, const struct probe *probe, st
     ir_update(b, writer, IR_ADD, ir_const(WRITER_OFFSET));
     ir_move(b, values[SITE_WRITER], ir_read(b, IR_INT_OF(4, true), IR_USER, writer, unknown));
     ir_place(b, unknown);
-    ir_set(b, site, NULL, note_user_site(t, &c, values));
+    struct ir_value id = note_user_site(t, &c, values);
+    ir_set(b, site, NULL, id);
+    note_sleep(t, &c, true, id, now);
     clause_end(&c, &probe, 1);
 }
 
@@ -112,6 +115,7 @@ void add_futexes(struct lock_tracer *t)
     struct ir_value id = ir_get(b, site, NULL);
     ir_branch(b, id, IR_EQ, ir_const(0), c.done);
     ir_set(b, site, NULL, ir_const(0));
+    note_waking(t, &c, true);
     /* With any other result, the thread never slept. */
     struct ir_value result = ir_context(b, IR_CTX_RESULT, 0);
     ir_label slept = ir_label_new(b);

@@ -4,6 +4,7 @@ sources += files(
   'lock_classes.c',
   'lock_kernel.c',
   'lock_sites.c',
+  'lock_unfinished.c',
   'lock_user.c',
   'named.c',
   'record.c',

@@ -46,6 +46,11 @@ struct clause {
 
 typedef VEC(struct written_field) field_list;
 
+/* clang-format off */
+#define HEX_FIELD(name) {name, WRITTEN_INTEGER, 8, false, true}
+#define TEXT_FIELD(name) {name, .form = WRITTEN_TEXT}
+/* clang-format on */
+
 /* clause.c */
 struct clause clause_begin(struct recorder *r, const char *name);
 void clause_end(struct clause *c, const struct probe *const *probes, size_t count);
@@ -88,3 +93,5 @@ const struct probe *probe_named(struct recorder *r, const char *pattern);
 
 /* statedump.c: starts following the threads that there are, and writes them and their files. */
 void dump_state(struct recorder *r, struct host *host);
+/* The letter that ps shows, or 0 if there is no such thread. */
+char thread_state(struct recorder *r, pid_t pid, pid_t tid);

@@ -10,28 +10,18 @@ enum {
     MAX_FRAMES = 127
 };
 
-#define PLACE_FIELD(name, form)    \
-    {                              \
-        name, form, 8, false, true \
-    }
-#define TEXT_FIELD(name)           \
-    {                              \
-        name, .form = WRITTEN_TEXT \
-    }
-
 void stacks_add_fields(struct recorder *r, field_list *fields)
 {
-    static const struct written_field PLACE[] = {PLACE_FIELD("place", WRITTEN_INTEGER),
-                                                 TEXT_FIELD("module"), TEXT_FIELD("function"),
-                                                 PLACE_FIELD("offset", WRITTEN_INTEGER)};
-    static const struct written_field FILE_FIELDS[] = {PLACE_FIELD("base", WRITTEN_INTEGER),
-                                                       TEXT_FIELD("path"), TEXT_FIELD("build_id")};
+    static const struct written_field PLACE[] = {HEX_FIELD("place"), TEXT_FIELD("module"),
+                                                 TEXT_FIELD("function"), HEX_FIELD("offset")};
+    static const struct written_field FILE_FIELDS[] = {HEX_FIELD("base"), TEXT_FIELD("path"),
+                                                       TEXT_FIELD("build_id")};
     r->place_class = (struct written_class){"sonde_place", PLACE, COUNT_OF(PLACE), 0};
     r->file_class = (struct written_class){"sonde_mapping", FILE_FIELDS, COUNT_OF(FILE_FIELDS), 0};
     vec_push(r->arena, fields,
-             (struct written_field)PLACE_FIELD("callstack_kernel", WRITTEN_SEQUENCE));
+             (struct written_field){"callstack_kernel", WRITTEN_SEQUENCE, 8, .is_hex = true});
     vec_push(r->arena, fields,
-             (struct written_field)PLACE_FIELD("callstack_user", WRITTEN_SEQUENCE));
+             (struct written_field){"callstack_user", WRITTEN_SEQUENCE, 8, .is_hex = true});
 }
 
 void stacks_take(struct clause *c)

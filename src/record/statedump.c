@@ -186,3 +186,13 @@ void dump_state(struct recorder *r, struct host *host)
     strbuf_free(&d.text);
     arena_free(&d.scratch);
 }
+
+char thread_state(struct recorder *r, pid_t pid, pid_t tid)
+{
+    struct dumper d = {.r = r};
+    struct task_stat stat = {0};
+    read_stat(&d, pid, tid, &stat);
+    strbuf_free(&d.text);
+    arena_free(&d.scratch);
+    return stat.state;
+}

@@ -1,5 +1,7 @@
 #include "sym/symbolizer.h"
 
+#include <fnmatch.h>
+
 #include "base/dict.h"
 
 enum {
@@ -64,6 +66,12 @@ static void read_kernel(struct symbolizer *s)
     }
 }
 
+/* A kernel that does not list its variables still lists these, and they lie among them. */
+static bool is_section_bound(const char *name)
+{
+    return fnmatch("__@(start|stop)_*", name, FNM_EXTMATCH) == 0;
+}
+
 static struct place_name name_in_kernel(struct symbolizer *s, uint64_t address)
 {
     if (!s->kernel)
@@ -81,7 +89,7 @@ static struct place_name name_in_kernel(struct symbolizer *s, uint64_t address)
                                address - symbol->address,
                                size < MAX_KERNEL_SYMBOL ? size : 0,
                                address,
-                               !symbol->is_code};
+                               !symbol->is_code && !is_section_bound(symbol->name)};
 }
 
 struct place_name symbolizer_name(struct symbolizer *s, uint64_t place)

@@ -39,7 +39,7 @@ class Lock(TraceCase):
         with open("/proc/kallsyms") as file:
             symbols = {line.split()[2]: int(line.split()[0], 16) for line in file}
         chain = symbols["down_write"] + 5, symbols["do_mmap"] + 0x21
-        static = symbols.get("tasklist_lock", symbols["_etext"] + 8)
+        static = symbols.get("tasklist_lock") or symbols["__start_rodata"] + 8
         events = []
         for at, lock in enumerate((0xffff888012345678, static)):
             events += [Event(2 * at, 0, 7, "contention_begin", [lock - 2**64, 4], chain),
@@ -113,6 +113,14 @@ class Lock(TraceCase):
             finally:
                 process.kill()
         self.assertHas(only(rows, name="locks`account"), owner="holder")
+
+    @not_in_guest("the kernel makes no difference")
+    def test_a_wait_that_outlasts_the_run_counts_up_to_its_end(self):
+        for run in self.live, self.recorded:
+            rows = run("-d", "1.5", command=locks("turns", 1, 100_000))["locks"]
+            row = only(rows, name="locks`account")
+            self.assertHas(row, contended=1, type="pthread-mutex")
+            self.assertGreater(row["wait_total"], 200 * MS)
 
     def under_load(self, *options):
         """Whether threads meet is up to the scheduler, so the load is repeated until they have."""
