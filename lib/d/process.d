@@ -5,6 +5,14 @@ typedef struct timestruc {
     long tv_nsec;
 } timestruc_t;
 
+translator timestruc_t < hrtime_t ns > {
+    tv_sec = ns / 1000000000;
+    tv_nsec = ns % 1000000000;
+};
+
+inline timestruc_t __start_of(struct task_struct *task) =
+    xlate <timestruc_t> ((hrtime_t)(walltimestamp - timestamp + task->start_time));
+
 inline char PR_MODEL_ILP32 = 1;
 inline char PR_MODEL_LP64 = 2;
 inline int PR_STOPPED = 1;
@@ -55,12 +63,14 @@ typedef struct psinfo {
     uintptr_t pr_argv, pr_envp;
     char pr_dmodel;
     id_t pr_taskid, pr_projid, pr_poolid, pr_zoneid, pr_contract;
+    size_t pr_size;
+    timestruc_t pr_start;
 
     /* Linux has nothing quite like these. */
     int pr_flag;
-    size_t pr_size, pr_rssize;
+    size_t pr_rssize;
     ushort_t pr_pctcpu, pr_pctmem;
-    timestruc_t pr_start, pr_time, pr_ctime;
+    timestruc_t pr_time, pr_ctime;
 } psinfo_t;
 
 translator psinfo_t < struct task_struct *task > {
@@ -88,6 +98,8 @@ translator psinfo_t < struct task_struct *task > {
     pr_poolid = 0;
     pr_zoneid = 0;
     pr_contract = 0;
+    pr_size = task->mm ? task->mm->total_vm * (__page_size / 1024) : 0;
+    pr_start = __start_of(task->group_leader);
 };
 
 typedef struct lwpsinfo {
@@ -98,13 +110,14 @@ typedef struct lwpsinfo {
     int pr_pri;
     char pr_name[16];
     processorid_t pr_onpro;
+    char pr_nice;
+    char pr_clname[8];
+    timestruc_t pr_start, pr_time;
 
     /* Linux has nothing quite like these. */
-    char pr_nice, pr_oldpri, pr_cpu;
+    char pr_oldpri, pr_cpu;
     short pr_syscall;
     ushort_t pr_pctcpu;
-    timestruc_t pr_start, pr_time;
-    char pr_clname[8];
     processorid_t pr_bindpro;
     id_t pr_bindpset, pr_lgrp;
 } lwpsinfo_t;
@@ -112,6 +125,11 @@ typedef struct lwpsinfo {
 /* The low bits of a task's state are for its two sleeps, and then for its two stops. */
 inline char __state_of(struct task_struct *task) =
     task->exit_state ? SZOMB : task->__state & 12 ? SSTOP : task->__state & 3 ? SSLEEP : SRUN;
+
+/* The classes as ps(1) names them. */
+inline string __class_of(int policy) =
+    policy == 0 ? "TS" : policy == 1 ? "FF" : policy == 2 ? "RR" : policy == 3 ? "B" :
+    policy == 5 ? "IDL" : policy == 6 ? "DLN" : "?";
 
 translator lwpsinfo_t < struct task_struct *task > {
     pr_flag = __state_of(task) == SSTOP ? PR_STOPPED : 0;
@@ -124,20 +142,47 @@ translator lwpsinfo_t < struct task_struct *task > {
     pr_pri = task->prio;
     pr_name = task->comm;
     pr_onpro = task->thread_info.cpu;
+    pr_nice = task->static_prio - 120;
+    pr_clname = __class_of(task->policy);
+    pr_start = __start_of(task);
+    pr_time = xlate <timestruc_t> ((hrtime_t)task->se.sum_exec_runtime);
 };
 
 inline psinfo_t *curpsinfo = xlate <psinfo_t *> (curthread);
 inline lwpsinfo_t *curlwpsinfo = xlate <lwpsinfo_t *> (curthread);
 inline string zonename = "global";
 
+/* What /proc/cpuinfo has under a heading for one CPU. */
+inline string __about_cpu(processorid_t number, string heading) =
+    __search_file("/proc/cpuinfo", strjoin(strjoin("^processor\t: ", lltostr(number)),
+                                           strjoin("\n(.+\n)*", strjoin(heading, "\t*: (.*)"))));
+inline string __cpu_file(processorid_t number, string name) =
+    strjoin(strjoin("/sys/devices/system/cpu/cpu", lltostr(number)), name);
+inline int __node_in(string path) = strtoll(substr(path, rindex(path, "/") + strlen("/node")));
+
+typedef struct processor_info {
+    int pi_clock;
+    string pi_processor_type, pi_fputypes;
+} processor_info_t;
+
+translator processor_info_t < processorid_t number > {
+    pi_clock = strtoll(__about_cpu(number, "cpu MHz"));
+    pi_processor_type = __setting("arch");
+    pi_fputypes = __about_cpu(number, "fpu");
+};
+
 typedef struct cpuinfo {
     processorid_t cpu_id;
-    id_t cpu_pset;
+    id_t cpu_pset, cpu_chip, cpu_lgrp;
+    processor_info_t cpu_info;
 } cpuinfo_t;
 
 translator cpuinfo_t < processorid_t number > {
     cpu_id = number;
     cpu_pset = 0;
+    cpu_chip = strtoll(__search_file(__cpu_file(number, "/topology/physical_package_id"), ".*"));
+    cpu_lgrp = __node_in(__find_file(__cpu_file(number, "/node*")));
+    cpu_info = xlate <processor_info_t> (number);
 };
 
 inline cpuinfo_t *curcpu = xlate <cpuinfo_t *> (cpu);

@@ -226,6 +226,8 @@ static int announce_matches(struct dtrace *d)
             fprintf(stderr, "dtrace: script '%s'", script->source->name);
         fprintf(stderr, " matched %u probe%s\n", script->matches, script->matches == 1 ? "" : "s");
     }
+    vec_each(note, &d->request.notes)
+        fprintf(stderr, "dtrace: note: %s\n", *note);
     if (!total && !d->options.allows_unmatched && !d->session.compile_only)
         return error_set(&d->error, "no probes matched");
     return 0;

@@ -12,6 +12,15 @@ const struct syscall_row *syscall_row_named(const char *name)
     return NULL;
 }
 
+bool syscall_is_native(const struct syscall_row *row)
+{
+#ifdef __x86_64__
+    return row->x86_64 >= 0;
+#else
+    return row->generic >= 0;
+#endif
+}
+
 size_t syscall_parameters(const struct syscall_row *row, struct syscall_parameter *parameters)
 {
     size_t count = 0;

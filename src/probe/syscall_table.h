@@ -1,6 +1,7 @@
 /* Every system call of Linux 7.2, by the name that <asm/unistd.h> gives it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,5 +24,7 @@ struct syscall_parameter {
 
 /* NULL if there is no such call. */
 const struct syscall_row *syscall_row_named(const char *name);
+/* Whether this machine's own programs can make the call. */
+bool syscall_is_native(const struct syscall_row *row);
 /* Returns how many there are. */
 size_t syscall_parameters(const struct syscall_row *row, struct syscall_parameter *parameters);

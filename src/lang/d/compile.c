@@ -1,4 +1,5 @@
 /* The stages, in order. */
+#include "lang/d/foreign.h"
 #include "lang/d/lower/lower.h"
 #include "probe/user_late.h"
 
@@ -25,6 +26,21 @@ void d_compiler_free(struct d_compiler *c)
 {
     if (c)
         d_console_close(&c->console);
+}
+
+void d_note(struct d_compiler *c, const char *format, ...)
+{
+    struct strbuf text = {0};
+    va_list args;
+    va_start(args, format);
+    strbuf_vprintf(&text, format, args);
+    va_end(args);
+    const char *note = arena_strdup(c->arena, strbuf_text(&text));
+    strbuf_free(&text);
+    vec_each(earlier, &c->request->notes)
+        if (strcmp(*earlier, note) == 0)
+            return;
+    vec_push(c->arena, &c->request->notes, note);
 }
 
 static int parse_and_match(struct d_compiler *c)
@@ -77,6 +93,7 @@ struct ir_program *d_compile(struct d_compiler *c)
     d_instances *instances = arena_new(c->arena, d_instances);
     if (parse_and_match(c) < 0 || d_check_program(c, instances) < 0)
         return NULL;
+    d_note_unused_calls(c);
     check_all_is_used(c);
     check_permission(c, instances);
     return d_failed(c) ? NULL : d_lower_program(c, instances);

@@ -17,6 +17,12 @@ enum {
     D_MAX_TYPE_BYTES = 1 << 28,
 };
 
+/* A system call that takes a folder's descriptor and then a path. */
+struct d_path_call {
+    const char *name;
+    unsigned read_at; /* enum d_may: which of those the script takes for an address */
+};
+
 struct d_compiler {
     struct d_request *request;
     struct arena *arena;
@@ -38,6 +44,8 @@ struct d_compiler {
     d_aggregations aggregations;
     bool sets_options; /* some clause calls setopt() */
     bool learnt;       /* checking found out more about a variable, so it must go round again */
+    VEC(struct d_path_call) path_calls;
+    bool has_settled_paths;
     uint32_t expression_count;
     uint32_t region_count;
 
@@ -51,8 +59,13 @@ static inline bool d_failed(const struct d_compiler *c)
     return c->error->set;
 }
 
+/* compile.c: adds to the request's notes, unless it is there already. */
+void d_note(struct d_compiler *c, const char *format, ...) PRINTF_LIKE(2, 3);
+
 /* probes.c: finds the probes of each clause. */
 int d_match_clauses(struct d_compiler *c, const d_clauses *clauses);
+/* Whether one of its descriptions has the word as a whole field. */
+bool d_clause_spells(const struct d_clause *clause, const char *word);
 /* Splits "provider:module:function:name", whose last part is `last`. False if it has too many. */
 bool d_split_description(struct arena *arena, const char *text, enum d_field last,
                          struct probe_pattern *pattern);

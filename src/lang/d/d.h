@@ -42,6 +42,7 @@ struct d_request {
     VEC(const char *) arguments; /* $0, $1, ... */
     pid_t target;                /* $target, or 0 */
     int output_fd;
+    words notes; /* set by d_compile: what the user should know of how the script was read */
 };
 
 struct d_compiler;

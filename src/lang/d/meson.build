@@ -1,8 +1,10 @@
 sources += files(
   'compile.c',
+  'foreign.c',
   'kernel_types.c',
   'library.c',
   'options.c',
+  'paths.c',
   'preprocess.c',
   'probes.c',
   'scope.c',
@@ -13,6 +15,7 @@ sources += files(
   'builtin/context.c',
   'builtin/control.c',
   'builtin/format.c',
+  'builtin/host.c',
   'builtin/kernel.c',
   'builtin/memory.c',
   'builtin/output_actions.c',
@@ -28,6 +31,7 @@ sources += files(
   'check/convert.c',
   'check/expression.c',
   'check/inline.c',
+  'check/member.c',
   'check/operator.c',
   'check/variable.c',
   'lower/convert.c',
@@ -59,7 +63,7 @@ sources += files(
 )
 
 d_library = []
-foreach name : ['base', 'constants', 'files', 'locks', 'net', 'process', 'registers', 'time', 'types']
+foreach name : ['base', 'constants', 'files', 'locks', 'net', 'process', 'registers', 'solaris', 'time', 'types']
   d_library += meson.project_source_root() / 'lib/d' / name + '.d'
 endforeach
 sources += custom_target(

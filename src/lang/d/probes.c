@@ -1,5 +1,5 @@
 /* From probe descriptions to the catalogue's probes. */
-#include "lang/d/compiler.h"
+#include "lang/d/foreign.h"
 #include "probe/user_late.h"
 
 bool d_split_description(struct arena *arena, const char *text, enum d_field last,
@@ -15,6 +15,19 @@ bool d_split_description(struct arena *arena, const char *text, enum d_field las
             return true;
         }
         *colon = '\0';
+    }
+    return false;
+}
+
+bool d_clause_spells(const struct d_clause *clause, const char *word)
+{
+    size_t length = strlen(word);
+    vec_each(description, &clause->descriptions) {
+        for (const char *field = (*description)->text; field; field = strchr(field, ':')) {
+            field += *field == ':';
+            if (strcspn(field, ":") == length && strncmp(field, word, length) == 0)
+                return true;
+        }
     }
     return false;
 }
@@ -61,9 +74,10 @@ static void explain_missing_name(struct d_compiler *c, const char *text, enum d_
                    found.items[0]->name);
 }
 
-static int match(struct d_compiler *c, const struct d_node *description, enum d_field last,
-                 probe_list *found)
+static int match(struct d_compiler *c, struct d_clause *clause, const struct d_node *description,
+                 enum d_field last)
 {
+    probe_list *found = &clause->probes;
     struct probe_pattern pattern;
     if (!d_split_description(c->arena, description->text, last, &pattern))
         return d_fail(c, description->span, "D_PDESC_INVAL",
@@ -72,12 +86,16 @@ static int match(struct d_compiler *c, const struct d_node *description, enum d_
     size_t before = found->count;
     if (catalogue_match(c->request->catalogue, pattern, found, c->error) < 0)
         return -1;
+    int settled = d_match_foreign(c, clause, pattern, found->count > before);
+    if (settled)
+        return settled;
     if (found->count > before || c->options->allows_unmatched)
         return catalogue_await(c->request->catalogue, pattern, c->options->allows_unmatched, found,
                                c->error);
     d_fail(c, description->span, "D_PDESC_ZERO",
            "probe description %s:%s:%s:%s does not match any probes", pattern.provider,
            pattern.module, pattern.function, pattern.name);
+    d_explain_foreign(pattern, c->error);
     explain_missing_name(c, description->text, last);
     catalogue_explain(c->request->catalogue, pattern, c->error);
     return -1;
@@ -107,10 +125,9 @@ int d_match_clauses(struct d_compiler *c, const d_clauses *clauses)
             continue;
         enum d_field last = clause->script ? clause->script->last_field : D_NAME;
         vec_each(description, &clause->descriptions)
-            if (match(c, *description, last, &clause->probes) < 0)
+            if (match(c, clause, *description, last) < 0)
                 return -1;
-        if (clause->descriptions.count > 1)
-            drop_repeats(c, &clause->probes);
+        drop_repeats(c, &clause->probes);
         for (size_t i = 0; clause->script && i < clause->probes.count; i++)
             clause->script->matches += !user_is_spare(clause->probes.items[i]);
         clause->is_matched = true;

@@ -1,5 +1,6 @@
 /* The variables that describe a firing: its probe, its thread and its time. */
 #include "lang/d/builtin/builtin.h"
+#include "lang/d/foreign.h"
 #include "probe/user_late.h"
 
 static struct ir_value lower_context(struct d_lowering *l, const struct d_expr *call,
@@ -104,14 +105,24 @@ static struct ir_value lower_user_register(struct d_lowering *l, const struct d_
     return ir_context(&l->b, IR_CTX_REGISTER, args[0].constant);
 }
 
-static struct d_expr *check_raw_argument(struct d_checker *k, struct d_expr *call)
+static struct d_expr *check_argument(struct d_checker *k, struct d_expr *call)
 {
-    return d_raw_argument(k, call->span, call->builtin->detail);
-}
-
-static struct d_expr *check_typed_argument(struct d_checker *k, struct d_expr *call)
-{
-    return d_typed_argument(k, call->span, call->list.items[0]->number);
+    const struct d_clause *clause = k->instance->clause;
+    bool is_typed = call->list.count;
+    int64_t index = is_typed ? call->list.items[0]->number : call->builtin->detail;
+    const char *foreign = is_typed ? d_foreign_arguments(clause, k->probe) : NULL;
+    if (foreign) {
+        const char *name = arena_printf(k->c->arena, "%s%ld", foreign, index);
+        struct d_expr *view = d_use_library(k, call->span, name, (d_exprs){0});
+        return view ? view
+                    : d_reject(k, call->span, "D_ARGS_IDX", "Linux has nothing like this argument");
+    }
+    uint64_t actual = (uint64_t)index + d_skipped_arguments(k->c, clause, k->probe);
+    struct d_expr *argument = is_typed ? d_typed_argument(k, call->span, actual)
+                                       : d_raw_argument(k, call->span, (int64_t)actual);
+    if (k->probe && k->probe->hook == HOOK_SYSCALL_ENTRY && (uint64_t)index < 2)
+        argument->may |= index ? D_MAY_BE_ARG1 : D_MAY_BE_ARG0;
+    return argument;
 }
 
 static struct d_expr *check_register(struct d_checker *k, struct d_expr *call)
@@ -138,7 +149,7 @@ static struct d_expr *check_thread(struct d_checker *k, struct d_expr *call)
 #define CONTEXT(which) .detail = IR_CTX_##which, .lower = lower_context
 #define ARGUMENT(n)                                                            \
     {                                                                          \
-        "arg" #n, D_PLAIN, &d_long, .detail = (n), .check = check_raw_argument \
+        "arg" #n, D_PLAIN, &d_long, .detail = (n), .check = check_argument \
     }
 
 const struct d_builtin d_context_builtins[] = {
@@ -152,7 +163,7 @@ const struct d_builtin d_context_builtins[] = {
     ARGUMENT(7),
     ARGUMENT(8),
     ARGUMENT(9),
-    {"args", D_INDEXED, &d_long, {D_LITERAL}, .check = check_typed_argument},
+    {"args", D_INDEXED, &d_long, {D_LITERAL}, .check = check_argument},
     {"errno", D_PLAIN, &d_int, .lower = lower_errno},
     {"regs", D_INDEXED, &d_ulong, {D_LITERAL}, .check = check_register, CONTEXT(REGISTER)},
     {"uregs",

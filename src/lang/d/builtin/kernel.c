@@ -72,7 +72,10 @@ static void leave_mount(struct d_lowering *l, struct ir_value dentry, struct ir_
     ir_move(&l->b, mount, outer);
 }
 
-/* The path from the top of its mount namespace. What is in no folder, as a pipe, is just a name. */
+/*
+ * Takes a vfsmount and a dentry, and gives the path from the top of their mount namespace. What is
+ * in no folder, as a pipe, is just a name.
+ */
 static struct ir_value lower_path(struct d_lowering *l, const struct d_expr *call,
                                   const struct ir_value *args)
 {
@@ -80,8 +83,8 @@ static struct ir_value lower_path(struct d_lowering *l, const struct d_expr *cal
     int64_t inside = offset_of(l, "mount", "mnt");
     struct ir_value path =
         ir_compute(b, d_ir_type(call->type), (struct ir_insn){.op = IR_MOVE, .a = ir_text("")});
-    struct ir_value dentry = follow(l, args[0], "path", "dentry");
-    struct ir_value mount = ir_op(b, follow(l, args[0], "path", "mnt"), IR_SUB, ir_const(inside));
+    struct ir_value dentry = ir_copy_of(b, args[1]);
+    struct ir_value mount = ir_copy_of(b, ir_op(b, args[0], IR_SUB, ir_const(inside)));
     ir_label next = ir_label_new(b);
     ir_label top = ir_label_new(b);
     ir_place(b, next);
@@ -105,6 +108,6 @@ static struct ir_value lower_path(struct d_lowering *l, const struct d_expr *cal
 
 const struct d_builtin d_kernel_builtins[] = {
     {"__descends", D_CALLED, &d_int, {D_NUMBER, D_NUMBER}, .lower = lower_descends},
-    {"d_path", D_CALLED, D_A_STRING, {D_ADDRESS}, .may = D_MAY_BE_TRACED, .lower = lower_path},
+    {"__path_of", D_CALLED, D_A_STRING, {D_ADDRESS, D_ADDRESS}, .may = D_MAY_BE_TRACED, .lower = lower_path},
     {0},
 };

@@ -1,5 +1,6 @@
 /* Scratch memory, and copying from the traced process. */
 #include "lang/d/builtin/builtin.h"
+#include "lang/d/foreign.h"
 
 enum {
     UNKNOWN_SIZE_BYTES = 4096 /* set aside for a size that is not known until the probe fires */
@@ -21,6 +22,17 @@ static struct d_expr *check_allocation(struct d_checker *k, struct d_expr *call)
         k->instance->scratch_bytes += align_up(size->number, 8);
     }
     return call;
+}
+
+static struct d_expr *check_user_address(struct d_checker *k, struct d_expr *call)
+{
+    d_see_user_address(k->c, k->instance->clause, call->list.items[0]->may);
+    return call;
+}
+
+static struct d_expr *check_copyin(struct d_checker *k, struct d_expr *call)
+{
+    return check_allocation(k, check_user_address(k, call));
 }
 
 static struct ir_value scratch_pointer(struct d_lowering *l, struct ir_value offset)
@@ -137,16 +149,16 @@ const struct d_builtin d_memory_builtins[] = {
      &d_void_pointer,
      {D_ADDRESS, D_NUMBER},
      .may = D_MAY_BE_OWN,
-     .check = check_allocation,
+     .check = check_copyin,
      .lower = lower_copyin},
-    {"copyinto", D_CALLED, &d_void, {D_ADDRESS, D_NUMBER, D_SCRATCH}, .lower = lower_copyinto},
+    {"copyinto", D_CALLED, &d_void, {D_ADDRESS, D_NUMBER, D_SCRATCH}, .check = check_user_address, .lower = lower_copyinto},
     {"copyinstr",
      D_CALLED,
      D_A_STRING,
      {D_ADDRESS, D_NUMBER},
      .optional = 1,
      .may = D_MAY_BE_TRACED,
-     .lower = lower_copyinstr},
+     .check = check_user_address, .lower = lower_copyinstr},
     {"bcopy", D_CALLED, &d_void, {D_SOURCE, D_SCRATCH, D_NUMBER}, .lower = lower_bcopy},
     {"__copyin_words",
      D_CALLED,

@@ -1,4 +1,4 @@
-/* Reaching into values: *, &, members, elements and the kernel's symbols. */
+/* Reaching into values: *, &, parts, elements and the kernel's symbols. */
 #include "lang/d/check/check.h"
 
 struct d_expr *d_dereference(struct d_checker *k, struct span span, struct d_expr *pointer)
@@ -64,27 +64,6 @@ struct d_expr *d_part(struct d_checker *k, struct span span, struct d_expr *whol
     return d_expr_new(k, part);
 }
 
-struct d_expr *d_check_member(struct d_checker *k, const struct d_node *node)
-{
-    struct span span = d_span_of(k, node);
-    struct d_expr *whole = d_check(k, node->a);
-    if (node->kind == N_ARROW) {
-        if (!d_points(whole->type) && (whole->kind != X_TRANSLATE || d_is_record(whole->type)))
-            return d_reject(k, span, "D_OP_PTR", "-> needs a pointer, not %s", d_type_of(k, whole));
-        if (whole->kind == X_TRANSLATE || d_is_record(whole->type->target))
-            whole = d_dereference(k, span, whole);
-    }
-    struct d_member member;
-    if (!d_is_record(whole->type))
-        return d_reject(k, span, "D_OP_SOU", "%s has no members", d_type_of(k, whole));
-    if (!d_find_member(k->c, whole->type, node->text, &member))
-        return d_reject(k, span, "D_TYPE_MEMBER", "%s has no member %s", d_type_of(k, whole),
-                        node->text);
-    if (whole->kind == X_TRANSLATE)
-        return d_translate_member(k, span, whole, node->text);
-    return d_part(k, span, whole, &member);
-}
-
 /* An array of one element or none may be the open end of a struct in memory. */
 static uint32_t bound_of(const struct d_expr *array)
 {
@@ -127,6 +106,8 @@ struct d_expr *d_check_index(struct d_checker *k, const struct d_node *node)
     if (index->type->kind != D_INTEGER)
         return d_reject(k, index->span, "D_OP_INCOMPAT", "an index must be an integer, not %s",
                         d_type_of(k, index));
+    if (d_string_behind(array))
+        array = d_string_behind(array);
     if (array->type->kind != D_POINTER)
         return element_of(k, span, array, index);
     return d_dereference(k, span, d_binary(k, span, array, d_find_operator("+"), index));

@@ -49,6 +49,8 @@ bool d_is_assignable(const struct d_type *type, const struct d_expr *value);
 /* The conversion must be one that an assignment or a cast allows. */
 struct d_expr *d_convert(struct d_checker *k, struct d_expr *value, const struct d_type *type);
 struct d_expr *d_check_cast(struct d_checker *k, const struct d_node *node);
+/* The string that was cast to this pointer, or NULL. */
+struct d_expr *d_string_behind(const struct d_expr *pointer);
 /* An array as a pointer to its first element; anything else as it is. */
 struct d_expr *d_decay(struct d_checker *k, struct d_expr *value);
 /* The type to which two operands are both converted, or NULL. */
@@ -71,9 +73,12 @@ struct d_expr *d_address_of(struct d_checker *k, struct d_expr *place, const str
 struct d_expr *d_check_address(struct d_checker *k, const struct d_node *node);
 struct d_expr *d_part(struct d_checker *k, struct span span, struct d_expr *whole,
                       const struct d_member *member);
-struct d_expr *d_check_member(struct d_checker *k, const struct d_node *node);
 struct d_expr *d_check_index(struct d_checker *k, const struct d_node *node);
 struct d_expr *d_check_kernel_symbol(struct d_checker *k, const struct d_node *node);
+
+/* member.c */
+
+struct d_expr *d_check_member(struct d_checker *k, const struct d_node *node);
 
 /* variable.c */
 
@@ -99,6 +104,9 @@ bool d_reads_alike(struct d_checker *k, const struct probe *other);
 void d_check_inline(struct d_compiler *c, const struct d_inline *definition);
 struct d_expr *d_expand_inline(struct d_checker *k, struct span span, const char *name,
                                const struct d_inline *definition, d_exprs arguments);
+/* Expands the library's inline of this name. NULL if it has none. */
+struct d_expr *d_use_library(struct d_checker *k, struct span span, const char *name,
+                             d_exprs arguments);
 void d_check_translator(struct d_compiler *c, const struct d_translator *translator,
                         struct span span);
 struct d_expr *d_check_xlate(struct d_checker *k, const struct d_node *node);

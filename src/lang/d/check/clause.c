@@ -1,6 +1,7 @@
 /* Statements, clauses, and the rounds over the whole program. */
 #include "lang/d/builtin/builtin.h"
 #include "lang/d/check/check.h"
+#include "lang/d/foreign.h"
 
 static struct d_expr *check_block(struct d_checker *k, const struct d_node *node)
 {
@@ -65,6 +66,14 @@ static void check_instance(struct d_checker *k)
         instance->predicate = d_check_condition(k, clause->predicate, "D_PRED_SCALAR");
 }
 
+static bool means_the_same(struct d_checker *k, const struct probe *other)
+{
+    const struct d_clause *clause = k->instance->clause;
+    return d_reads_alike(k, other) &&
+           d_foreign_arguments(clause, other) == d_foreign_arguments(clause, k->probe) &&
+           d_skipped_arguments(k->c, clause, other) == d_skipped_arguments(k->c, clause, k->probe);
+}
+
 /* Even a clause that matched no probe is checked once, for its errors and its variables. */
 static void check_clause(struct d_compiler *c, const struct d_clause *clause,
                          d_instances *instances)
@@ -77,7 +86,7 @@ static void check_clause(struct d_compiler *c, const struct d_clause *clause,
         k.probe = rest.count ? rest.items[0] : NULL;
         check_instance(&k);
         vec_each(probe, &rest) {
-            probe_list *group = d_reads_alike(&k, *probe) ? &k.instance->probes : &unlike;
+            probe_list *group = means_the_same(&k, *probe) ? &k.instance->probes : &unlike;
             vec_push(c->arena, group, *probe);
         }
         vec_push(c->arena, instances, k.instance);
@@ -99,6 +108,6 @@ int d_check_program(struct d_compiler *c, d_instances *instances)
         for (size_t i = 0; i < c->clauses.count && !d_failed(c); i++)
             check_clause(c, c->clauses.items[i], instances);
         c->learnt |= c->library_clauses.count > from_library;
-    } while (c->learnt && !d_failed(c));
+    } while (!d_failed(c) && (c->learnt || d_settle_paths(c)));
     return d_failed(c) ? -1 : 0;
 }

@@ -33,11 +33,20 @@ struct d_expr *d_decay(struct d_checker *k, struct d_expr *value)
     return d_address_of(k, value, d_pointer_to(k->c, value->type->target));
 }
 
+struct d_expr *d_string_behind(const struct d_expr *pointer)
+{
+    if (pointer->kind != X_CONVERT || pointer->type->kind != D_POINTER || !d_is_text(pointer->type))
+        return NULL;
+    return pointer->a->type->kind == D_STRING ? pointer->a : d_string_behind(pointer->a);
+}
+
 struct d_expr *d_convert(struct d_checker *k, struct d_expr *value, const struct d_type *type)
 {
     /* A narrow value may be held beyond its type, so even a conversion to that type narrows it. */
     if (d_is_scalar(type) ? value->type == type && type->size >= 4 : d_same_type(value->type, type))
         return value;
+    if (type->kind == D_STRING && d_string_behind(value))
+        return d_string_behind(value);
     if (type->kind == D_ARRAY && d_is_text(type))
         value = d_convert(k, value, &k->c->string);
     else if (type->kind != D_STRING)

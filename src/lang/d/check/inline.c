@@ -29,7 +29,7 @@ static struct d_expr *bind_name(struct d_checker *k, const char *name, struct d_
     return binder;
 }
 
-/* A translation stays outermost, so that a member can still be taken from it. */
+/* A translation stays outermost, so that a member can still be taken from it; so does a cast string. */
 static struct d_expr *enclose(struct d_checker *k, struct d_expr *binder, struct d_expr *body)
 {
     if (!binder)
@@ -39,6 +39,8 @@ static struct d_expr *enclose(struct d_checker *k, struct d_expr *binder, struct
         translation.a = enclose(k, binder, body->a);
         return d_expr_new(k, translation);
     }
+    if (d_string_behind(body))
+        return d_convert(k, enclose(k, binder, d_string_behind(body)), body->type);
     binder->b = body;
     binder->type = body->type;
     binder->may = body->may | (binder->may & D_MAY_ASSIGN);
@@ -102,6 +104,15 @@ struct d_expr *d_expand_inline(struct d_checker *k, struct span span, const char
     if (!fits)
         return d_constant(k, span, &d_int, 0);
     return expand_from(&inner, definition, &arguments, 0);
+}
+
+struct d_expr *d_use_library(struct d_checker *k, struct span span, const char *name,
+                             d_exprs arguments)
+{
+    const struct d_symbol *symbol = d_find_symbol(k->c, &k->c->library, name);
+    return symbol && symbol->kind == D_IS_INLINE
+               ? d_expand_inline(k, span, name, symbol->definition, arguments)
+               : NULL;
 }
 
 static const struct d_translator *find_translator(struct d_compiler *c, const struct d_type *output,

@@ -46,6 +46,8 @@ enum d_may {
     D_MAY_BE_OWN = 1 << 1,    /* a pointer into the script's own memory */
     D_MAY_BE_TRACED = 1 << 2, /* text that the script's author did not write */
     D_MAY_ASSIGN = 1 << 3,
+    D_MAY_BE_ARG0 = 1 << 4, /* of a system call */
+    D_MAY_BE_ARG1 = 1 << 5,
 };
 
 struct d_bits {

@@ -63,10 +63,18 @@ static struct d_expr *use_variable(struct d_checker *k, struct span span,
                                    struct d_variable *variable, d_exprs keys)
 {
     bool may_be_absent = d_is_dynamic(variable) && variable->value.type->kind == D_STRING;
-    return d_expr_new(k, (struct d_expr){X_VARIABLE,
+    struct d_expr *use = d_expr_new(k, (struct d_expr){X_VARIABLE,
                                          variable->may | (may_be_absent ? D_MAY_BE_NULL : 0),
                                          .type = variable->value.type, .span = span, .list = keys,
                                          .variable = variable});
+    return variable->keeps_text ? d_convert(k, use, &d_char_pointer) : use;
+}
+
+/* A pointer to a copy of a string would not outlive the clause, so such a variable is the string. */
+static struct d_expr *storage_of(struct d_expr *target)
+{
+    struct d_expr *string = d_string_behind(target);
+    return string && string->kind == X_VARIABLE && string->variable->keeps_text ? string : target;
 }
 
 const struct d_binding *d_find_binding(const struct d_checker *k, const char *name)
@@ -151,6 +159,8 @@ static struct d_expr *declare_by_use(struct d_checker *k, const struct d_node *n
         return d_reject(k, span, "D_VAR_UNDEF", "%s has not been declared or assigned to",
                         name->text);
     d_exprs key_values = d_check_keys(k, span, name->text, &model.keys, keys, true);
+    if ((model.keeps_text = d_string_behind(value)))
+        value = d_string_behind(value);
     model.value = node->op ? (struct d_slot){.type = &d_long} : slot_for(k, value);
     /* The value may have made the variable already, as in x = (x = 1) + 1. */
     if (!new_name(k, node->a))
@@ -224,7 +234,7 @@ struct d_expr *d_check_assignment(struct d_checker *k, const struct d_node *node
     struct span span = d_span_of(k, node);
     struct d_expr *value = node->b ? d_check_value(k, node->b) : d_constant(k, span, &d_int, 1);
     const struct d_node *name = new_name(k, node->a);
-    struct d_expr *target = name ? declare_by_use(k, node, name, value) : d_check(k, node->a);
+    struct d_expr *target = storage_of(name ? declare_by_use(k, node, name, value) : d_check(k, node->a));
     if (!check_target(k, target))
         return target;
     if (target->kind == X_VARIABLE) {

@@ -57,7 +57,7 @@ struct d_unit {
     struct d_fault_report *fault_report;
     const struct ir_table *names[D_FIELDS];
     struct ir_var *token_text, *token_offset; /* strtok's */
-    struct ir_var *speculations;
+    struct ir_var *speculations, *chilled;
     uint32_t no_speculation_loss;
     uint64_t scratch_address;
 };

@@ -70,6 +70,16 @@ static void parse_xlate(struct d_parser *p, struct d_node *node)
     d_expect(p, ")");
 }
 
+/* The library has stand-ins for the variables of other kernels. */
+static void prefer_library(struct d_parser *p, struct d_node *symbol)
+{
+    const char *name = arena_printf(p->c->arena, "__kernel_%s", symbol->text);
+    if (d_find_symbol(p->c, &p->c->library, name)) {
+        symbol->kind = N_NAME;
+        symbol->text = name;
+    }
+}
+
 static const struct d_node *parse_primary(struct d_parser *p)
 {
     static const enum d_node_kind leaves[T_BAD + 1] = {
@@ -82,6 +92,8 @@ static const struct d_node *parse_primary(struct d_parser *p)
                           .text = token.text,
                           .number = token.number,
                           .type = token.type};
+    if (token.kind == T_SYMBOL)
+        prefer_library(p, &node);
     if (d_accept(p, "(")) {
         node = *d_parse_expression(p);
         node.span = token.span;
