@@ -152,13 +152,12 @@ inline psinfo_t *curpsinfo = xlate <psinfo_t *> (curthread);
 inline lwpsinfo_t *curlwpsinfo = xlate <lwpsinfo_t *> (curthread);
 inline string zonename = "global";
 
-/* What /proc/cpuinfo has under a heading for one CPU. */
+/* The pattern for what /proc/cpuinfo has under a heading for one CPU. */
 inline string __about_cpu(processorid_t number, string heading) =
-    __search_file("/proc/cpuinfo", strjoin(strjoin("^processor\t: ", lltostr(number)),
-                                           strjoin("\n(.+\n)*", strjoin(heading, "\t*: (.*)"))));
+    strjoin(strjoin("^processor\t: ", lltostr(number)),
+            strjoin("\n(.+\n)*", strjoin(heading, "\t*: (.*)")));
 inline string __cpu_file(processorid_t number, string name) =
     strjoin(strjoin("/sys/devices/system/cpu/cpu", lltostr(number)), name);
-inline int __node_in(string path) = strtoll(substr(path, rindex(path, "/") + strlen("/node")));
 
 typedef struct processor_info {
     int pi_clock;
@@ -166,9 +165,9 @@ typedef struct processor_info {
 } processor_info_t;
 
 translator processor_info_t < processorid_t number > {
-    pi_clock = strtoll(__about_cpu(number, "cpu MHz"));
+    pi_clock = __number_in_file("/proc/cpuinfo", __about_cpu(number, "cpu MHz"));
     pi_processor_type = __setting("arch");
-    pi_fputypes = __about_cpu(number, "fpu");
+    pi_fputypes = __search_file("/proc/cpuinfo", __about_cpu(number, "fpu"));
 };
 
 typedef struct cpuinfo {
@@ -180,8 +179,8 @@ typedef struct cpuinfo {
 translator cpuinfo_t < processorid_t number > {
     cpu_id = number;
     cpu_pset = 0;
-    cpu_chip = strtoll(__search_file(__cpu_file(number, "/topology/physical_package_id"), ".*"));
-    cpu_lgrp = __node_in(__find_file(__cpu_file(number, "/node*")));
+    cpu_chip = __number_in_file(__cpu_file(number, "/topology/physical_package_id"), ".*");
+    cpu_lgrp = __number_after_path(__cpu_file(number, "/node"));
     cpu_info = xlate <processor_info_t> (number);
 };
 

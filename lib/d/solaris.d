@@ -42,18 +42,16 @@ inline string __kernel_platform = __setting("arch");
 
 /* The load, in 65536ths, and the last process id. */
 
-inline string __load_word(int n) =
-    __search_file("/proc/loadavg", strjoin(strjoin("^([^ ]+ ){", lltostr(n)), "}([^ ]+)"));
-inline int __fixed_point(string decimal) =
-    strtoll(decimal) * 65536 +
-    (strtoll(substr(decimal, index(decimal, ".") + 1)) * 65536 + 99) / 100;
-inline int __kernel_hp_avenrun[int which] = __fixed_point(__load_word(which));
-inline pid_t __kernel_mpid = strtoll(__load_word(4));
+inline long __in_loadavg(int n) =
+    __number_in_file("/proc/loadavg", strjoin(strjoin("^([0-9]+.){", lltostr(n)), "}([0-9]+)"));
+inline int __kernel_hp_avenrun[int which] =
+    __in_loadavg(2 * which) * 65536 + (__in_loadavg(2 * which + 1) * 65536 + 99) / 100;
+inline pid_t __kernel_mpid = __in_loadavg(8);
 
 /* Memory, in pages. Linux reserves no memory as swap, and swaps out no whole threads. */
 
 inline long __pages(string name) =
-    strtoll(__search_file("/proc/meminfo", strjoin(name, ": *([0-9]+)"))) / (__page_size / 1024);
+    __number_in_file("/proc/meminfo", strjoin(name, ": *([0-9]+)")) / (__page_size / 1024);
 inline long __kernel_physmem = __pages("MemTotal");
 inline long __kernel_freemem = __pages("MemFree");
 inline long __kernel_availrmem = __pages("MemAvailable");

@@ -6,6 +6,7 @@ import d
 import d_providers
 import perl
 import stap
+import toolkit
 
 if __name__ == "__main__":
-    sys.exit(max(d.main(), d_providers.main(), stap.main(), perl.main()))
+    sys.exit(max(d.main(), d_providers.main(), toolkit.main(), stap.main(), perl.main()))

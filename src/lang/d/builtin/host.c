@@ -1,6 +1,8 @@
 /* For the library: what the machine says of itself in /proc and /sys, which needs no privilege. */
 #include <glob.h>
+#include <limits.h>
 #include <regex.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -14,6 +16,7 @@ enum {
 
 struct host_query {
     struct ir_action action;
+    bool is_number; /* a kernel handler could not read it from the text: that takes branches */
     char answer[256];
 };
 
@@ -22,7 +25,10 @@ static void answer(const char *text, size_t length, struct datum *result, struct
     length = length < sizeof(q->answer) ? length : sizeof(q->answer) - 1;
     memcpy(q->answer, text, length);
     q->answer[length] = '\0';
-    *result = (struct datum){.bytes = q->answer, .length = length};
+    if (q->is_number)
+        *result = (struct datum){.number = strtoll(q->answer, NULL, 10)};
+    else
+        *result = (struct datum){.bytes = q->answer, .length = length};
 }
 
 /* What the last group of a regular expression matches in a file, or "". */
@@ -48,14 +54,17 @@ static int search_file(const struct ir_action *action, struct host *host, const 
     return 0;
 }
 
-/* The first path that a pattern matches, or "". */
+/* The rest of the first path that starts so, or "". */
 static int find_file(const struct ir_action *action, struct host *host, const struct datum *args,
                      struct datum *result)
 {
+    char pattern[PATH_MAX];
     glob_t found;
     (void)host;
-    const char *path = glob(args[0].bytes, 0, NULL, &found) == 0 ? found.gl_pathv[0] : "";
-    answer(path, strlen(path), result, (struct host_query *)action);
+    snprintf(pattern, sizeof(pattern), "%s*", args[0].bytes);
+    const char *rest = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathv[0] : "";
+    rest += strnlen(rest, args[0].length);
+    answer(rest, strlen(rest), result, (struct host_query *)action);
     globfree(&found);
     return 0;
 }
@@ -65,7 +74,8 @@ static struct ir_value lower_query(struct d_lowering *l, const struct d_expr *ca
 {
     struct host_query *query = arena_new(l->c->arena, struct host_query);
     query->action = (struct ir_action){.run = call->list.count > 1 ? search_file : find_file,
-                                       .name = "what the host reads from /proc or /sys"};
+                                       .name = "a look at /proc or /sys"};
+    query->is_number = call->type->kind == D_INTEGER;
     struct ir_value asked[] = {args[0], d_argument_or(call, args, 1, ir_text(""))};
     return ir_compute(
         &l->b, d_ir_type(call->type),
@@ -80,7 +90,8 @@ static struct d_expr *check_setting(struct d_checker *k, struct d_expr *call)
 
 const struct d_builtin d_host_builtins[] = {
     {"__search_file", D_CALLED, D_A_STRING, {D_TEXT, D_TEXT}, .lower = lower_query},
-    {"__find_file", D_CALLED, D_A_STRING, {D_TEXT}, .lower = lower_query},
+    {"__number_in_file", D_CALLED, &d_long, {D_TEXT, D_TEXT}, .lower = lower_query},
+    {"__number_after_path", D_CALLED, &d_long, {D_TEXT}, .lower = lower_query},
     {"__page_size", D_PLAIN, &d_int, .detail = _SC_PAGESIZE, .check = check_setting},
     {"__cpus", D_PLAIN, &d_int, .detail = _SC_NPROCESSORS_CONF, .check = check_setting},
     {"__cpus_online", D_PLAIN, &d_int, .detail = _SC_NPROCESSORS_ONLN, .check = check_setting},
