@@ -63,12 +63,11 @@ typedef struct psinfo {
     uintptr_t pr_argv, pr_envp;
     char pr_dmodel;
     id_t pr_taskid, pr_projid, pr_poolid, pr_zoneid, pr_contract;
-    size_t pr_size;
     timestruc_t pr_start;
 
     /* Linux has nothing quite like these. */
     int pr_flag;
-    size_t pr_rssize;
+    size_t pr_size, pr_rssize;
     ushort_t pr_pctcpu, pr_pctmem;
     timestruc_t pr_time, pr_ctime;
 } psinfo_t;
@@ -98,7 +97,6 @@ translator psinfo_t < struct task_struct *task > {
     pr_poolid = 0;
     pr_zoneid = 0;
     pr_contract = 0;
-    pr_size = task->mm ? task->mm->total_vm * (__page_size / 1024) : 0;
     pr_start = __start_of(task->group_leader);
 };
 
@@ -110,12 +108,11 @@ typedef struct lwpsinfo {
     int pr_pri;
     char pr_name[16];
     processorid_t pr_onpro;
-    char pr_nice;
     char pr_clname[8];
     timestruc_t pr_start, pr_time;
 
     /* Linux has nothing quite like these. */
-    char pr_oldpri, pr_cpu;
+    char pr_nice, pr_oldpri, pr_cpu;
     short pr_syscall;
     ushort_t pr_pctcpu;
     processorid_t pr_bindpro;
@@ -142,7 +139,6 @@ translator lwpsinfo_t < struct task_struct *task > {
     pr_pri = task->prio;
     pr_name = task->comm;
     pr_onpro = task->thread_info.cpu;
-    pr_nice = task->static_prio - 120;
     pr_clname = __class_of(task->policy);
     pr_start = __start_of(task);
     pr_time = xlate <timestruc_t> ((hrtime_t)task->se.sum_exec_runtime);

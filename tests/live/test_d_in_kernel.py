@@ -6,7 +6,7 @@ from pathlib import Path
 from harness import Case, dtrace, workload
 
 SCRIPTS = Path(__file__).resolve().parents[1] / "d"
-NAMES = ["aggregations", "histograms", "integers", "network", "printa", "printf", "scratch",
+NAMES = ["aggregations", "histograms", "integers", "kept_text", "network", "printa", "printf", "scratch",
          "speculation", "strings", "translators", "types", "variables", "widening"]
 
 

@@ -4,6 +4,7 @@ foreach name : [
   'files',
   'family',
   'flock',
+  'ported',
   'int80',
   'kernel_calls',
   'locks',

@@ -11,6 +11,7 @@ from typing import Literal, Sequence, Union
 DISK = "/tmp/disk"
 MEGABYTE = 1 << 20
 MANY = 10**12
+HISTOGRAM = r"\s*value -+ Distribution -+ count\s*\n"
 DATE = r"\d{4} \w{3} \d+ \d\d:\d\d:\d\d"
 
 
@@ -69,13 +70,12 @@ def column(index: int, least: int, most: int = 0, start: str = r"^\s*") -> Total
 def bucket(heading: str, value: str, least: int, most: int = 0) -> Total:
     """The rows with that value, of the first histogram under a heading."""
     rows = r"(?:[^\S\n]*[<>=]*[^\S\n]*-?\d+[^\S\n]\|.*\n)"
-    return Total(rf"{heading}\s*value -+ Distribution -+ count\s*\n{rows}*?\s*(?:{value}) \|@* (\d+)$",
-                 least, most)
+    return Total(rf"{heading}{HISTOGRAM}{rows}*?\s*(?:{value}) \|@* (\d+)$", least, most)
 
 
 def filled(heading: str, value: str = r"\d+") -> str:
     """A histogram under a heading, in which a row with that value has a bar."""
-    return rf"{heading}\s*value -+ Distribution -+ count\s*\n(?:.*\|.*\n)*?\s*(?:{value}) \|@"
+    return rf"{heading}{HISTOGRAM}(?:.*\|.*\n)*?\s*(?:{value}) \|@"
 
 
 LOAD_AVERAGE = r"load average: \d+\.\d\d, \d+\.\d\d, \d+\.\d\d"

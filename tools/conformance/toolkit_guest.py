@@ -29,9 +29,9 @@ cp "$1" /tmp/sonde
 mkdir /tmp/bin {DISK}
 for name in sample httpd mozilla-bin; do cp sample /tmp/bin/$name; done
 for folder in sbin include; do
-    mkdir -p /tmp/upper/$folder /tmp/work/$folder
-    mount -t overlay -o lowerdir=/usr/$folder,upperdir=/tmp/upper/$folder,workdir=/tmp/work/$folder \
-        overlay /usr/$folder
+    mkdir -p /tmp/$folder/upper /tmp/$folder/work
+    layers=lowerdir=/usr/$folder,upperdir=/tmp/$folder/upper,workdir=/tmp/$folder/work
+    mount -t overlay -o $layers overlay /usr/$folder
 done
 ln -sf /tmp/sonde /usr/sbin/dtrace
 [ -e /usr/include/sys/errno.h ] || install -D /usr/include/*/sys/errno.h /usr/include/sys/errno.h

@@ -79,7 +79,8 @@ static const struct {
     struct probe_pattern pattern;
     const char *advice;
 } ABSENT[] = {
-    {{"ruby*", "*", "*", "line"}, "Ruby has no probe for lines; method-entry gives a file and line"},
+    {{"ruby*", "*", "*", "line"},
+     "Ruby has no probe for lines; method-entry gives a file and line"},
     {{"ruby*", "*", "*", "object-create-done"},
      "Ruby has no probe after it has made an object; object-create fires before"},
     {{"ruby*", "*", "*", "object-free"}, "Ruby has no probe for freeing an object"},

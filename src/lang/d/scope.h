@@ -13,6 +13,7 @@ struct d_slot {
     const struct d_type *type;
     struct span origin; /* of the value that decided it, which may itself turn out wider */
     bool may_widen; /* only an int constant decided it, so a 64-bit value makes it 64 bits wide */
+    bool takes_addresses; /* a key that is given user addresses, and holds their symbols */
 };
 
 typedef VEC(struct d_slot) d_slots;
@@ -23,8 +24,8 @@ struct d_variable {
     enum ir_scope scope;
     struct d_slot value;
     d_slots keys;
-    unsigned may;      /* enum d_may, of all that is assigned to it */
-    bool keeps_text;   /* it was first given a string as a char *: it is one, and holds the string */
+    unsigned may;    /* enum d_may, of all that is assigned to it */
+    bool keeps_text; /* it was first given a string as a char *: it is one, and holds the string */
     bool is_increased; /* by INCREASE, which may carry it beyond its type */
     uint64_t address;  /* made up, once a pointer to it has been taken */
     struct ir_var *var;

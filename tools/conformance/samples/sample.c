@@ -144,7 +144,8 @@ static void crowd(void)
 /* Three children that use half a second each. */
 static void children(void)
 {
-    TIMES(3) {
+    TIMES(3)
+    {
         if (CHECKED(syscall(SYS_fork)) == 0)
             _exit(burn(NULL) != NULL);
         wait(NULL);
@@ -153,7 +154,8 @@ static void children(void)
 
 static void programs(void)
 {
-    TIMES(5) {
+    TIMES(5)
+    {
         if (CHECKED(fork()) == 0)
             CHECKED(execl("/bin/true", "true", "one", "two", NULL));
         wait(NULL);
@@ -170,7 +172,8 @@ static void entropy(void)
 /* Threads that share a descriptor wait for the mutex of its offset. */
 static void *read_shared(void *result)
 {
-    TIMES(30) {
+    TIMES(30)
+    {
         CHECKED(lseek(7, 0, SEEK_SET));
         CHECKED(read(7, buffer, MEGABYTE));
     }
@@ -222,7 +225,8 @@ static void exchange(int type, int count, int size)
 {
     int server, client;
     socket_pair(type, &server, &client);
-    TIMES(count) {
+    TIMES(count)
+    {
         CHECKED(write(client, buffer, size));
         CHECKED(read(server, buffer, size));
     }
@@ -242,7 +246,8 @@ static void udp(void)
 static void web(void)
 {
     static const char request[] = "GET http://www.example.org/index.html HTTP/1.1\r\n\r\n";
-    TIMES(4) {
+    TIMES(4)
+    {
         int server, client;
         socket_pair(SOCK_STREAM, &server, &client);
         CHECKED(write(client, request, strlen(request)));
@@ -275,16 +280,19 @@ static void reading(void)
     }
 }
 
-#define JOB(name) {#name, name}
+#define JOB(name)   \
+    {               \
+#name, name \
+    }
 
 static const struct {
     const char *name;
     void (*run)(void);
 } JOBS[] = {
-    JOB(files), JOB(disk),     JOB(faults),   JOB(calls), JOB(few),     JOB(signals),
-    JOB(become), JOB(crash),   JOB(naps),     JOB(spin),  JOB(crowd),   JOB(children),
-    JOB(programs), JOB(entropy), JOB(contend),  JOB(barriers), JOB(interrupts), JOB(tcp),
-    JOB(udp),   JOB(web),      JOB(typing),   JOB(reading),
+    JOB(files),    JOB(disk),    JOB(faults),  JOB(calls),    JOB(few),        JOB(signals),
+    JOB(become),   JOB(crash),   JOB(naps),    JOB(spin),     JOB(crowd),      JOB(children),
+    JOB(programs), JOB(entropy), JOB(contend), JOB(barriers), JOB(interrupts), JOB(tcp),
+    JOB(udp),      JOB(web),     JOB(typing),  JOB(reading),
 };
 
 int main(int argc, char **argv)

@@ -69,14 +69,24 @@ static void check_same_keys(struct d_checker *k, const struct d_aggregation *fir
 }
 
 static void match_keys(struct d_checker *k, const struct d_expr *call, struct d_format *format,
-                       const d_slots *slots)
+                       const d_aggregations *aggregations)
 {
     d_exprs keys = {0};
-    vec_each(slot, slots)
+    vec_each(slot, &aggregations->items[0]->keys)
         vec_push(k->c->arena, &keys,
                  d_expr_new(k, (struct d_expr){X_BOUND, D_MAY_BE_TRACED, .type = slot->type,
                                                .span = call->span}));
     d_match_format(k, call, format, &keys, true);
+    /* An address under %A has become a symbol, which has to be found while its process is known. */
+    vec_each(aggregation, aggregations) {
+        for (size_t i = 0; i < keys.count && !d_failed(k->c); i++) {
+            struct d_slot *slot = &(*aggregation)->keys.items[i];
+            if (keys.items[i]->type->kind == D_SYMBOL && slot->type->kind != D_SYMBOL) {
+                *slot = (struct d_slot){keys.items[i]->type, .takes_addresses = true};
+                k->c->learnt = true;
+            }
+        }
+    }
 }
 
 static struct d_expr *check_printa(struct d_checker *k, struct d_expr *call)
@@ -92,7 +102,7 @@ static struct d_expr *check_printa(struct d_checker *k, struct d_expr *call)
         check_same_keys(k, report->aggregations.items[0], *argument);
     }
     if (format)
-        match_keys(k, call, format, &report->aggregations.items[0]->keys);
+        match_keys(k, call, format, &report->aggregations);
     report->format = format;
     call->detail = report;
     return call;

@@ -147,8 +147,8 @@ static struct d_expr *check_thread(struct d_checker *k, struct d_expr *call)
 }
 
 #define CONTEXT(which) .detail = IR_CTX_##which, .lower = lower_context
-#define ARGUMENT(n)                                                            \
-    {                                                                          \
+#define ARGUMENT(n)                                                        \
+    {                                                                      \
         "arg" #n, D_PLAIN, &d_long, .detail = (n), .check = check_argument \
     }
 

@@ -66,7 +66,8 @@ static struct ir_value lower_chill(struct d_lowering *l, const struct d_expr *ca
     ir_label too_long = d_fault(l, D_FAULT_ILLEGAL, args[0], "a CPU can chill for 500 ms a second");
     ir_branch(b, args[0], IR_UGT, ir_const(MOST_CHILL_NS), too_long);
 
-    /* What is kept is the start of the CPU's last chilled second, plus what it has spent of that. */
+    /* What is kept is the start of the CPU's last chilled second, plus what it has spent of that.
+     */
     struct ir_value cpu = ir_context(b, IR_CTX_CPU, 0);
     struct ir_value now = ir_context(b, IR_CTX_CLOCK, 0);
     struct ir_value second = ir_op(b, now, IR_SUB, ir_op(b, now, IR_UMOD, ir_const(NS_PER_SECOND)));

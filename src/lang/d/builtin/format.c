@@ -57,11 +57,8 @@ static void match_value(struct matcher *m, struct d_conversion *conversion)
     if (!m->are_keys)
         *value = shows_text && d_is_text((*value)->type) ? d_convert(k, *value, &k->c->string)
                                                          : d_decay(k, *value);
-    if (conversion->letter == 'A' && !m->are_keys && d_is_scalar((*value)->type)) {
-        d_exprs address = {0};
-        vec_push(k->c->arena, &address, *value);
-        *value = d_call_builtin(k, (*value)->span, d_find_builtin("uaddr"), address);
-    }
+    if (conversion->letter == 'A' && d_is_scalar((*value)->type))
+        *value = d_apply(k, "uaddr", *value);
     const char *wanted = d_conversion_wants(conversion, (*value)->type);
     if (shows_text && (*value)->type->kind == D_POINTER)
         wanted = "a string, as stringof gives";

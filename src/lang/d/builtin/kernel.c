@@ -108,6 +108,11 @@ static struct ir_value lower_path(struct d_lowering *l, const struct d_expr *cal
 
 const struct d_builtin d_kernel_builtins[] = {
     {"__descends", D_CALLED, &d_int, {D_NUMBER, D_NUMBER}, .lower = lower_descends},
-    {"__path_of", D_CALLED, D_A_STRING, {D_ADDRESS, D_ADDRESS}, .may = D_MAY_BE_TRACED, .lower = lower_path},
+    {"__path_of",
+     D_CALLED,
+     D_A_STRING,
+     {D_ADDRESS, D_ADDRESS},
+     .may = D_MAY_BE_TRACED,
+     .lower = lower_path},
     {0},
 };

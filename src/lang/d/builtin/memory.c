@@ -30,8 +30,10 @@ static struct d_expr *check_user_address(struct d_checker *k, struct d_expr *cal
     return call;
 }
 
+/* Scripts end the copy with a NUL, as in `copy[size] = 0`, so it gets room for one. */
 static struct d_expr *check_copyin(struct d_checker *k, struct d_expr *call)
 {
+    k->instance->scratch_bytes += 8;
     return check_allocation(k, check_user_address(k, call));
 }
 
@@ -75,6 +77,7 @@ static struct ir_value lower_copyin(struct d_lowering *l, const struct d_expr *c
 {
     struct ir_value offset = d_allocate(l, args[1]);
     (void)call;
+    d_extend_allocation(l, ir_op(&l->b, offset, IR_ADD, args[1]));
     copy_from_user(l, l->scratch, offset, args[0], args[1]);
     return scratch_pointer(l, offset);
 }
@@ -151,14 +154,20 @@ const struct d_builtin d_memory_builtins[] = {
      .may = D_MAY_BE_OWN,
      .check = check_copyin,
      .lower = lower_copyin},
-    {"copyinto", D_CALLED, &d_void, {D_ADDRESS, D_NUMBER, D_SCRATCH}, .check = check_user_address, .lower = lower_copyinto},
+    {"copyinto",
+     D_CALLED,
+     &d_void,
+     {D_ADDRESS, D_NUMBER, D_SCRATCH},
+     .check = check_user_address,
+     .lower = lower_copyinto},
     {"copyinstr",
      D_CALLED,
      D_A_STRING,
      {D_ADDRESS, D_NUMBER},
      .optional = 1,
      .may = D_MAY_BE_TRACED,
-     .check = check_user_address, .lower = lower_copyinstr},
+     .check = check_user_address,
+     .lower = lower_copyinstr},
     {"bcopy", D_CALLED, &d_void, {D_SOURCE, D_SCRATCH, D_NUMBER}, .lower = lower_bcopy},
     {"__copyin_words",
      D_CALLED,

@@ -96,7 +96,9 @@ struct d_expr *d_check_sample(struct d_checker *k, const struct d_node *assignme
     check_agreement(k, aggregation, call);
     d_exprs keys = d_check_keys(k, d_span_of(k, target), name->text, &aggregation->keys,
                                 target == name ? NULL : &target->list, is_first);
-    if (is_first)
+    /* A later round may know more of the keys. */
+    if (is_first || (name->span.source == aggregation->span.source &&
+                     name->span.start == aggregation->span.start))
         describe(k, aggregation, &target->list);
     aggregation->result.is_weighted |= call->b != NULL;
     d_note_deeds(k, span, D_AGGREGATES);

@@ -118,6 +118,13 @@ struct d_expr *d_call_builtin(struct d_checker *k, struct span span,
     return builtin->check ? builtin->check(k, call) : call;
 }
 
+struct d_expr *d_apply(struct d_checker *k, const char *builtin, struct d_expr *argument)
+{
+    d_exprs arguments = {0};
+    vec_push(k->c->arena, &arguments, argument);
+    return d_call_builtin(k, argument->span, d_find_builtin(builtin), arguments);
+}
+
 struct d_expr *d_check_call(struct d_checker *k, const struct d_node *node)
 {
     struct span span = d_span_of(k, node);

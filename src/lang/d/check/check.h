@@ -119,6 +119,7 @@ struct d_expr *d_translate_whole(struct d_checker *k, const struct d_expr *trans
 struct d_expr *d_check_call(struct d_checker *k, const struct d_node *node);
 struct d_expr *d_call_builtin(struct d_checker *k, struct span span,
                               const struct d_builtin *builtin, d_exprs arguments);
+struct d_expr *d_apply(struct d_checker *k, const char *builtin, struct d_expr *argument);
 /* These two report a mismatch with a prototype, and return false. */
 bool d_count_fits(struct d_checker *k, struct span span, const char *name, size_t count,
                   size_t least, size_t most);

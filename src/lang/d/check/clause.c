@@ -40,9 +40,7 @@ struct d_expr *d_check_statement(struct d_checker *k, const struct d_node *node)
                         "this cannot stand alone; assign it or take a member");
     if (expr->kind != X_CALL || (expr->type->kind != D_STACK && expr->type->kind != D_SYMBOL))
         return expr;
-    d_exprs arguments = {0};
-    vec_push(k->c->arena, &arguments, expr);
-    return d_call_builtin(k, span, d_find_builtin("trace"), arguments);
+    return d_apply(k, "trace", expr);
 }
 
 static bool names_unknown_variable(const struct error *error)

@@ -1,5 +1,5 @@
 /* From a node of syntax to the part of the checker that knows its kind. */
-#include "lang/d/check/check.h"
+#include "lang/d/builtin/builtin.h"
 
 static struct d_expr *check_sizeof(struct d_checker *k, const struct d_node *node)
 {
@@ -32,6 +32,12 @@ static struct d_expr *check_offsetof(struct d_checker *k, const struct d_node *n
 
 static struct d_expr *check_stringof(struct d_checker *k, const struct d_node *node)
 {
+    /* Only a string's worth of such a copy is used, and a whole one may not fit in scratch memory.
+     */
+    const struct d_node *call = node->a;
+    if (call->kind == N_CALL && strcmp(call->a->text, "copyin") == 0 && call->list.count == 2)
+        return d_call_builtin(k, d_span_of(k, call), d_find_builtin("copyinstr"),
+                              d_check_list(k, &call->list));
     struct d_expr *operand = d_check_value(k, node->a);
     if (!d_is_scalar(operand->type) && !d_points(operand->type) && !d_is_text(operand->type))
         return d_reject(k, operand->span, "D_STRINGOF_TYPE", "stringof needs an address, not %s",

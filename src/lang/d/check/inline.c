@@ -29,7 +29,8 @@ static struct d_expr *bind_name(struct d_checker *k, const char *name, struct d_
     return binder;
 }
 
-/* A translation stays outermost, so that a member can still be taken from it; so does a cast string. */
+/* A translation stays outermost, so that a member can still be taken from it; so does a cast
+ * string. */
 static struct d_expr *enclose(struct d_checker *k, struct d_expr *binder, struct d_expr *body)
 {
     if (!binder)

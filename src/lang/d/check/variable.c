@@ -22,7 +22,7 @@ static struct d_slot slot_for(struct d_checker *k, const struct d_expr *value)
         return (struct d_slot){.type = &k->c->string};
     d_check_storable(k->c, value->type, value->span);
     return (struct d_slot){value->type, value->span,
-                           value->kind == X_INTEGER && value->type == &d_int};
+                           .may_widen = value->kind == X_INTEGER && value->type == &d_int};
 }
 
 static void widen_for(struct d_checker *k, struct d_slot *slot, const struct d_expr *value)
@@ -50,6 +50,8 @@ d_exprs d_check_keys(struct d_checker *k, struct span span, const char *name, d_
         return values;
     for (size_t i = 0; i < values.count; i++) {
         struct d_slot *slot = &slots->items[i];
+        if (slot->takes_addresses && d_is_scalar(values.items[i]->type))
+            values.items[i] = d_apply(k, "uaddr", values.items[i]);
         widen_for(k, slot, values.items[i]);
         if (d_is_assignable(slot->type, values.items[i]))
             values.items[i] = d_convert(k, values.items[i], slot->type);
@@ -63,14 +65,15 @@ static struct d_expr *use_variable(struct d_checker *k, struct span span,
                                    struct d_variable *variable, d_exprs keys)
 {
     bool may_be_absent = d_is_dynamic(variable) && variable->value.type->kind == D_STRING;
-    struct d_expr *use = d_expr_new(k, (struct d_expr){X_VARIABLE,
-                                         variable->may | (may_be_absent ? D_MAY_BE_NULL : 0),
-                                         .type = variable->value.type, .span = span, .list = keys,
-                                         .variable = variable});
+    struct d_expr *use = d_expr_new(
+        k, (struct d_expr){X_VARIABLE, variable->may | (may_be_absent ? D_MAY_BE_NULL : 0),
+                           .type = variable->value.type, .span = span, .list = keys,
+                           .variable = variable});
     return variable->keeps_text ? d_convert(k, use, &d_char_pointer) : use;
 }
 
-/* A pointer to a copy of a string would not outlive the clause, so such a variable is the string. */
+/* A pointer to a copy of a string would not outlive the clause, so such a variable is the string.
+ */
 static struct d_expr *storage_of(struct d_expr *target)
 {
     struct d_expr *string = d_string_behind(target);
@@ -234,7 +237,8 @@ struct d_expr *d_check_assignment(struct d_checker *k, const struct d_node *node
     struct span span = d_span_of(k, node);
     struct d_expr *value = node->b ? d_check_value(k, node->b) : d_constant(k, span, &d_int, 1);
     const struct d_node *name = new_name(k, node->a);
-    struct d_expr *target = storage_of(name ? declare_by_use(k, node, name, value) : d_check(k, node->a));
+    struct d_expr *target =
+        storage_of(name ? declare_by_use(k, node, name, value) : d_check(k, node->a));
     if (!check_target(k, target))
         return target;
     if (target->kind == X_VARIABLE) {

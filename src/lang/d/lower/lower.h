@@ -133,6 +133,8 @@ void d_read_bytes(struct d_lowering *l, struct ir_value to, struct ir_value to_o
 void d_open_scratch(struct d_lowering *l);
 /* Takes scratch memory, and returns its offset in l->scratch. */
 struct ir_value d_allocate(struct d_lowering *l, struct ir_value size);
+/* Makes the last allocation reach over the byte at this offset, if there is room. */
+void d_extend_allocation(struct d_lowering *l, struct ir_value offset);
 /* The offset in l->scratch of `count` bytes at an address, which faults unless they are in it. */
 struct ir_value d_scratch_offset(struct d_lowering *l, struct ir_value address,
                                  struct ir_value count);

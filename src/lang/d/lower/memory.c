@@ -181,6 +181,15 @@ struct ir_value d_allocate(struct d_lowering *l, struct ir_value size)
     return offset;
 }
 
+void d_extend_allocation(struct d_lowering *l, struct ir_value offset)
+{
+    struct ir_builder *b = &l->b;
+    ir_label full = ir_if(b, offset, IR_ULT, ir_const(scratch_capacity(l)));
+    ir_move(b, l->scratch_used,
+            ir_op(b, ir_op(b, offset, IR_OR, ir_const(7)), IR_ADD, ir_const(1)));
+    ir_place(b, full);
+}
+
 struct ir_value d_scratch_offset(struct d_lowering *l, struct ir_value address,
                                  struct ir_value count)
 {
