@@ -111,36 +111,35 @@ inline int __rq__disp_nrunnable(struct rq *queue) =
 /* Files. A vnode is a path, but the one that a file system covers is that mount. */
 
 typedef struct file file_t;
-typedef struct path vnode_t;
 
 typedef struct uf_entry {
     file_t *uf_file;
 } uf_entry_t;
 
-inline vnode_t *__task_struct__u_cdir(proc_t *p) = &p->fs->pwd;
-inline vnode_t *__task_struct__u_rdir(proc_t *p) = &p->fs->root;
+inline struct path *__task_struct__u_cdir(proc_t *p) = &p->fs->pwd;
+inline struct path *__task_struct__u_rdir(proc_t *p) = &p->fs->root;
 inline struct fdtable *__task_struct__u_finfo(proc_t *p) = p->files->fdt;
 inline uf_entry_t *__fdtable__fi_list(struct fdtable *table) = (uf_entry_t *)table->fd;
 inline int __fdtable__fi_nfiles(struct fdtable *table) = table->max_fds;
-inline vnode_t *__file__f_vnode(file_t *file) = &file->f_path;
+inline struct path *__file__f_vnode(file_t *file) = &file->f_path;
 inline offset_t __file__f_offset(file_t *file) = file->f_pos;
 
-inline char *__path__v_path(vnode_t *vnode) = (char *)d_path(vnode);
-inline struct vfsmount *__path__v_vfsp(vnode_t *vnode) = vnode->mnt;
+inline char *__path__v_path(struct path *vnode) = (char *)d_path(vnode);
+inline struct vfsmount *__path__v_vfsp(struct path *vnode) = vnode->mnt;
 inline struct vfsmount *__kernel_rootvfs = curthread->fs->root.mnt;
 inline struct mount *__vfsmount__vfs_vnodecovered(struct vfsmount *mounted) =
     __is_mounted(mounted) ? __mount_of(mounted) : NULL;
 inline char *__mount__v_path(struct mount *mount) = (char *)__mount_point(&mount->mnt);
 
 /* Solaris's number for each of Linux's sixteen types of file is a digit of this, from the right. */
-inline int __path__v_type(vnode_t *vnode) =
+inline int __path__v_type(struct path *vnode) =
     0x9050103020460 >> (vnode->dentry->d_inode->i_mode >> 12) * 4 & 15;
 
 /* fop_read and fop_write. A uio is just the size asked for, of which the return leaves a rest. */
 
 typedef struct __uio uio_t;
 
-inline vnode_t *__fop_argument0 = &((file_t *)arg0)->f_path;
+inline struct path *__fop_argument0 = &((file_t *)arg0)->f_path;
 inline uio_t *__fop_argument1 = (uio_t *)arg2;
 inline ssize_t ____uio__uio_resid(uio_t *uio) =
     (ssize_t)uio - (probename == "return" && arg1 > 0 ? arg1 : 0);

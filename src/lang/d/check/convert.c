@@ -46,7 +46,8 @@ struct d_expr *d_convert(struct d_checker *k, struct d_expr *value, const struct
     if (d_is_scalar(type) ? value->type == type && type->size >= 4 : d_same_type(value->type, type))
         return value;
     if (type->kind == D_STRING && d_string_behind(value))
-        return d_string_behind(value);
+        return d_expr_new(k, (struct d_expr){X_CONVERT, D_MAY_BE_TRACED, .type = type,
+                                             .span = value->span, .a = d_string_behind(value)});
     if (type->kind == D_ARRAY && d_is_text(type))
         value = d_convert(k, value, &k->c->string);
     else if (type->kind != D_STRING)

@@ -90,7 +90,7 @@ struct ir_value d_lower_conversion(struct d_lowering *l, const struct d_expr *co
     const struct d_expr *from = conversion->a;
     const struct d_type *to = conversion->type;
     if (to->kind == D_STRING)
-        return to_string(l, from);
+        return from->type->kind == D_STRING ? d_lower(l, from) : to_string(l, from);
     if (from->type->kind == D_STRING && d_is_scalar(to))
         return ir_extend(&l->b, string_address(l, from), d_ir_type(to));
     struct ir_value value = d_lower(l, from);
