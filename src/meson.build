@@ -11,6 +11,7 @@ foreach folder : [
   'agg',
   'report',
   'eval',
+  'publish',
   'ebpf',
   'live',
   'trace',

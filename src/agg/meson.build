@@ -1,1 +1,1 @@
-sources += files('histogram.c', 'sort.c', 'store.c', 'value.c')
+sources += files('histogram.c', 'sort.c', 'store.c', 'totals.c', 'value.c')

@@ -15,6 +15,22 @@ struct agg_store {
     struct agg_likeness likeness;
 };
 
+struct agg_table *agg_table_new(const struct ir_var *var, const struct agg_likeness *likeness)
+{
+    struct agg_table *table = xcalloc(1, sizeof(*table) + var->key_count * sizeof(struct datum));
+    table->var = var;
+    table->likeness = likeness;
+    agg_lay_out_value(table);
+    return table;
+}
+
+void agg_table_free(struct agg_table *table)
+{
+    agg_end_totals(table);
+    agg_remove_all(table);
+    free(table);
+}
+
 struct agg_store *agg_store_new(const struct ir_program *program)
 {
     struct agg_store *store = xcalloc(1, sizeof(*store));
@@ -27,11 +43,9 @@ void agg_store_free(struct agg_store *store)
 {
     if (!store)
         return;
-    vec_each(table, &store->tables) {
+    vec_each(table, &store->tables)
         if (*table)
-            agg_remove_all(*table);
-        free(*table);
-    }
+            agg_table_free(*table);
     vec_free(&store->tables);
     free(store);
 }
@@ -41,12 +55,8 @@ struct agg_table *agg_table_of(struct agg_store *store, const struct ir_var *var
     while (store->tables.count <= var->id)
         vec_push(NULL, &store->tables, NULL);
     struct agg_table **table = &store->tables.items[var->id];
-    if (!*table) {
-        *table = xcalloc(1, sizeof(**table) + var->key_count * sizeof(struct datum));
-        (*table)->var = var;
-        (*table)->likeness = &store->likeness;
-        agg_lay_out_value(*table);
-    }
+    if (!*table)
+        *table = agg_table_new(var, &store->likeness);
     return *table;
 }
 
@@ -273,6 +283,7 @@ struct agg_row *agg_insert(struct agg_table *table, const struct datum *keys)
 
 static void discard(struct agg_table *table, struct agg_row *row)
 {
+    agg_retire(table, row);
     agg_free_value(table, row);
     if (!table->holds) {
         free(row);

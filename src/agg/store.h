@@ -74,6 +74,7 @@ void agg_merge(struct agg_table *table, struct agg_row *row, const struct agg_su
 /* Forgets the row's samples, or zeroes its value, and keeps the row. */
 void agg_reset(struct agg_table *table, struct agg_row *row);
 struct agg_summary agg_summary(const struct agg_table *table, const struct agg_row *row);
+void agg_summary_add(struct agg_summary *summary, const struct agg_summary *more);
 int64_t agg_variance(const struct agg_summary *summary);
 /* Of the whole population, from the mean and the mean square as integers. */
 int64_t agg_deviation(struct agg_summary samples);

@@ -100,10 +100,11 @@ static void set_text(struct agg_text **place, struct datum value)
         free(old);
 }
 
-static void set_value(const struct agg_table *table, struct agg_row *row, struct datum value)
+static void set_value(struct agg_table *table, struct agg_row *row, struct datum value)
 {
     struct ir_type type = table->var->type;
     if (type.kind == IR_INT) {
+        agg_retire(table, row);
         row->words[0].number = value.number;
     } else if (type.kind == IR_STRING) {
         set_text(&row->words[0].text, value);
@@ -126,6 +127,7 @@ void agg_set(struct agg_table *table, struct agg_row *row, struct datum value)
 void agg_increase(struct agg_table *table, struct agg_row *row, int64_t amount)
 {
     row->words[0].bits += amount;
+    table->has_fallen |= amount < 0;
     if (!row->words[0].bits && table->var->zero_deletes)
         agg_remove(table, row);
 }
@@ -136,6 +138,7 @@ void agg_reset(struct agg_table *table, struct agg_row *row)
         set_value(table, row, (struct datum){0});
         return;
     }
+    agg_retire(table, row);
     agg_free_value(table, row);
     memset(row->words, 0, table->value_words * sizeof(*row->words));
 }
@@ -176,6 +179,7 @@ static void merge_summary(struct agg_parts at, union agg_word *words,
 void agg_merge(struct agg_table *table, struct agg_row *row, const struct agg_summary *samples,
                uint32_t bucket, int64_t weight)
 {
+    table->has_fallen |= table->parts.sum && samples->sum < 0;
     if (samples->count)
         merge_summary(table->parts, row->words, samples);
     if (!table->parts.histogram || !weight)
@@ -184,6 +188,33 @@ void agg_merge(struct agg_table *table, struct agg_row *row, const struct agg_su
     struct agg_histogram **histogram = &row->words[table->parts.histogram].histogram;
     if (bucket < bucket_count)
         *histogram = histogram_add(*histogram, bucket_count, bucket, weight);
+}
+
+void agg_summary_add(struct agg_summary *summary, const struct agg_summary *more)
+{
+    if (!more->count)
+        return;
+    if (!summary->count || more->min < summary->min)
+        summary->min = more->min;
+    if (!summary->count || more->max > summary->max)
+        summary->max = more->max;
+    summary->count += more->count;
+    summary->sum = ir_arithmetic(IR_ADD, summary->sum, more->sum);
+    summary->squares += more->squares;
+}
+
+void agg_add_row(struct agg_table *table, struct agg_row *row, const struct agg_row *other)
+{
+    if (table->var->type.kind != IR_STATS) {
+        row->words[0].bits += other->words[0].bits;
+        return;
+    }
+    struct agg_summary samples = agg_summary(table, other);
+    agg_merge(table, row, &samples, 0, 0);
+    uint32_t bucket_count = histogram_of(table, other) ? ir_bucket_count(&table->var->stats) : 0;
+    for (uint32_t i = 0; i < bucket_count; i++)
+        agg_merge(table, row, &(struct agg_summary){0}, i,
+                  histogram_weight(histogram_of(table, other), i));
 }
 
 void agg_sample(struct agg_table *table, struct agg_row *row, int64_t sample, int64_t weight)

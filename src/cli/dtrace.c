@@ -188,11 +188,17 @@ static int open_output(struct dtrace *d, const char *path)
 
 static int act_on_flags(struct dtrace *d)
 {
+    if (script_refuse_with_json(&d->shared, d->lists, "-l", &d->error) < 0 ||
+        script_refuse_with_json(&d->shared, d->options.folds_stacks, "--folded", &d->error) < 0)
+        return -1;
+    vec_each(deferred, &d->deferred)
+        if (deferred->flag == 'o' && open_output(d, deferred->value) < 0)
+            return -1;
+    d->request.output_fd = script_take_output(&d->shared, d->request.output_fd);
     vec_each(deferred, &d->deferred) {
         int flag = deferred->flag;
-        if ((flag == 'o'                  ? open_output(d, deferred->value)
-             : flag == 'c' || flag == 'p' ? add_target(d, flag, deferred->value)
-                                          : add_script(d, flag, deferred->value)) < 0)
+        if (flag != 'o' &&
+            (flag == 'c' || flag == 'p' ? add_target : add_script)(d, flag, deferred->value) < 0)
             return -1;
     }
     return 0;
@@ -301,6 +307,8 @@ int cmd_dtrace(int argc, char **argv)
                                    .options = &d.options,
                                    .output_fd = STDOUT_FILENO};
     int status = run(&d, argc, argv);
+    if (d.error.set)
+        script_tell_failure(&d.shared, d.request.output_fd, &d.error);
     vec_each(target, &d.targets)
         target_free(*target);
     catalogue_free(d.request.catalogue);

@@ -9,20 +9,29 @@
 /* As getopt_long returns them. A command's own long options stay below these. */
 enum script_flag {
     SCRIPT_MAP = 1024,
+    SCRIPT_JSON,
+    SCRIPT_METRICS,
 };
 
 /* Rows for a table of `struct option`. */
 // clang-format off
 #define SCRIPT_LONG_FLAGS \
-    {"map", required_argument, NULL, SCRIPT_MAP}
+    {"map", required_argument, NULL, SCRIPT_MAP}, \
+    {"json", no_argument, NULL, SCRIPT_JSON}, \
+    {"metrics", required_argument, NULL, SCRIPT_METRICS}
 // clang-format on
 
-#define SCRIPT_USAGE "  --map OLD=NEW    probe NEW wherever the script names OLD\n"
+#define SCRIPT_USAGE                                               \
+    "  --map OLD=NEW    probe NEW wherever the script names OLD\n" \
+    "  --json           print JSON Lines\n"                        \
+    "  --metrics PORT   serve the aggregations to Prometheus; HOST:PORT, to other machines\n"
 
 /* A zeroed one, with its arena, is the default. */
 struct script_flags {
     struct arena *arena;
     struct retarget map;
+    bool json;
+    const char *metrics_address;
 };
 
 static inline bool is_script_flag(int flag)
@@ -32,6 +41,16 @@ static inline bool is_script_flag(int flag)
 
 int script_take_flag(struct script_flags *flags, enum script_flag flag, const char *value,
                      struct error *error);
+/* Fails if `flag`, which prints in a form of its own, is given together with --json. */
+int script_refuse_with_json(const struct script_flags *flags, bool is_given, const char *flag,
+                            struct error *error);
+/*
+ * Returns where to write, in place of `fd`. JSON has the standard output to itself: what commands
+ * print that are started after this goes to the standard error.
+ */
+int script_take_output(const struct script_flags *flags, int fd);
 /* As session_run, with all that the flags ask for. */
 int script_run(struct script_flags *flags, struct ir_program *program, struct catalogue *catalogue,
                struct session_options *session, struct session_result *result, struct error *error);
+/* Adds the error to the output, if that is JSON. */
+void script_tell_failure(const struct script_flags *flags, int fd, const struct error *error);

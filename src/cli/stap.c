@@ -201,6 +201,10 @@ static int take_options(struct invocation *in, int argc, char **argv)
     }
     if (in->command && in->pid)
         error_set(&in->error, "-c and -x each name the target: give only one");
+    script_refuse_with_json(&in->shared, in->listed, "-l", &in->error);
+    script_refuse_with_json(&in->shared, in->options.folds_stacks, "--folded", &in->error);
+    if (!in->output && !in->done)
+        in->session.output_fd = script_take_output(&in->shared, STDOUT_FILENO);
     return in->error.set ? -1 : 0;
 }
 
@@ -355,8 +359,10 @@ int cmd_stap(int argc, char **argv)
         const struct source *source = read_script(&in, argv + optind);
         status = source ? make_passes(&in, source) : -1;
     }
-    if (status < 0)
+    if (status < 0) {
+        script_tell_failure(&in.shared, in.session.output_fd, &in.error);
         report(&in.error);
+    }
     if (in.target)
         target_free(in.target);
     if (in.output && in.session.output_fd > STDERR_FILENO)

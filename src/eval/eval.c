@@ -131,6 +131,8 @@ static const struct step *emit(struct eval *eval, int64_t *frame, const struct s
 {
     struct host *host = eval->host;
     eval->failed = run_action(eval, frame, step, NULL) < 0;
+    if (host->after_action)
+        host->after_action(host);
     if (host->out.length >= FLUSH_BYTES && host->flush)
         host->flush(host);
     return eval->failed ? NULL : step + 1;

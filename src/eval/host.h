@@ -7,12 +7,14 @@
 #include "base/error.h"
 
 struct host;
+struct json_lines;
 struct symbolizer;
 
 /* Where a firing came from: live, the host's own timers, or one day a recording. */
 struct host_event {
     uint32_t probe;
     uint32_t cpu;
+    uint64_t time_ns;
 };
 
 /* How the evaluator learns about the world. */
@@ -36,9 +38,13 @@ struct host {
     bool escapes;      /* it goes to a terminal, so traced text must pass through escape_controls */
     /* Writes `out`. Call it before writing anywhere else, and now and then in a long report. */
     void (*flush)(struct host *host);
+    /* Both are NULL unless the output is to be JSON: see publish/json.h. */
+    struct json_lines *json;
+    void (*after_action)(struct host *host);
 
     uint64_t *losses; /* for each of the program's kinds */
     uint64_t *drops;  /* for each variable: elements that it had no room for */
+    uint64_t *said; /* for each of both in turn: how many have been reported, and taken from them */
 
     bool ending;    /* the handlers of the end are running: a STOP replaces the status */
     bool signalled; /* a signal ended the run */

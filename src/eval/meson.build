@@ -1,1 +1,1 @@
-sources += files('eval.c', 'memory.c', 'plan.c', 'variables.c')
+sources += files('eval.c', 'ledger.c', 'memory.c', 'plan.c', 'variables.c')

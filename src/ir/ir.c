@@ -1,21 +1,31 @@
 #include "ir/ir.h"
 
-static const char *const LOSSES[IR_LOSS_KINDS] = {
-    [IR_LOSS_RECORD] = "records dropped: the buffer was full",
-    [IR_LOSS_DELTA] = "updates dropped: the buffer was full",
-    [IR_LOSS_CUT] = "strings cut short",
-    [IR_LOSS_NESTED] = "firings skipped: too many handlers were under way on one CPU",
-    [IR_LOSS_LOCK] = "firings skipped: another handler held their global variables",
-    [IR_LOSS_THREAD] = "firings skipped: the kernel could not give their thread's variables",
-    [IR_LOSS_ENDLESS] = "firings stopped early: they looped or recursed too much",
-    [IR_LOSS_MISSED] = "firings missed: the kernel did not run their handler",
-    [IR_LOSS_TICK] = "timer ticks merged with the next: sonde was busy",
-    [IR_LOSS_STACK] = "user stacks cut short: they came faster than sonde could read their files",
-    [IR_LOSS_FILE] = "user addresses left without names: sonde had no room for another file",
-    [IR_LOSS_ARGUMENT] = "values read as 0: they were not to be had where their probe fired",
-    [IR_LOSS_DEPTH] = ("returns were at the kernel's limit of 64 nested return probes, and deeper "
-                       "ones are missed; SONDE_WITHOUT=uretprobe probes each RET instead"),
-    [IR_LOSS_LIBRARY] = "libraries may have run before their probes were attached: sonde was busy",
+static const struct ir_loss LOSSES[IR_LOSS_KINDS] = {
+    [IR_LOSS_RECORD] = {"records", "records dropped: the buffer was full"},
+    [IR_LOSS_DELTA] = {"updates", "updates dropped: the buffer was full"},
+    [IR_LOSS_CUT] = {"string_ends", "strings cut short"},
+    [IR_LOSS_NESTED] = {"nested_firings",
+                        "firings skipped: too many handlers were under way on one CPU"},
+    [IR_LOSS_LOCK] = {"locked_out_firings",
+                      "firings skipped: another handler held their global variables"},
+    [IR_LOSS_THREAD] = {"threadless_firings",
+                        "firings skipped: the kernel could not give their thread's variables"},
+    [IR_LOSS_ENDLESS] = {"endless_firings",
+                         "firings stopped early: they looped or recursed too much"},
+    [IR_LOSS_MISSED] = {"missed_firings", "firings missed: the kernel did not run their handler"},
+    [IR_LOSS_TICK] = {"ticks", "timer ticks merged with the next: sonde was busy"},
+    [IR_LOSS_STACK] = {"stack_ends",
+                       "user stacks cut short: they came faster than sonde could read their files"},
+    [IR_LOSS_FILE] = {"symbols",
+                      "user addresses left without names: sonde had no room for another file"},
+    [IR_LOSS_ARGUMENT] = {"arguments",
+                          "values read as 0: they were not to be had where their probe fired"},
+    [IR_LOSS_DEPTH] = {"deep_returns",
+                       "returns were at the kernel's limit of 64 nested return probes, and deeper "
+                       "ones are missed; SONDE_WITHOUT=uretprobe probes each RET instead"},
+    [IR_LOSS_LIBRARY] =
+        {"late_libraries",
+         "libraries may have run before their probes were attached: sonde was busy"},
 };
 
 struct ir_program *ir_program_new(struct arena *arena, uint32_t string_size)
@@ -26,7 +36,7 @@ struct ir_program *ir_program_new(struct arena *arena, uint32_t string_size)
     program->default_limit = 100000;
     program->max_depth = 16;
     for (size_t i = 0; i < IR_LOSS_KINDS; i++)
-        ir_loss_new(program, LOSSES[i], NULL);
+        ir_loss_new(program, LOSSES[i]);
     return program;
 }
 
@@ -61,9 +71,9 @@ void ir_clause_add(struct ir_program *program, struct ir_function *function, con
     vec_push(program->arena, &program->clauses, (struct ir_clause){function, copy, probe_count});
 }
 
-uint32_t ir_loss_new(struct ir_program *program, const char *what, const char *remedy)
+uint32_t ir_loss_new(struct ir_program *program, struct ir_loss loss)
 {
-    vec_push(program->arena, &program->losses, (struct ir_loss){what, remedy});
+    vec_push(program->arena, &program->losses, loss);
     return program->losses.count - 1;
 }
 

@@ -175,6 +175,7 @@ enum ir_loss_kind {
 };
 
 struct ir_loss {
+    const char *name;   /* for programs: "records" */
     const char *what;   /* follows the count: "records dropped" */
     const char *remedy; /* in the terms of the script's own command; may be NULL */
 };
@@ -205,7 +206,7 @@ struct ir_var *ir_var_new(struct ir_program *program, struct ir_var model);
 /* Copies the ids. */
 void ir_clause_add(struct ir_program *program, struct ir_function *function, const uint32_t *probes,
                    uint32_t probe_count);
-uint32_t ir_loss_new(struct ir_program *program, const char *what, const char *remedy);
+uint32_t ir_loss_new(struct ir_program *program, struct ir_loss loss);
 
 struct ir_type ir_type_of(const struct ir_function *function, struct ir_value value);
 bool ir_same_value(struct ir_value a, struct ir_value b);

@@ -36,6 +36,7 @@ struct ir_result {
     enum ir_measure measure;
     struct ir_result_key *keys;
     const int64_t *divisor; /* of the values that are shown, as it is now; NULL for 1 */
+    bool prints_itself;     /* at the end, unless the script has printed it */
     bool is_weighted;       /* a sample may count more than once in its bucket */
     /*
      * For a language whose stacks are strings, else NULL. Returns whether the key is one; if so,

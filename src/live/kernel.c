@@ -139,13 +139,15 @@ static void run_action(struct kernel *k, const struct entry *entry, uint32_t cpu
     struct host *host = k->host;
     settle_entry(host->symbolizer, site, entry, k->fields, &k->settled);
     uint32_t probe = site->probe ? site->probe : k->fields[site->field_count - 1].number;
-    host->event = (struct host_event){probe, cpu};
+    host->event = (struct host_event){probe, cpu, merge_time_of(entry)};
     if (touches)
         sync_pull(&k->sync, touches);
     if (site->action->function)
         eval_run(k->eval, site->action->function, k->fields);
     else
         site->action->run(site->action, host, k->fields, NULL);
+    if (host->after_action)
+        host->after_action(host);
     if (touches)
         sync_push(&k->sync, touches);
     if (host->out.length >= FLUSH_BYTES)

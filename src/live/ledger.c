@@ -3,24 +3,25 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static void say(struct host *host, uint64_t *count, const char *what, const char *name,
-                const char *remedy)
+#include "eval/ledger.h"
+#include "publish/json.h"
+
+static void say(struct host *host, const struct ledger_entry *entry)
 {
-    if (!*count)
-        return;
+    const char *remedy = entry->loss.remedy;
+    if (host->json)
+        json_put_loss(host, entry->loss, entry->variable, entry->unsaid);
     host->flush(host);
-    fprintf(stderr, "sonde: %" PRIu64 " %s%s%s%s\n", *count, what, name, remedy ? "; " : "",
-            remedy ? remedy : "");
-    *count = 0;
+    fprintf(stderr, "sonde: %" PRIu64 " %s%s%s%s%s\n", entry->unsaid, entry->loss.what,
+            entry->variable ? " in " : "", entry->variable ? entry->variable : "",
+            remedy ? "; " : "", remedy ? remedy : "");
 }
 
 void ledger_report(struct host *host)
 {
-    const struct ir_program *program = host->program;
-    for (size_t i = 0; i < program->losses.count; i++)
-        say(host, &host->losses[i], program->losses.items[i].what, "",
-            program->losses.items[i].remedy);
-    vec_each(var, &program->vars)
-        say(host, &host->drops[(*var)->id], "elements dropped: there was no room in ", (*var)->name,
-            (*var)->remedy);
+    for (struct ledger_entry entry = {0}; ledger_next(host, &entry);) {
+        if (entry.unsaid)
+            say(host, &entry);
+        ledger_mark_said(host, &entry);
+    }
 }

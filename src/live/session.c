@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "ebpf/generate.h"
 #include "ebpf/listing.h"
+#include "eval/watcher.h"
 #include "ir/listing.h"
 #include "live/feed.h"
 #include "live/kernel.h"
@@ -49,9 +50,15 @@ static bool goes_on(const struct session *s)
     return !s->host.stopped && !s->host.error.set && !s->reader_gone && !signals_came();
 }
 
+static uint64_t present_ns(const struct session *s)
+{
+    return s->options->feed ? s->options->feed->now_ns : clock_ns(CLOCK_MONOTONIC);
+}
+
 static void run_handler(struct session *s, const struct handler *handler)
 {
-    s->host.event = (struct host_event){handler->probes.items[0]->id, sched_getcpu()};
+    s->host.event =
+        (struct host_event){handler->probes.items[0]->id, sched_getcpu(), present_ns(s)};
     if (s->options->feed)
         s->options->feed->run_handler(s->options->feed, handler);
     else if (s->kernel)
@@ -59,7 +66,7 @@ static void run_handler(struct session *s, const struct handler *handler)
     else
         eval_run(s->eval, handler->function, NULL);
     if (handler->hook != HOOK_BEGIN)
-        flush_output(&s->host);
+        s->host.flush(&s->host);
 }
 
 static void run_hook(struct session *s, enum probe_hook hook)
@@ -67,11 +74,6 @@ static void run_hook(struct session *s, enum probe_hook hook)
     vec_each(handler, &s->plan.handlers)
         if (handler->hook == hook && !s->host.error.set)
             run_handler(s, handler);
-}
-
-static uint64_t present_ns(const struct session *s)
-{
-    return s->options->feed ? s->options->feed->now_ns : clock_ns(CLOCK_MONOTONIC);
 }
 
 /* Waits for news until `until_ns`. Returns false once the last target has ended. */
@@ -107,16 +109,40 @@ static void release(struct session *s)
     if (s->kernel)
         kernel_arm(s->kernel);
     /* Whoever sees what BEGIN has printed may count on the probes. */
-    flush_output(&s->host);
+    s->host.flush(&s->host);
     for (size_t i = 0; i < s->options->target_count; i++) {
         target_release(s->options->targets[i]);
         vec_push(NULL, &s->waits, (struct pollfd){target_fd(s->options->targets[i]), POLLIN, 0});
     }
+    if (s->options->watcher)
+        vec_push(NULL, &s->waits, (struct pollfd){s->options->watcher->fd, POLLIN, 0});
     if (s->kernel) {
         vec_push(NULL, &s->waits, (struct pollfd){kernel_fd(s->kernel), POLLIN, 0});
         vec_push(NULL, &s->waits, (struct pollfd){kernel_news_fd(s->kernel), POLLIN, 0});
         vec_push(NULL, &s->waits, (struct pollfd){kernel_late_fd(s->kernel), POLLIN, 0});
     }
+}
+
+static void look(struct host *host, const struct ir_function *function)
+{
+    struct session *s = (struct session *)host;
+    if (!s->kernel) {
+        eval_run(s->eval, function, NULL);
+        return;
+    }
+    kernel_collect(s->kernel, true);
+    kernel_count_losses(s->kernel);
+    kernel_run_on_host(s->kernel, function);
+}
+
+/* Returns by when it must be served again. */
+static uint64_t serve_watcher(struct session *s)
+{
+    struct watcher *watcher = s->options->watcher;
+    if (!watcher || watcher->fd < 0)
+        return UINT64_MAX;
+    uint64_t patience_ns = watcher->serve(watcher, look);
+    return present_ns(s) + patience_ns;
 }
 
 static void trace(struct session *s)
@@ -127,7 +153,8 @@ static void trace(struct session *s)
     timers_start(&s->timers, &s->plan, now_ns);
     for (bool alive = true; alive && goes_on(s) && now_ns < end_ns;) {
         struct timer *timer = timers_next(&s->timers);
-        alive = wait_until(s, earlier(earlier(end_ns, ledger_ns), timer ? timer->due_ns : end_ns));
+        uint64_t until_ns = earlier(earlier(end_ns, ledger_ns), serve_watcher(s));
+        alive = wait_until(s, earlier(until_ns, timer ? timer->due_ns : end_ns));
         now_ns = present_ns(s);
         bool due = timer && timer->due_ns <= now_ns;
         if (s->kernel && !kernel_collect(s->kernel, due))
@@ -150,14 +177,14 @@ static void run(struct session *s, struct session_result *result)
         release(s);
         trace(s);
     }
-    flush_output(&s->host);
+    s->host.flush(&s->host);
     result->interrupted = s->host.signalled = signals_came();
     signals_forgive();
     if (s->kernel)
         kernel_finish(s->kernel);
     s->host.ending = true;
     run_hook(s, HOOK_END);
-    flush_output(&s->host);
+    s->host.flush(&s->host);
     if (s->options->feed)
         s->options->feed->finish(s->options->feed);
     report_losses(s);
@@ -210,9 +237,12 @@ int session_run(struct ir_program *program, struct catalogue *catalogue,
         .flush = flush_output,
         .losses = arena_array(program->arena, uint64_t, program->losses.count),
         .drops = arena_array(program->arena, uint64_t, program->vars.count),
+        .said = arena_array(program->arena, uint64_t, program->losses.count + program->vars.count),
         .interrupted = signals_impatience(),
     };
     settle_keys(s.host.store, s.host.symbolizer);
+    if (options->watcher)
+        options->watcher->begin(options->watcher, &s.host);
     s.eval = eval_new(&s.host);
     signals_catch();
     if (plan_needs_kernel(&s.plan))

@@ -6,6 +6,7 @@
 #include "probe/catalogue.h"
 
 struct feed;
+struct watcher;
 
 struct session_options {
     struct target *const *targets; /* released after the start; the run ends when all have ended */
@@ -20,7 +21,8 @@ struct session_options {
     /* Told of records that a CPU has dropped, after the actions of those before. May be NULL. */
     void (*on_lost_records)(void *listener, uint32_t cpu, uint64_t count);
     void *listener;
-    struct feed *feed; /* NULL to trace the running kernel */
+    struct feed *feed;       /* NULL to trace the running kernel */
+    struct watcher *watcher; /* may be NULL */
 };
 
 struct session_result {

@@ -1,5 +1,6 @@
 #include "live/sync.h"
 
+#include "agg/totals.h"
 #include "live/cells.h"
 #include "opt/reach.h"
 
@@ -157,7 +158,7 @@ void sync_pull(struct sync *sync, const uint8_t *touches)
             if (!t.var->key_count && !have_scalars)
                 copy_scalars(sync, touches);
             have_scalars |= !t.var->key_count;
-            agg_remove_all(t.table);
+            agg_forget_all(t.table);
             (t.var->key_count ? pull_array : pull_scalar)(&t);
         }
         if (touches[t.var->id] & TOUCH_WRITE && !t.takes)

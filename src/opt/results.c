@@ -2,6 +2,7 @@
 
 #include "ir/build.h"
 #include "opt/reach.h"
+#include "opt/rewrite.h"
 
 static bool is_report(struct catalogue *catalogue, const struct ir_clause *clause)
 {
@@ -43,4 +44,30 @@ const struct ir_function *results_add_ending(struct ir_program *program, struct 
     ir_return(&b, IR_NO_VALUE);
     ir_clause_add(program, b.function, &(uint32_t){PROBE_END}, 1);
     return b.function;
+}
+
+static bool is_negative(const struct ir_insn **definitions, struct ir_value value)
+{
+    const struct ir_insn *origin = origin_of(definitions, value);
+    if (origin && origin->op == IR_SUB)
+        return ir_same_value(origin->a, ir_const(0));
+    return value.form == IR_CONST && value.constant < 0;
+}
+
+bool result_only_grows(const struct ir_program *program, const struct ir_result *result)
+{
+    bool grows = false, does_more = false;
+    vec_each(function, &program->functions) {
+        const struct ir_insn **definitions = sole_definitions(*function);
+        vec_each(insn, &(*function)->insns) {
+            bool adds = insn->op == IR_INCREASE || insn->op == IR_SAMPLE;
+            if (insn->var != result->var)
+                continue;
+            grows |= adds;
+            does_more |= adds ? is_negative(definitions, insn->a)
+                              : insn->op == IR_SET && !ir_same_value(insn->a, ir_const(0));
+        }
+        free(definitions);
+    }
+    return grows && !does_more;
 }

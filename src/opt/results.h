@@ -15,3 +15,5 @@ ir_result_list results_to_show(const struct ir_program *program, struct catalogu
  */
 const struct ir_function *results_add_ending(struct ir_program *program, struct ir_action *action,
                                              const ir_result_list *results);
+/* Whether the script only adds to a result or clears it, as far as its text shows. */
+bool result_only_grows(const struct ir_program *program, const struct ir_result *result);

@@ -74,8 +74,8 @@ static void build_program(struct recorder *r)
 {
     const struct record_options *options = r->options;
     r->program = ir_program_new(r->arena, PATH_SIZE);
-    r->program->losses.items[IR_LOSS_RECORD] =
-        (struct ir_loss){"events lost: the buffer was full", "the trace marks where; raise -b"};
+    r->program->losses.items[IR_LOSS_RECORD] = (struct ir_loss){
+        "events", "events lost: the buffer was full", "the trace marks where; raise -b"};
     r->followed = ir_var_new(r->program, (struct ir_var){.name = "the list of followed processes",
                                                          .type = IR_I64,
                                                          .keys = &IR_I64,

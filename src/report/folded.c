@@ -36,15 +36,20 @@ static void add_place(struct strbuf *line, struct symbolizer *symbolizer, uint64
     add_name(line, text, strlen(text));
 }
 
+void folded_add_stack(struct strbuf *line, struct symbolizer *symbolizer, struct frames frames)
+{
+    if (frames.incomplete)
+        add_name(line, INCOMPLETE_NAME, strlen(INCOMPLETE_NAME));
+    for (size_t i = frames.count; i-- > 0;)
+        add_place(line, symbolizer, frames.words[i * frames.stride]);
+}
+
 void folded_add_frames(struct folded *folded, struct symbolizer *symbolizer, struct frames frames)
 {
     bool in_kernel = frames.count && place_file(frames.words[0]) == PLACE_KERNEL;
     struct strbuf *line = &folded->parts[1 + in_kernel];
     folded->has_frames = true;
-    if (frames.incomplete)
-        add_name(line, INCOMPLETE_NAME, strlen(INCOMPLETE_NAME));
-    for (size_t i = frames.count; i-- > 0;)
-        add_place(line, symbolizer, frames.words[i * frames.stride]);
+    folded_add_stack(line, symbolizer, frames);
 }
 
 void folded_end_line(struct folded *folded, int64_t value, bool adds_up)

@@ -21,3 +21,6 @@ void folded_add_frames(struct folded *folded, struct symbolizer *symbolizer, str
 void folded_end_line(struct folded *folded, int64_t value, bool adds_up);
 /* Writes the lines in order of their text, unless `out` is NULL, and empties it. */
 void folded_finish(struct folded *folded, struct strbuf *out);
+
+/* Adds "outermost;...;innermost" to a line of one's own. */
+void folded_add_stack(struct strbuf *line, struct symbolizer *symbolizer, struct frames frames);

@@ -48,6 +48,12 @@ void text_hex(struct strbuf *out, uint64_t number)
     out->length += 2 + count;
 }
 
+void text_hex_bytes(struct strbuf *out, const char *bytes, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        strbuf_printf(out, "%02x", (unsigned char)bytes[i]);
+}
+
 void text_seconds(struct strbuf *out, int64_t ns)
 {
     uint64_t size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
@@ -76,7 +82,9 @@ static size_t character_length(const unsigned char *c, size_t left)
                                                                                          : 0;
 }
 
-static void add_escaping(struct strbuf *out, const char *bytes, size_t length, bool json)
+/* Those in `named` get their usual escapes, and the others `numbered`, and two digits. */
+static void add_escaping(struct strbuf *out, const char *bytes, size_t length, const char *named,
+                         const char *numbered)
 {
     const unsigned char *text = (const unsigned char *)bytes;
     size_t start = 0;
@@ -88,10 +96,10 @@ static void add_escaping(struct strbuf *out, const char *bytes, size_t length, b
         if (plain)
             continue;
         strbuf_add(out, bytes + start, i - start);
-        if (c == '"' || c == '\\' || c == '\n' || c == '\t')
-            strbuf_printf(out, "\\%c", c == '\n' ? 'n' : c == '\t' ? 't' : c);
+        if (c && strchr(named, c))
+            strbuf_add(out, (char[]){'\\', (char)(c == '\n' ? 'n' : c == '\t' ? 't' : c)}, 2);
         else
-            strbuf_printf(out, json ? "\\u%04x" : "\\x%02x", c);
+            strbuf_printf(out, "%s%02x", numbered, c);
         start = ++i;
     }
     strbuf_add(out, bytes + start, length - start);
@@ -99,12 +107,19 @@ static void add_escaping(struct strbuf *out, const char *bytes, size_t length, b
 
 void text_escaped(struct strbuf *out, const char *bytes, size_t length)
 {
-    add_escaping(out, bytes, length, false);
+    add_escaping(out, bytes, length, "\"\\\n\t", "\\x");
 }
 
 void text_json(struct strbuf *out, const char *bytes, size_t length)
 {
     strbuf_putc(out, '"');
-    add_escaping(out, bytes, length, true);
+    add_escaping(out, bytes, length, "\"\\\n\t", "\\u00");
+    strbuf_putc(out, '"');
+}
+
+void text_label(struct strbuf *out, const char *bytes, size_t length)
+{
+    strbuf_putc(out, '"');
+    add_escaping(out, bytes, length, "\"\\\n", "\\\\x");
     strbuf_putc(out, '"');
 }

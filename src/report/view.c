@@ -1,5 +1,6 @@
 #include "report/view.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 
@@ -112,6 +113,20 @@ int64_t view_measure(const struct agg_table *table, const struct agg_row *row,
     }
 }
 
+const char *view_measure_name(enum ir_measure measure)
+{
+    static const char *const NAMES[] = {[IR_MEASURE_COUNT] = "count",
+                                        [IR_MEASURE_SUM] = "sum",
+                                        [IR_MEASURE_MEAN] = "avg",
+                                        [IR_MEASURE_MIN] = "min",
+                                        [IR_MEASURE_MAX] = "max",
+                                        [IR_MEASURE_DEVIATION] = "stddev",
+                                        [IR_MEASURE_HISTOGRAM] = "histogram",
+                                        [IR_MEASURE_SAMPLES] = "samples",
+                                        [IR_MEASURE_NUMBER] = "number"};
+    return NAMES[measure];
+}
+
 const struct view_row *view_row(struct view *view, const struct agg_row *row)
 {
     const struct ir_var *var = view->result->var;
@@ -155,12 +170,20 @@ const struct view_row *view_next(struct view *view)
     return view_row(view, view->order.items[view->passed++].row);
 }
 
+/* Of self->_x, x; "" if there is none. */
+static const char *last_identifier(const char *name)
+{
+    const char *start = name ? name + strlen(name) : "";
+    while (name && start > name && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
+        start--;
+    return start + strspn(start, "_0123456789");
+}
+
 /* A key with no name of its own, or with that of an earlier key, goes by its position. */
 static const char *name_key(struct view *view, uint32_t index)
 {
-    const char *name = view->result->keys[index].name;
-    name = name ? name + strspn(name, "_$") : "";
-    bool is_plain = *name >= 'A' && !strchr(name, '$') && fnmatch("key[0-9]*", name, 0) != 0;
+    const char *name = last_identifier(view->result->keys[index].name);
+    bool is_plain = *name && fnmatch("key[0-9]*", name, 0) != 0;
     for (uint32_t i = 0; i < index; i++)
         is_plain &= strcmp(name, view->key_names[i]) != 0;
     return is_plain ? name : arena_printf(&view->arena, "key%u", index + 1);

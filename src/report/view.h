@@ -75,3 +75,4 @@ void view_add_buckets(view_buckets *buckets, const struct ir_stats *stats, const
 /* What a row's value is, for a measure. */
 int64_t view_measure(const struct agg_table *table, const struct agg_row *row,
                      enum ir_measure measure);
+const char *view_measure_name(enum ir_measure measure);

@@ -151,7 +151,7 @@ struct ir_program *generate(struct arena *arena, const struct recipe *recipe,
     struct generator g = {.state = recipe->seed, .recipe = recipe, .statements = statements};
     g.state = any_bits(&g);
     g.b.program = ir_program_new(arena, ANY_OF(&g, STRING_SIZES));
-    g.loss = ir_loss_new(g.b.program, "losses of the program's own", NULL);
+    g.loss = ir_loss_new(g.b.program, (struct ir_loss){"own", "losses of the program's own", NULL});
     for (uint32_t count = 1 + below(&g, 6); count--;)
         declare_variable(&g);
     for (uint32_t count = below(&g, 3); count--;)

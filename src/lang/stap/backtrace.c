@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "lang/stap/lower.h"
+#include "publish/json.h"
 
 struct showing {
     struct host *host;
@@ -116,6 +117,8 @@ int stap_show_stack(const struct ir_action *action, struct host *host, const str
                     struct datum *result)
 {
     struct showing s = begin(action, host, result);
+    if (host->json && !result)
+        json_add_value(host, IR_STACK_OF(args[0].length), false, args[0]);
     struct frames frames = symbolizer_frames(host->symbolizer, args[0].bytes, args[0].length);
     for (size_t i = 0; i < frames.count + frames.incomplete; i++)
         put_place(&s, frames.words[i * frames.stride], frames.words[(i + 1) * frames.stride - 1]);

@@ -6,6 +6,7 @@
 #include "lang/stap/builtins.h"
 #include "lang/stap/lower.h"
 #include "lang/stap/regex.h"
+#include "publish/json.h"
 
 static int run_warn(const struct ir_action *action, struct host *host, const struct datum *args,
                     struct datum *result)
@@ -16,6 +17,8 @@ static int run_warn(const struct ir_action *action, struct host *host, const str
     struct strbuf line = {0};
     size_t length = args[0].length;
     escape_controls(&line, args[0].bytes, length - (length && args[0].bytes[length - 1] == '\n'));
+    if (host->json)
+        json_put_message(host, "warning", strbuf_text(&line), line.length);
     host->flush(host);
     fprintf(stderr, "WARNING: %s\n", strbuf_text(&line));
     strbuf_free(&line);

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "lang/stap/lower.h"
+#include "publish/json.h"
 
 /* The code that raises a fault. It stands at the end of its function, out of the way. */
 struct fault_stub {
@@ -98,18 +99,21 @@ static void add_place(struct strbuf *line, const struct node *place)
     }
 }
 
-static void show(const struct lowering *l, const struct fault *fault, const struct datum *args)
+static void show(const struct lowering *l, struct host *host, const struct fault *fault,
+                 const struct datum *args)
 {
     struct strbuf line = {0};
     const char *message = fault->message ? fault->message : args[3].bytes;
     size_t length = strlen(message);
-    strbuf_puts(&line, "ERROR: ");
     escape_controls(&line, message, length - (length && message[length - 1] == '\n'));
     if (fault->has_address)
         strbuf_printf(&line, " at 0x%lx", args[2].number);
     if (!(fault->flags & FAULT_OF_SCRIPT))
         add_place(&line, l->places.items[args[1].number]);
-    fprintf(stderr, "%s\n", strbuf_text(&line));
+    if (host->json)
+        json_put_message(host, "error", strbuf_text(&line), line.length);
+    host->flush(host);
+    fprintf(stderr, "ERROR: %s\n", strbuf_text(&line));
     strbuf_free(&line);
 }
 
@@ -121,10 +125,8 @@ static int report(const struct ir_action *action, struct host *host, const struc
     const struct lowering *l = ((const struct stap_action *)action)->lowering;
     struct script *s = l->script;
     s->error_count++;
-    if (!s->options->quiet_errors) {
-        host->flush(host);
-        show(l, &l->faults.items[llabs(args[0].number) - 1], args);
-    }
+    if (!s->options->quiet_errors)
+        show(l, host, &l->faults.items[llabs(args[0].number) - 1], args);
     if (has_failed(s, host)) {
         host->stopped = true;
         host->status = EXIT_FAILURE;

@@ -6,6 +6,7 @@
 #include "lang/stap/format.h"
 #include "lang/stap/histogram.h"
 #include "lang/stap/lower.h"
+#include "publish/json.h"
 
 enum {
     MAX_MEMORY_BYTES = 1024, /* for one %m or %M */
@@ -18,14 +19,42 @@ struct print_action {
     const struct ir_stats *stats; /* of a histogram */
 };
 
+static uint32_t value_count(const struct format_piece *piece)
+{
+    return (piece->conversion != 0) + (piece->width == FORMAT_STAR) +
+           (piece->precision == FORMAT_STAR);
+}
+
+static void note_values(struct host *host, const struct stap_format *format,
+                        const struct datum *args)
+{
+    vec_each(piece, &format->pieces) {
+        char letter = piece->conversion;
+        args += value_count(piece);
+        if (letter == 'm' || letter == 'M')
+            json_add_bytes(host, args[-1].bytes,
+                           piece->precision == FORMAT_STAR ? args[-2].number
+                           : piece->precision              ? args[-1].length
+                                                           : 0);
+        else if (letter)
+            json_add_value(host,
+                           letter == 's'             ? IR_STRING_OF(0)
+                           : strchr("uxXop", letter) ? IR_U64
+                                                     : IR_I64,
+                           false, args[-1]);
+    }
+}
+
 static int print_values(const struct ir_action *action, struct host *host, const struct datum *args,
                         struct datum *result)
 {
+    const struct stap_format *format = &((const struct print_action *)action)->format;
     size_t start = host->out.length;
-    stap_format_fill(&host->out, &((const struct print_action *)action)->format, args,
-                     !result && host->escapes);
+    stap_format_fill(&host->out, format, args, !result && host->escapes);
     if (result)
         stap_answer(host, start, result);
+    else if (host->json)
+        note_values(host, format, args);
     return 0;
 }
 
@@ -41,6 +70,8 @@ static int print_histogram(const struct ir_action *action, struct host *host,
                         &print->base.lowering->script->options->limits);
     strbuf_add(&host->out, vec_last(&print->format.pieces).text,
                vec_last(&print->format.pieces).length);
+    if (host->json && !result)
+        json_add_histogram(host, print->stats, counts);
     free(counts);
     if (result)
         stap_answer(host, start, result);
@@ -104,12 +135,6 @@ static struct ir_value number_text(struct emitter *e, const struct format_piece 
         digits = ir_join(b, filling(b, '0', ir_op(b, width, IR_SUB, ir_length(b, prefix)), digits),
                          digits);
     return ir_join(b, prefix, digits);
-}
-
-static uint32_t value_count(const struct format_piece *piece)
-{
-    return (piece->conversion != 0) + (piece->width == FORMAT_STAR) +
-           (piece->precision == FORMAT_STAR);
 }
 
 /* Its values are the parameters after the first. */

@@ -162,7 +162,10 @@ int stap_add_prologues(struct ir_program *program, struct catalogue *catalogue, 
             *is_added = program;
             if (!model.error_loss)
                 model.error_loss = ir_loss_new(
-                    program, "firings lost, as what they are derived from was unreadable", NULL);
+                    program,
+                    (struct ir_loss){"derived_firings",
+                                     "firings lost, as what they are derived from was unreadable",
+                                     NULL});
             if (add_prologue(model))
                 return -1;
         }

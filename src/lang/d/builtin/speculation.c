@@ -10,10 +10,13 @@ static struct ir_var *taken(struct d_lowering *l)
     struct d_unit *unit = l->unit;
     if (unit->speculations)
         return unit->speculations;
-    unit->no_speculation_loss =
-        ir_loss_new(unit->program, "speculations refused: none was free", "raise -x nspec");
+    unit->no_speculation_loss = ir_loss_new(
+        unit->program,
+        (struct ir_loss){"speculations", "speculations refused: none was free", "raise -x nspec"});
     l->c->console.speculation_loss = ir_loss_new(
-        unit->program, "speculative records dropped: their buffer was full", "raise -x specsize");
+        unit->program, (struct ir_loss){"speculative_records",
+                                        "speculative records dropped: their buffer was full",
+                                        "raise -x specsize"});
     return unit->speculations =
                ir_var_new(unit->program, (struct ir_var){.name = "speculations",
                                                          .type = IR_I64,

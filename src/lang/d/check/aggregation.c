@@ -70,6 +70,7 @@ static void describe(struct d_checker *k, struct d_aggregation *aggregation, con
         .measure = MEASURES[aggregation->summary.function],
         .keys = arena_array(k->c->arena, struct ir_result_key, aggregation->keys.count),
         .divisor = &aggregation->normal,
+        .prints_itself = true,
     };
     for (size_t i = 0; i < aggregation->keys.count; i++)
         aggregation->result.keys[i] = (struct ir_result_key){

@@ -1,6 +1,7 @@
 #include "lang/d/output/aggregation.h"
 
 #include "lang/d/output/stack.h"
+#include "publish/json.h"
 
 enum {
     VALUE_WIDTH = 16,
@@ -58,23 +59,43 @@ static void put_formatted_line(struct d_console *console, struct d_rows *rows,
     }
 }
 
+static void put_lines(struct d_console *console, struct d_rows *rows, const struct d_format *format)
+{
+    vec_each(line, &rows->lines) {
+        if (format)
+            put_formatted_line(console, rows, line, format);
+        else
+            put_plain_line(console, rows, line);
+        if (console->host->out.length > FLUSH_BYTES)
+            console->host->flush(console->host);
+    }
+}
+
+static void put_json(struct host *host, struct d_rows *rows)
+{
+    for (size_t i = 0; i < rows->aggregations->count; i++) {
+        struct view view;
+        view_open(&view, &rows->aggregations->items[i]->result, rows->tables[i], host->symbolizer);
+        vec_each(line, &rows->lines) {
+            const struct agg_row *row = d_row_in(rows, line, i);
+            if (row)
+                json_put_row(host, &view, view_row(&view, row));
+        }
+        view_close(&view);
+    }
+}
+
 static void put_report(struct d_console *console, const struct d_report *report)
 {
     struct host *host = console->host;
     struct d_rows rows;
     d_rows_open(&rows, host->store, &report->aggregations, console->options);
-    if (d_folds(console, report)) {
+    if (host->json)
+        put_json(host, &rows);
+    else if (d_folds(console, report))
         d_put_folded(console, &rows);
-        rows.lines.count = 0;
-    }
-    vec_each(line, &rows.lines) {
-        if (report->format)
-            put_formatted_line(console, &rows, line, report->format);
-        else
-            put_plain_line(console, &rows, line);
-        if (host->out.length > FLUSH_BYTES)
-            host->flush(host);
-    }
+    else
+        put_lines(console, &rows, report->format);
     d_rows_close(&rows);
 }
 
@@ -83,7 +104,7 @@ int d_step_printa(struct d_console *console, const void *detail, const struct da
     const struct d_report *report = detail;
     (void)args;
     if (!report->format && !d_folds(console, report))
-        strbuf_putc(&console->host->out, '\n');
+        d_end_line(console);
     put_report(console, report);
     vec_each(aggregation, &report->aggregations)
         (*aggregation)->was_printed = true;
@@ -95,7 +116,7 @@ int d_step_print_the_rest(struct d_console *console, const void *detail, const s
     const d_aggregations *all = detail;
     (void)args;
     if (!console->options->folds_stacks)
-        strbuf_putc(&console->host->out, '\n');
+        d_end_line(console);
     for (size_t i = 0; i < all->count; i++) {
         size_t index = console->options->sorts_in_reverse ? all->count - 1 - i : i;
         if (!all->items[index]->was_printed)

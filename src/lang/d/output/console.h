@@ -64,7 +64,11 @@ struct d_record {
 struct d_record *d_record_new(struct d_console *console);
 void d_console_close(struct d_console *console);
 /* Writes a line to stderr, after the output so far. */
-void d_warn(struct d_console *console, const char *format, ...) PRINTF_LIKE(2, 3);
+void d_say(struct d_console *console, const char *severity, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+#define d_warn(console, ...) d_say(console, "warning", __VA_ARGS__)
+/* For the blank lines between things, which JSON does without. */
+void d_end_line(struct d_console *console);
 d_step_function d_step_before_end, d_step_commit, d_step_discard;
 
 /* policy.c. `bytes` is the size of a record. */
@@ -107,6 +111,8 @@ struct d_fault_report *d_fault_report_new(struct d_console *console);
 void d_put_text(struct d_console *console, const char *text, size_t length);
 /* In decimal, after the spaces that fill `width`. */
 void d_put_number(struct strbuf *out, uint64_t number, bool is_signed, size_t width);
+/* Adds to the values of the record, if the output is JSON. */
+void d_note_value(struct d_console *console, const struct d_type *type, struct datum value);
 /* A key as printa() shows it when it has no format. */
 void d_put_key(struct d_console *console, const struct d_type *type, struct datum key);
 /* The detail of trace() is the value's type. tracemem() has bytes, and how many of them count. */

@@ -42,9 +42,9 @@ static int report(const struct ir_action *action, struct host *host, const struc
     }
     text->length = 0;
     describe(text, args[3].number, args[4].number);
-    d_warn(console, "error in dt_clause_%ld for probe ID %u (%s:%s:%s:%s): %s at %s%s%s",
-           args[1].number, probe->id, probe->provider, probe->module, probe->function, probe->name,
-           strbuf_text(text), site->location, hint ? "; " : "", hint ? hint : "");
+    d_say(console, "error", "error in dt_clause_%ld for probe ID %u (%s:%s:%s:%s): %s at %s%s%s",
+          args[1].number, probe->id, probe->provider, probe->module, probe->function, probe->name,
+          strbuf_text(text), site->location, hint ? "; " : "", hint ? hint : "");
     return 0;
 }
 

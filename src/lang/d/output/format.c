@@ -243,8 +243,10 @@ int d_step_printf(struct d_console *console, const void *detail, const struct da
     const struct d_format *format = detail;
     vec_each(conversion, &format->conversions) {
         strbuf_add(&console->host->out, conversion->text, conversion->text_length);
-        if (conversion->letter)
-            args = d_put_conversion(console, conversion, args);
+        if (!conversion->letter)
+            continue;
+        args = d_put_conversion(console, conversion, args);
+        d_note_value(console, conversion->type, args[-1]);
     }
     return 0;
 }

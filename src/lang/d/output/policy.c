@@ -4,6 +4,7 @@
  * gaps.
  */
 #include "lang/d/output/console.h"
+#include "publish/json.h"
 
 /* In the ring, each record's text follows one of these. */
 struct kept {
@@ -51,7 +52,7 @@ void d_ring_print(struct d_console *console)
     for (size_t at = buffer->oldest; at < buffer->ring.length;) {
         size_t length = kept_at(buffer, at).length;
         at += sizeof(struct kept);
-        strbuf_add(&console->host->out, buffer->ring.data + at, length);
+        strbuf_add(finished_output(console->host), buffer->ring.data + at, length);
         at += length;
     }
 }

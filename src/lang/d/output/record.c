@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "lang/d/output/console.h"
+#include "publish/json.h"
 
 enum {
     RECORD_HEADER_BYTES = 16,
@@ -12,7 +13,7 @@ enum {
     FLOW_WIDTH = 41,
 };
 
-void d_warn(struct d_console *console, const char *format, ...)
+void d_say(struct d_console *console, const char *severity, const char *format, ...)
 {
     struct strbuf text = {0};
     struct strbuf line = {0};
@@ -21,10 +22,18 @@ void d_warn(struct d_console *console, const char *format, ...)
     strbuf_vprintf(&text, format, args);
     va_end(args);
     escape_controls(&line, text.data, text.length);
+    if (console->host->json)
+        json_put_message(console->host, severity, strbuf_text(&text), text.length);
     console->host->flush(console->host);
     fprintf(stderr, "dtrace: %s\n", strbuf_text(&line));
     strbuf_free(&text);
     strbuf_free(&line);
+}
+
+void d_end_line(struct d_console *console)
+{
+    if (!console->host->json)
+        strbuf_putc(&console->host->out, '\n');
 }
 
 static void put_heading(struct d_console *console)
@@ -83,17 +92,18 @@ static void put_probe(struct d_console *console, uint32_t id)
 
 static bool shows_probes(const struct d_console *console)
 {
-    return !console->options->quiet || console->options->flow_indent;
+    return !console->host->json && (!console->options->quiet || console->options->flow_indent);
 }
 
 static int run_steps(const struct d_record *record, const struct datum *args)
 {
     struct d_console *console = record->console;
     struct host *host = console->host;
+    uint32_t probe = record->is_error ? PROBE_ERROR : host->event.probe;
     if (record->shows_probe && shows_probes(console)) {
         if (!record->is_speculative)
             put_heading(console);
-        put_probe(console, record->is_error ? PROBE_ERROR : host->event.probe);
+        put_probe(console, probe);
     }
     vec_each(step, &record->steps) {
         const struct datum *values = step->first ? &args[step->first] : args;
@@ -101,8 +111,11 @@ static int run_steps(const struct d_record *record, const struct datum *args)
             step->run(console, step->detail, values) < 0)
             return -1;
     }
-    if (record->shows_probe && !console->options->quiet)
-        strbuf_putc(&host->out, '\n');
+    bool has_line = record->shows_probe && !console->options->quiet;
+    if (host->json && (json_has_record(host) || (has_line && !record->steps.count)))
+        json_put_record(host, probe);
+    else if (has_line)
+        d_end_line(console);
     return 0;
 }
 
@@ -122,13 +135,14 @@ static void keep_output(struct host *host)
 static int run_into(const struct d_record *record, const struct datum *args, struct strbuf *text)
 {
     struct host *host = record->console->host;
-    struct strbuf real_output = host->out;
+    struct strbuf *output = finished_output(host);
+    struct strbuf real_output = *output;
     void (*real_flush)(struct host *) = host->flush;
-    host->out = *text;
+    *output = *text;
     host->flush = keep_output;
     int status = run_steps(record, args);
-    *text = host->out;
-    host->out = real_output;
+    *text = *output;
+    *output = real_output;
     host->flush = real_flush;
     return status;
 }
@@ -199,7 +213,7 @@ int d_step_commit(struct d_console *console, const void *detail, const struct da
     const struct strbuf *text = &speculation_of(console, args[0].number)->text;
     if (text->length && shows_probes(console))
         put_heading(console);
-    strbuf_add(&console->host->out, text->data, text->length);
+    strbuf_add(finished_output(console->host), text->data, text->length);
     return d_step_discard(console, detail, args);
 }
 
@@ -208,7 +222,7 @@ int d_step_before_end(struct d_console *console, const void *detail, const struc
 {
     (void)detail, (void)args;
     if (console->host->signalled && !console->options->hides_ids)
-        strbuf_putc(&console->host->out, '\n');
+        d_end_line(console);
     d_ring_print(console);
     return 0;
 }

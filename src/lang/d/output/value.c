@@ -3,6 +3,7 @@
 
 #include "base/escape.h"
 #include "lang/d/output/console.h"
+#include "publish/json.h"
 #include "report/text.h"
 
 enum {
@@ -91,12 +92,19 @@ static void put_bytes(struct d_console *console, const struct d_type *type, stru
     }
 }
 
+void d_note_value(struct d_console *console, const struct d_type *type, struct datum value)
+{
+    if (console->host->json)
+        json_add_value(console->host, d_ir_type(type), type->kind == D_SYMBOL, value);
+}
+
 int d_step_trace(struct d_console *console, const void *detail, const struct datum *args)
 {
     static const uint8_t widths[] = {[1] = 3, [2] = 5, [4] = 10, [8] = 20};
     const struct d_type *type = detail;
     struct strbuf *out = &console->host->out;
     bool is_bare = console->options->quiet;
+    d_note_value(console, type, args[0]);
     if (!d_is_scalar(type)) {
         put_bytes(console, type, args[0], is_bare ? 0 : TRACE_WIDTH);
         return 0;
@@ -112,8 +120,10 @@ int d_step_trace_memory(struct d_console *console, const void *detail, const str
 {
     (void)detail;
     uint64_t count = args[1].number;
-    put_hex_dump(&console->host->out, args[0].bytes,
-                 count < args[0].length ? count : args[0].length);
+    struct datum read = {0, args[0].bytes, count < args[0].length ? count : args[0].length};
+    if (console->host->json)
+        json_add_bytes(console->host, read.bytes, read.length);
+    put_hex_dump(&console->host->out, read.bytes, read.length);
     return 0;
 }
 
