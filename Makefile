@@ -5,7 +5,7 @@ PYTHON = /usr/bin/python3
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 export BUILD
 
-.PHONY: all everything demo test test-kernels conformance bench lint clean
+.PHONY: all everything demo test test-kernels conformance bench fuzz lint clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -40,6 +40,10 @@ conformance: everything
 bench: all
 	@tools/setup bench
 	@$(PYTHON) bench/main.py $(BENCH)
+
+fuzz:
+	@tools/setup build fuzz
+	@tools/fuzz 1200 $(FUZZ)
 
 lint: everything
 	@tools/setup lint

@@ -8,6 +8,7 @@ project(
 
 add_project_arguments(
   '-D_GNU_SOURCE',
+  '-fwrapv', # sums of the numbers in a damaged trace may overflow
   '-DSONDE_VERSION="@0@"'.format(meson.project_version()),
   language: 'c',
 )

@@ -172,8 +172,10 @@ static bool take_operand(struct operand *o, uint64_t site)
 static size_t operand_length(const char *text)
 {
     size_t length = strcspn(text, " [");
-    return text[length] == '[' ? length + strcspn(text + length, "]") + !!strchr(text, ']')
-                               : length;
+    if (text[length] != '[')
+        return length;
+    length += strcspn(text + length, "]");
+    return length + (text[length] == ']');
 }
 
 uint32_t mark_locate(struct elf_file *file, const struct mark *mark,
