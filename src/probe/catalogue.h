@@ -52,6 +52,8 @@ int catalogue_await(struct catalogue *catalogue, struct probe_pattern pattern, b
 /* After a match that found nothing: adds a hint to `error`, with near names or the known cause. */
 void catalogue_explain(struct catalogue *catalogue, struct probe_pattern pattern,
                        struct error *error);
+/* Whether this kernel lets its functions be probed at all. */
+bool catalogue_has_functions(struct catalogue *catalogue);
 /* The timer of this hook and interval. */
 const struct probe *catalogue_timer(struct catalogue *catalogue, enum probe_hook hook,
                                     uint64_t interval_ns);

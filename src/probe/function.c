@@ -220,20 +220,24 @@ static bool could_match(struct probe_pattern pattern)
     return pattern_matches(pattern.name, "entry") || pattern_matches(pattern.name, "return");
 }
 
-static int match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
-                 struct error *error)
+bool catalogue_has_functions(struct catalogue *catalogue)
 {
-    if (!could_match(pattern))
-        return 0;
     if (!catalogue->functions) {
         catalogue->functions = arena_new(catalogue->arena, struct function_state);
         catalogue->functions->has_fentry = hook_has_fentry(catalogue);
         catalogue->functions->has_batch = hook_has_batch(catalogue);
     }
+    return catalogue->functions->has_fentry || hook_has_kprobes();
+}
+
+static int match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
+                 struct error *error)
+{
     /* Where functions cannot be probed, only a pattern that names the provider gets to hear so. */
-    const struct function_state *state = catalogue->functions;
-    if (!state->has_fentry && !hook_has_kprobes() && !pattern_is_literal(pattern.provider))
+    if (!could_match(pattern) ||
+        (!catalogue_has_functions(catalogue) && !pattern_is_literal(pattern.provider)))
         return 0;
+    const struct function_state *state = catalogue->functions;
     if (!catalogue_btf(catalogue, error) || kallsyms_read(&catalogue->symbols, error) < 0)
         return -1;
 

@@ -69,7 +69,7 @@ static void read_arguments(struct arena *arena, struct stable_declaration *decla
         vec_push(arena, &declaration->args,
                  (struct declared_arg){trimmed(arena, text, word), value});
     }
-    assert(declaration->variables.count <= STABLE_MAX_VARIABLES);
+    assert(declaration->variables.count <= STABLE_DECLARED_VARIABLES);
 }
 
 /* `line` is at the newline before it. */
@@ -115,6 +115,30 @@ static struct stable_provider *provider_in(struct catalogue *catalogue, const st
 const struct stable_provider *stable_provider_of(const struct prologue *prologue)
 {
     return prologue->is_stable ? (const struct stable_provider *)prologue : NULL;
+}
+
+int stable_variable(struct catalogue *catalogue, const struct probe *probe, const char *name)
+{
+    if (!probe->prologue || !probe->prologue->is_stable)
+        return -1;
+    struct stable_provider *provider = (struct stable_provider *)probe->prologue;
+    size_t index = 0;
+    while (index < provider->asked.count && strcmp(provider->asked.items[index], name) != 0)
+        index++;
+    if (STABLE_DECLARED_VARIABLES + index == STABLE_MAX_VARIABLES)
+        return -1;
+    if (index == provider->asked.count)
+        vec_push(catalogue->arena, &provider->asked, name);
+    return (int)(STABLE_DECLARED_VARIABLES + index);
+}
+
+const char *stable_variable_at(const struct stable_provider *provider,
+                               const struct stable_declaration *declaration, size_t index)
+{
+    if (index < declaration->variables.count)
+        return declaration->variables.items[index];
+    index -= STABLE_DECLARED_VARIABLES;
+    return index < provider->asked.count ? provider->asked.items[index] : NULL;
 }
 
 static bool has_provider(const char *pattern)

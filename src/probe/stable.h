@@ -15,14 +15,15 @@
  *   psinfo_t *task                 through the first translator to that type in lib/d
  *   string copyinstr(path)         what D makes of the variables, which it gets as longs
  *
- * argN is the first variable of args[N].
+ * argN is the first variable of args[N]. A translator reads any other as __provided("name").
  */
 #pragma once
 
-#include "probe/probe.h"
+#include "probe/catalogue.h"
 
 enum {
-    STABLE_MAX_VARIABLES = 10 /* arg0 to arg9 */
+    STABLE_DECLARED_VARIABLES = 10, /* at most: arg0 to arg9 */
+    STABLE_MAX_VARIABLES = 24,
 };
 
 /* A `provide` or a `refuse`. */
@@ -38,7 +39,13 @@ struct stable_declaration {
 struct stable_provider {
     struct prologue prologue; /* first, to be cast from */
     VEC(struct stable_declaration) declarations;
+    VEC(const char *) asked; /* by translators; their raw arguments follow the declared ones' */
 };
 
 /* NULL if the prologue is another kind of provider's. */
 const struct stable_provider *stable_provider_of(const struct prologue *prologue);
+/* The number of the raw argument that will have this variable, or -1 if the probe has none. */
+int stable_variable(struct catalogue *catalogue, const struct probe *probe, const char *name);
+/* The variable that raw argument `index` has, or NULL. */
+const char *stable_variable_at(const struct stable_provider *provider,
+                               const struct stable_declaration *declaration, size_t index);

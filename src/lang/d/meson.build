@@ -19,6 +19,7 @@ sources += files(
   'builtin/kernel.c',
   'builtin/memory.c',
   'builtin/output_actions.c',
+  'builtin/providers.c',
   'builtin/speculation.c',
   'builtin/stacks.c',
   'builtin/strings.c',
@@ -63,7 +64,20 @@ sources += files(
 )
 
 d_library = []
-foreach name : ['base', 'constants', 'files', 'locks', 'net', 'process', 'registers', 'solaris', 'time', 'types']
+foreach name : [
+  'base',
+  'constants',
+  'files',
+  'io',
+  'locks',
+  'net',
+  'process',
+  'registers',
+  'signals',
+  'solaris',
+  'time',
+  'types',
+]
   d_library += meson.project_source_root() / 'lib/d' / name + '.d'
 endforeach
 sources += custom_target(

@@ -103,7 +103,8 @@ struct node {
     int64_t number;
     node_list children;
     unsigned height;
-    bool is_decided; /* a number that @defined gave: the branch that it rules out is not bound */
+    bool is_decided;   /* a number that @defined gave: the branch that it rules out is not bound */
+    bool is_repeating; /* a FOR around a handler, whose `next` ends only the round */
     union {
         struct ir_order order;            /* FOREACH */
         const struct stap_format *format; /* PRINT */

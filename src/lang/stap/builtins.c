@@ -203,8 +203,8 @@ const struct builtin *stap_find_builtin(const struct script *s, const char *name
                                         int parameter_count)
 {
     const struct builtin *const tables[] = {stap_prologue_builtins, stap_core_builtins,
-                                            stap_host_builtins, stap_name_builtins,
-                                            stap_stack_builtins};
+                                            stap_host_builtins,     stap_name_builtins,
+                                            stap_stack_builtins,    stap_kernel_builtins};
     for (size_t i = s->prologue ? 0 : 1; i < COUNT_OF(tables); i++)
         for (const struct builtin *row = tables[i]; row->name; row++)
             if (strcmp(row->name, name) == 0 &&

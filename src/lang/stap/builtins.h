@@ -29,4 +29,4 @@ static inline enum stap_type builtin_type(char letter)
 
 /* The rows, by subject. Each table ends with a row that has no name. */
 extern const struct builtin stap_core_builtins[], stap_host_builtins[], stap_name_builtins[],
-    stap_stack_builtins[], stap_prologue_builtins[];
+    stap_stack_builtins[], stap_kernel_builtins[], stap_prologue_builtins[];

@@ -198,6 +198,10 @@ static struct node *context_variable(struct binder *b, const struct node *node)
     if (!b->site)
         return binder_fail(b, node->span, "a function has no %s: pass it in from the handler",
                            node->text);
+    struct node *given = stap_node(b->script->arena, NODE_VARIABLE, node->span);
+    given->text = arena_printf(b->script->arena, STAP_CONTEXT_PREFIX "%s", node->text + 1);
+    if (dict_get(&b->body->names, given->text))
+        return stap_bind(b, given);
     const struct probe *probe = b->site->probe;
     const struct probe_signature *signature = signature_of(b->script, b->site);
     const struct probe_arg *argument = find_argument(signature, node->text);

@@ -55,6 +55,9 @@ static enum first_use first_use(const struct node *node, const char *name)
 static bool note_read(const struct node *node, void *demand)
 {
     struct demand *d = demand;
+    if (node->kind == NODE_CONTEXT)
+        dict_set(d->script->arena, &d->set,
+                 arena_printf(d->script->arena, STAP_CONTEXT_PREFIX "%s", node->text + 1), d);
     if (node->kind != NODE_VARIABLE || dict_get(&d->set, node->text) ||
         dict_get(&d->last_seen_in, node->text) == d->code)
         return false;
@@ -145,14 +148,42 @@ static fragment_list code_of(struct script *s, const struct probe_decl *decl,
     return code;
 }
 
+static bool repeats_rest(const struct node *statement)
+{
+    const struct node *body = statement->kind == NODE_FOR ? child_of(statement, 3) : NULL;
+    return body && body->kind == NODE_CALL && strcmp(body->text, STAP_REST) == 0;
+}
+
+/* Each round starts with the locals that are first named after the loop empty. */
+static struct node *repeat(struct binder *b, struct node *loop, size_t earlier_locals,
+                           struct node *rest)
+{
+    struct arena *arena = b->script->arena;
+    struct node *round = stap_node(arena, NODE_BLOCK, loop->span);
+    for (size_t i = earlier_locals; i < b->body->locals.count; i++) {
+        struct node *local = stap_node(arena, NODE_VARIABLE, loop->span);
+        struct node *deletion = stap_node(arena, NODE_DELETE, loop->span);
+        local->variable = b->body->locals.items[i];
+        local->text = local->variable->name;
+        stap_add_child(arena, deletion, local);
+        stap_add_child(arena, round, deletion);
+    }
+    stap_add_child(arena, round, rest);
+    loop->children.items[3] = round;
+    loop->is_repeating = true;
+    return loop;
+}
+
 /* Binds in the order of running, in which pointers learn their types. */
 static struct node *bind_code(struct binder *b, const fragment_list *code, struct span span)
 {
     struct arena *arena = b->script->arena;
     struct node **bound = arena_array(arena, struct node *, code->count);
+    size_t *local_counts = arena_array(arena, size_t, code->count);
     for (size_t i = code->count; i--;) {
         b->unit = code->items[i].unit;
         bound[i] = stap_bind(b, code->items[i].code);
+        local_counts[i] = b->body->locals.count;
     }
     struct node *block = stap_node(arena, NODE_BLOCK, span);
     size_t own = 0; /* the library's prologues come before all that is the script's */
@@ -161,7 +192,8 @@ static struct node *bind_code(struct binder *b, const fragment_list *code, struc
     for (size_t i = own; i--;)
         stap_add_child(arena, block, bound[i]);
     for (size_t i = own; i < code->count && !b->script->error->set; i++)
-        block = stap_put_before(arena, bound[i], block);
+        block = repeats_rest(bound[i]) ? repeat(b, bound[i], local_counts[i], block)
+                                       : stap_put_before(arena, bound[i], block);
     return block;
 }
 

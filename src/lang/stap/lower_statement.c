@@ -81,6 +81,8 @@ static void for_statement(struct emitter *e, const struct node *node)
     if (child_of(node, 0))
         stap_lower_statement(e, child_of(node, 0));
     struct loop loop = open_loop(e, node);
+    if (node->is_repeating)
+        e->exits.on_next = e->exits.on_continue;
     if (child_of(node, 1))
         stap_lower_branch(e, child_of(node, 1), false, e->exits.on_break);
     close_loop(e, loop, child_of(node, 3), child_of(node, 2));

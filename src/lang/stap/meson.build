@@ -4,6 +4,7 @@ sources += files(
   'bind.c',
   'builtins.c',
   'builtins_host.c',
+  'builtins_kernel.c',
   'builtins_names.c',
   'builtins_stacks.c',
   'c_values.c',
@@ -49,21 +50,27 @@ stap_library = []
 foreach name : [
   'ansi',
   'argv',
+  'bio',
+  'bio_origins',
   'context',
   'control',
   'devices',
   'errno',
   'ids',
   'indent',
+  'ioblock',
   'kprocess',
   'macros',
   'memory',
   'process',
   'registers',
+  'scheduler',
+  'signal',
   'stacks',
   'statistics',
   'stopwatch',
   'strings',
+  'switches',
   'syscalls',
   'target_set',
   'tasks',
@@ -85,7 +92,9 @@ sources += custom_target(
 
 provider_library = []
 foreach name : [
+  'io',
   'proc',
+  'sched',
 ]
   provider_library += meson.project_source_root() / 'lib/providers' / name + '.stp'
 endforeach

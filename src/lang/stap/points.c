@@ -15,6 +15,7 @@ struct matcher {
     struct script *script;
     match_list *matches;
     unsigned depth, steps;
+    bool is_optional;       /* a point on the way here may match nothing */
     struct point unmatched; /* the innermost of the user's points that is not there */
 };
 
@@ -198,6 +199,26 @@ static int apply_map(struct script *s, struct point *point)
     return 0;
 }
 
+/* The library does without the kernel's functions where they cannot be probed, if it may. */
+static bool does_without(const struct matcher *m, const struct point *point,
+                         const struct unit *unit)
+{
+    return m->is_optional && unit->origin == UNIT_LIBRARY && function_component(point) &&
+           strcmp(point->components.items[0].name, "process") != 0 &&
+           !catalogue_has_functions(m->script->catalogue);
+}
+
+static int match_written(struct matcher *m, struct point *point, const struct unit *unit,
+                         bool is_optional)
+{
+    bool was_optional = m->is_optional;
+    m->is_optional |= is_optional;
+    bool failed = (m->script->options->map && apply_map(m->script, point)) ||
+                  (!does_without(m, point, unit) && match_point(m, point));
+    m->is_optional = was_optional;
+    return failed ? -1 : 0;
+}
+
 /* Returns -1 on an error, and 1 if a point that is needed matches nothing. */
 static int match_list_of(struct matcher *m, const point_list *points, struct unit *unit,
                          const struct point *suffix)
@@ -209,7 +230,7 @@ static int match_list_of(struct matcher *m, const point_list *points, struct uni
         assert(point.components.items);
         size_t first = m->matches->count;
         struct point unmatched = m->unmatched;
-        if ((s->options->map && apply_map(s, &point)) || match_point(m, &point))
+        if (match_written(m, &point, unit, written->optional || suffix->optional))
             return -1;
         if (m->matches->count == first && !written->optional && !suffix->optional) {
             if (!m->unmatched.components.count && (unit->origin != UNIT_LIBRARY || !m->depth))

@@ -63,10 +63,7 @@ const struct builtin stap_prologue_builtins[] = {
     {"fire", 'v', "llllll", fire, 0, 0},
     {"fire", 'v', "lllllll", fire, 0, 0},
     {"fire", 'v', "llllllll", fire, 0, 0},
-    {"fire", 'v', "lllllllll", fire, 0, 0},
-    {"fire", 'v', "llllllllll", fire, 0, 0},
-    {"fire", 'v', "lllllllllll", fire, 0, 0},
-    {"fire", 'v', "llllllllllll", fire, 0, 0},
+    {"fire", 'v', "llllllllllllllllllllllllll", fire, 0, 0}, /* STABLE_MAX_VARIABLES */
     {0},
 };
 
@@ -107,8 +104,10 @@ static void write_handler(struct strbuf *text, const struct script *s,
     catalogue_signature(s->catalogue, probe);
     strbuf_printf(text, "probe provided(%u)%s { fire(%u, 0", declaration->head.start,
                   probe->named ? "" : "?", probe->id);
-    for (size_t i = 0; i < declaration->variables.count; i++)
-        strbuf_printf(text, ", %s", arguments >> i & 1 ? declaration->variables.items[i] : "0");
+    for (size_t i = 0; i < STABLE_MAX_VARIABLES; i++) {
+        const char *variable = stable_variable_at(stable_provider_of(s->prologue), declaration, i);
+        strbuf_printf(text, ", %s", variable && arguments >> i & 1 ? variable : "0");
+    }
     strbuf_puts(text, ") }\n");
 }
 

@@ -5,7 +5,7 @@
  *   @NAME                         each constant that its provider gave it
  *   probe catalogue(ID)           the real probe of that id
  *   per_thread, per_firing        declarations like `global`, as in lib/stap
- *   fire(ID, LATENESS, ARG...)    runs the clauses of a derived probe on up to ten arguments, for
+ *   fire(ID, LATENESS, ARG...)    runs the clauses of a derived probe on up to six arguments, for
  *                                 an event of LATENESS nanoseconds ago
  *   is_wanted(ID, MASK)           a constant: whether they read an argument whose bit is set
  *

@@ -167,7 +167,15 @@ struct site stap_entry_site(struct script *s, const struct site *site);
 const char *stap_syscall_variable(struct script *s, const struct site *site, const char *name);
 stap_words stap_syscall_variables(struct script *s, const struct site *site);
 
-/* handlers.c */
+/*
+ * handlers.c. An alias of the library has two more means:
+ *
+ *   for (...) __rest()       runs all that follows, the handler too, once in each round
+ *   __context_NAME = ...     makes $NAME mean this value
+ */
+
+#define STAP_REST "__rest"
+#define STAP_CONTEXT_PREFIX "__context_"
 
 /* Matches, groups and binds. */
 int stap_add_handlers(struct script *s, const struct probe_decl *decl);

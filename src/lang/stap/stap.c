@@ -49,7 +49,7 @@ int stap_check(struct script *s, struct strbuf *warnings)
 {
     if (stap_set_globals(s) || add_all_handlers(s) || infer_all(s))
         return -1;
-    const struct probe_decl *report = stap_unread_globals(s);
+    const struct probe_decl *report = s->prologue ? NULL : stap_unread_globals(s);
     if (report && (stap_add_handlers(s, report) || stap_infer_handler(s, vec_last(&s->handlers))))
         return -1;
     if (s->options->map && retarget_check_used(s->options->map, s->error))
