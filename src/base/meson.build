@@ -9,5 +9,6 @@ sources += files(
   'quantity.c',
   'span.c',
   'strbuf.c',
+  'thread.c',
   'vec.c',
 )

@@ -14,6 +14,7 @@
 #include "lang/stap/prologue.h"
 #include "lang/stap/stap.h"
 #include "live/session.h"
+#include "probe/pattern.h"
 
 static const char USAGE[] =
     "usage: sonde stap [OPTION...] FILE [ARG...]    or -, for standard input\n"
@@ -105,6 +106,7 @@ static void take_script_option(struct invocation *in, int flag)
     struct stap_options *options = &in->options;
     switch (flag) {
     case 'D':
+        in->session.may_overload |= pattern_matches("STP_NO_OVERLOAD*", optarg);
         stap_define(options, optarg, &in->error);
         break;
     case 'G':
@@ -129,6 +131,7 @@ static void take_script_option(struct invocation *in, int flag)
         break;
     case OPTION_NO_LIMITS:
         options->limits.actions = INT64_MAX / 10;
+        in->session.may_overload = true;
         break;
     case OPTION_QUIET_ERRORS:
         options->quiet_errors = true;

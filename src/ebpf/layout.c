@@ -167,6 +167,7 @@ int layout_place(struct layout *layout, const struct plan *plan, uint32_t buffer
     layout->losses = take(&ends.memory, 8 * program->losses.count, CACHE_LINE);
     layout->drops = take(&ends.memory, 8 * program->vars.count, 8);
     layout->locks = take(&ends.memory, (uint64_t)CACHE_LINE * plan->lock_count, CACHE_LINE);
+    layout->meters = take(&ends.memory, (uint64_t)CACHE_LINE * layout->cpu_count, CACHE_LINE);
     if (place_variables(layout, plan, &ends, error) < 0)
         return -1;
     if (ends.key > MAX_KEY_SIZE)

@@ -42,7 +42,7 @@ struct layout {
 
     /* Offsets in memory. */
     uint32_t losses, drops; /* a word for each kind, and for each variable */
-    uint32_t locks;         /* a line for each */
+    uint32_t locks, meters; /* a line for each lock, and for each CPU */
     uint32_t frames, frame_size;
     uint32_t constants;
 

@@ -85,6 +85,25 @@ static void build_claim(struct routine *r)
     lir_return(l, lir_load(l, FRAME_FIELD(frame, offset)));
 }
 
+/* A firing that interrupts another takes the meter over, so that no time is counted twice. */
+static void build_meter(struct routine *r)
+{
+    struct lir *l = r->l;
+    struct operand now = lir_helper(l, ktime_get_ns, NO_OPERAND);
+    struct operand cpu = lir_helper(l, get_smp_processor_id, NO_OPERAND);
+    cpu = lir_bound(l, cpu, r->layout->cpu_count - 1, r->fail);
+    struct address meter =
+        lir_indexed(l, in_memory(r->layout->meters), lir_alu(l, cpu, BPF_MUL, imm(CACHE_LINE)));
+    struct address since = beyond(meter, offsetof(struct meter, since_ns));
+    struct operand began = lir_load(l, since);
+    lir_store(l, since, lir_alu(l, now, BPF_MUL, r->params[0]));
+    lir_branch(l, r->params[0], IR_NE, imm(0), r->fail);
+    lir_branch(l, began, IR_EQ, imm(0), r->fail);
+    lir_branch(l, began, IR_UGT, now, r->fail);
+    lir_increase(l, beyond(meter, offsetof(struct meter, busy_ns)),
+                 lir_alu(l, now, BPF_SUB, began));
+}
+
 static void build_lock(struct routine *r)
 {
     struct lir *l = r->l;
@@ -430,6 +449,7 @@ static const struct {
     [FUNCTION_MAIN] = {NULL, -1},
     [FUNCTION_LOOP] = {NULL, -1},
     [RUNTIME_CLAIM] = {build_claim, 0},
+    [RUNTIME_METER] = {build_meter, 1},
     [RUNTIME_LOCK] = {build_lock, 1},
     [RUNTIME_LOCK_ATTEMPT] = {build_lock_attempt, -1},
     [RUNTIME_RESERVE] = {build_reserve, 3},

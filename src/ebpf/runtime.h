@@ -18,6 +18,7 @@ enum function {
     FUNCTION_LOOP, /* the callback that holds a handler's loops */
 
     RUNTIME_CLAIM,          /* (): one of the CPU's frames after its first, or 0 */
+    RUNTIME_METER,          /* (1 as a firing begins, 0 as it ends) */
     RUNTIME_LOCK,           /* (lock): whether it was taken */
     RUNTIME_LOCK_ATTEMPT,   /* its callback */
     RUNTIME_RESERVE,        /* (frame, size, time or 0): room for a record, or 0 */

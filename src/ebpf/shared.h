@@ -2,7 +2,7 @@
  * The memory that the kernel's handlers and the host share: one value of an array map, mapped into
  * the host. Everything in it is named by its offset.
  *
- *     control | counters | locks | variables | frames | rings and tables | constants | slack
+ *     control | counters | locks | meters | variables | frames | rings, tables | constants | slack
  *
  * A firing that needs room claims one of its CPU's frames. That gives it, alone, the frame's
  * buffers, its ring of records and its deltas, so that nothing else needs an atomic instruction.
@@ -14,13 +14,20 @@
 #include <stdint.h>
 
 struct control {
-    uint64_t armed; /* handlers return at once while this is 0 */
+    uint64_t armed;   /* handlers return at once while this is 0 */
+    uint64_t metered; /* handlers keep their CPU's meter while this is not 0 */
     uint64_t epoch;
     int64_t wall_offset_ns; /* CLOCK_REALTIME less CLOCK_MONOTONIC */
     uint64_t stopped;       /* by a handler, with this status */
     int64_t status;
     uint64_t files, tickets;      /* how many have been numbered (see unwinder.h) */
     uint64_t loads, loads_served; /* threads that have come to be held, and let go (see hold.h) */
+};
+
+/* The time that a CPU has spent in handlers. Each has a line to itself. */
+struct meter {
+    uint64_t busy_ns;
+    uint64_t since_ns; /* when the firing that is under way began, or 0 */
 };
 
 enum {

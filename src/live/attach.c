@@ -1,8 +1,6 @@
 #include "live/attach.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -10,21 +8,26 @@
 #include "base/dict.h"
 #include "live/attach_missed.h"
 #include "live/attach_user.h"
+#include "live/detach.h"
 #include "live/signals.h"
-#include "live/user_notices.h"
 
 enum {
     MIN_BATCH = 8, /* sites; the return probes of a smaller batch would share too small a pool */
-    MAX_CLOSERS = 32,
-    MANY_LINKS = 200, /* in user programs, where each takes tens of milliseconds to close */
 };
 
 typedef VEC(struct hook_site) site_list;
+
+/* The site's index is its CPU. */
+struct cpu_link {
+    struct hook_site site;
+    int program, link; /* the link is -1 while there is none */
+};
 
 struct attachments {
     struct catalogue *catalogue;
     fd_list programs;
     fd_list links, kprobe_links, batch_links;
+    VEC(struct cpu_link) cpu_links;
     VEC(struct user_program) user_programs;
 };
 
@@ -99,33 +102,71 @@ static int refuse(const struct probe *probe, struct error *error)
     return 0;
 }
 
+static bool is_ticking(const struct attachments *attachments, const struct probe *probe)
+{
+    vec_each(each, &attachments->cpu_links)
+        if (each->site.probe == probe && each->link >= 0)
+            return true;
+    return false;
+}
+
+/* Makes the links that are lacking, where their CPU is online. A tick takes only one CPU. */
+static int link_on_cpus(struct attachments *attachments, struct error *error)
+{
+    vec_each(each, &attachments->cpu_links) {
+        const struct probe *probe = each->site.probe;
+        if (each->link >= 0 || (probe->hook == HOOK_TICK && is_ticking(attachments, probe)))
+            continue;
+        each->link = hook_link(each->program, each->site);
+        if (each->link < 0 && errno != ENODEV && refuse(probe, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+bool attachments_are_on_cpus(const struct attachments *attachments)
+{
+    return attachments->cpu_links.count;
+}
+
+int attachments_renew_on(struct attachments *attachments, uint32_t cpu, struct error *error)
+{
+    vec_each(each, &attachments->cpu_links) {
+        if (each->site.index == cpu && each->link >= 0) {
+            close(each->link);
+            each->link = -1;
+        }
+    }
+    return link_on_cpus(attachments, error);
+}
+
 static int link_singly(struct attachments *attachments, int program, const site_list *sites,
                        struct error *error)
 {
-    const struct probe *ticking = NULL; /* a tick takes only the first CPU that is online */
     vec_each(site, sites) {
         if (signals_came())
             return error_set(error, "interrupted while attaching");
-        if (site->probe == ticking)
-            continue;
         enum probe_hook hook = site->probe->hook;
-        bool is_timer = hook == HOOK_TICK || hook == HOOK_PROFILE;
+        if (hook == HOOK_TICK || hook == HOOK_PROFILE) {
+            vec_push(NULL, &attachments->cpu_links, (struct cpu_link){*site, program, -1});
+            continue;
+        }
         fd_list *links = hook_is_kprobe(hook) ? &attachments->kprobe_links : &attachments->links;
         int link = hook_link(program, *site);
-        if (link >= 0) {
+        if (link >= 0)
             vec_push(NULL, links, link);
-            ticking = hook == HOOK_TICK ? site->probe : NULL;
-        } else if (!(is_timer && errno == ENODEV) && refuse(site->probe, error) < 0) {
+        else if (refuse(site->probe, error) < 0)
             return -1;
-        }
     }
-    return 0;
+    return link_on_cpus(attachments, error);
 }
 
 /* The kernel does not say which site spoils a batch, so the halves are tried in turn. */
 static int link_batch(struct attachments *attachments, int program, const struct hook_site *sites,
                       size_t count, struct error *error)
 {
+    if (signals_came())
+        return error_set(error, "interrupted while attaching");
     int link = hook_link_batch(program, sites, count);
     if (link >= 0) {
         vec_push(NULL, &attachments->batch_links, link);
@@ -272,33 +313,6 @@ uint64_t attachments_missed(struct attachments *attachments)
     return total;
 }
 
-struct closing {
-    const fd_list *fds;
-    atomic_size_t next;
-};
-
-static void *close_some(void *argument)
-{
-    struct closing *closing = argument;
-    for (size_t i; (i = closing->next++) < closing->fds->count;)
-        close(closing->fds->items[i]);
-    return NULL;
-}
-
-/* Closing a link waits for grace periods, which many can wait out together. */
-static void close_side_by_side(const fd_list *fds)
-{
-    struct closing closing = {.fds = fds};
-    pthread_t threads[MAX_CLOSERS];
-    size_t count = 0;
-    while (count < MAX_CLOSERS && count + 1 < fds->count &&
-           pthread_create(&threads[count], NULL, close_some, &closing) == 0)
-        count++;
-    close_some(&closing);
-    while (count)
-        pthread_join(threads[--count], NULL);
-}
-
 void attachments_free(struct attachments *attachments)
 {
     if (!attachments)
@@ -307,11 +321,11 @@ void attachments_free(struct attachments *attachments)
         vec_push(NULL, &attachments->links, *link);
     vec_each(link, &attachments->batch_links)
         vec_push(NULL, &attachments->links, *link);
-    if (attachments->user_programs.count && !attachments->user_programs.items[0].batched &&
-        attachments->links.count > MANY_LINKS)
-        user_notice("removing %zu probes, which this kernel does one at a time",
-                    attachments->links.count);
-    close_side_by_side(&attachments->links);
+    vec_each(each, &attachments->cpu_links)
+        if (each->link >= 0)
+            vec_push(NULL, &attachments->links, each->link);
+    detach_links(&attachments->links);
+    vec_free(&attachments->cpu_links);
     vec_each(program, &attachments->programs)
         close(*program);
     vec_free(&attachments->programs);

@@ -31,6 +31,11 @@ int attachments_add_sites(struct attachments *attachments, struct error *error);
 int attachments_add_service(struct attachments *attachments, const struct program_image *image,
                             struct strbuf *log, struct error *error);
 
+/* Whether any belong to one CPU, and end when that goes offline. */
+bool attachments_are_on_cpus(const struct attachments *attachments);
+/* Replaces those of a CPU that has gone offline or come online. */
+int attachments_renew_on(struct attachments *attachments, uint32_t cpu, struct error *error);
+
 /* The firings that the kernel knows it did not run a handler for. */
 uint64_t attachments_missed(struct attachments *attachments);
 /* Detaches, without making the caller wait for each probe in turn. */

@@ -1,10 +1,13 @@
 #include "live/kernel.h"
 
 #include "base/clock.h"
+#include "live/cpus.h"
 #include "live/deltas.h"
 #include "live/late.h"
 #include "live/merge.h"
+#include "live/overload.h"
 #include "live/settle.h"
+#include "live/signals.h"
 #include "live/stacks.h"
 #include "live/sync.h"
 #include "live/user_notices.h"
@@ -29,6 +32,8 @@ struct kernel {
     struct strbuf settled;
     struct late *late;
     struct user_notices notices;
+    struct overload *overload;
+    struct cpus *cpus; /* NULL if nothing is attached to single CPUs */
 
     struct datum *fields;   /* room for those of any site */
     uint8_t **site_touches; /* for each site whose action uses shared variables; else NULL */
@@ -90,11 +95,19 @@ struct kernel *kernel_open(const struct plan *plan, struct host *host, struct ev
     for (size_t i = 0; k->stacks && i < options->target_count; i++)
         stacks_prepare_for(k->stacks, target_pid(options->targets[i]));
     k->late = late_open(&k->loaded, &host->error);
+    if (attachments_are_on_cpus(k->loaded.attachments) || late_fd(k->late) >= 0)
+        k->cpus = cpus_watch(k->loaded.image.layout.cpu_count);
+    if (!options->may_overload)
+        k->overload = overload_watch(&k->loaded, &host->error);
+    signals_clear(&loader_control(&k->loaded)->armed);
     return k;
 }
 
 void kernel_close(struct kernel *k)
 {
+    signals_clear(NULL);
+    overload_free(k->overload);
+    cpus_free(k->cpus);
     if (k->stacks)
         stacks_close(k->stacks);
     strbuf_free(&k->settled);
@@ -194,7 +207,27 @@ bool kernel_collect(struct kernel *k, bool cut)
     deliver_all(k);
     late_collect(k->late, &k->host->error);
     arrays_sweep(&k->arrays, &k->host->error);
-    return !handler_stopped(k);
+    return !handler_stopped(k) && !overload_has_stopped(k->overload, &(struct error){0});
+}
+
+void kernel_follow_cpus(struct kernel *k)
+{
+    for (uint32_t cpu = 0; k->cpus && cpu < k->loaded.image.layout.cpu_count; cpu++) {
+        enum cpu_change change = cpus_look_at(k->cpus, cpu);
+        if (change == CPU_UNCHANGED)
+            continue;
+        attachments_renew_on(k->loaded.attachments, cpu, &k->host->error);
+        if (change == CPU_LEFT)
+            continue;
+        late_watch_again(k->late, &k->host->error);
+        user_notice("CPU %u has come online; what is sampled there may lack its first second", cpu);
+    }
+}
+
+void kernel_explain_end(struct kernel *k)
+{
+    if (!k->host->error.set)
+        overload_has_stopped(k->overload, &k->host->error);
 }
 
 void kernel_finish(struct kernel *k)

@@ -73,8 +73,10 @@ static int watch_every_process(struct late *late, struct error *error)
         .watermark = true,
         .wakeup_watermark = 1,
     };
-    late->events_map = bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "sonde_mappings", sizeof(int),
-                                      sizeof(int), libbpf_num_possible_cpus(), NULL);
+    if (late->events_map < 0)
+        late->events_map =
+            bpf_map_create(BPF_MAP_TYPE_PERF_EVENT_ARRAY, "sonde_mappings", sizeof(int),
+                           sizeof(int), libbpf_num_possible_cpus(), NULL);
     late->events =
         perf_buffer__new_raw(late->events_map, RING_PAGES, &attributes, take_event, late, NULL);
     /* Whatever was mapped since the script was compiled has been missed. */
@@ -109,6 +111,14 @@ struct late *late_open(struct loaded *loaded, struct error *error)
         (!everywhere || watch_every_process(late, error) == 0))
         late_collect(late, error);
     return late;
+}
+
+void late_watch_again(struct late *late, struct error *error)
+{
+    if (late_fd(late) < 0)
+        return;
+    perf_buffer__free(late->events);
+    watch_every_process(late, error);
 }
 
 void late_finish(struct late *late)

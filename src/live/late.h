@@ -12,5 +12,7 @@ void late_close(struct late *late);
 /* Readable when any process has mapped code; or -1. Awaited processes ring the pump's bell. */
 int late_fd(const struct late *late);
 void late_collect(struct late *late, struct error *error);
+/* After a CPU has come online. */
+void late_watch_again(struct late *late, struct error *error);
 /* From now on no process waits for sonde. */
 void late_finish(struct late *late);

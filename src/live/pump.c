@@ -2,12 +2,11 @@
 
 #include <bpf/libbpf.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 /* With this much waiting, the pump rests: the kernel's buffers fill, and count what they drop. */
 #define MAX_BACKLOG ((size_t)256 << 20)
@@ -215,19 +214,6 @@ static int ignore_ring(void *context, void *data, size_t size)
     return 0;
 }
 
-static int start_thread(struct pump *pump)
-{
-    sigset_t all;
-    sigset_t usual;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &usual);
-    int status = pthread_create(&pump->thread, NULL, run_pump, pump);
-    pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    if (status == 0)
-        pthread_setschedparam(pump->thread, SCHED_FIFO, &(struct sched_param){1});
-    return status;
-}
-
 struct pump *pump_start(struct loaded *loaded, uint64_t interval_ns, struct error *error)
 {
     struct pump *pump = xcalloc(1, sizeof(*pump));
@@ -247,7 +233,8 @@ struct pump *pump_start(struct loaded *loaded, uint64_t interval_ns, struct erro
     pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
     pthread_mutex_init(&pump->lock, &attributes);
     follow_wall_clock(pump->control);
-    if (pump->bell && pump->news_fd >= 0 && pump->quit_fd >= 0 && start_thread(pump) == 0)
+    if (pump->bell && pump->news_fd >= 0 && pump->quit_fd >= 0 &&
+        thread_start_urgent(&pump->thread, run_pump, pump) == 0)
         return pump;
     error_errno(error, "cannot start reading the kernel's buffers");
     pump->thread = 0;

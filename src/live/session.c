@@ -1,12 +1,10 @@
 #include "live/session.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "ebpf/generate.h"
 #include "ebpf/listing.h"
 #include "eval/watcher.h"
@@ -14,6 +12,7 @@
 #include "live/feed.h"
 #include "live/kernel.h"
 #include "live/ledger.h"
+#include "live/output.h"
 #include "live/settle.h"
 #include "live/signals.h"
 #include "live/timers.h"
@@ -36,12 +35,9 @@ struct session {
 static void flush_output(struct host *host)
 {
     struct session *s = (struct session *)host;
-    if (!s->reader_gone &&
-        file_write_fd(s->options->output_fd, host->out.data, host->out.length) < 0) {
-        s->reader_gone = true;
-        if (errno != EPIPE)
-            error_errno(&host->error, "cannot write the output");
-    }
+    if (!s->reader_gone)
+        s->reader_gone =
+            !output_write(s->options->output_fd, host->out.data, host->out.length, &host->error);
     host->out.length = 0;
 }
 
@@ -145,6 +141,12 @@ static uint64_t serve_watcher(struct session *s)
     return present_ns(s) + patience_ns;
 }
 
+static void follow_cpus(struct session *s)
+{
+    kernel_follow_cpus(s->kernel);
+    vec_last(&s->waits).fd = kernel_late_fd(s->kernel);
+}
+
 static void trace(struct session *s)
 {
     uint64_t now_ns = present_ns(s);
@@ -164,6 +166,8 @@ static void trace(struct session *s)
             run_handler(s, timer->handler);
         }
         if (ledger_ns <= now_ns) {
+            if (s->kernel)
+                follow_cpus(s);
             report_losses(s);
             ledger_ns = now_ns + LEDGER_INTERVAL_NS;
         }
@@ -188,6 +192,8 @@ static void run(struct session *s, struct session_result *result)
     if (s->options->feed)
         s->options->feed->finish(s->options->feed);
     report_losses(s);
+    if (s->kernel)
+        kernel_explain_end(s->kernel);
     result->stopped = s->host.stopped;
     result->status = s->host.status;
 }

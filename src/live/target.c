@@ -6,14 +6,20 @@
 #include "live/target.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <sys/pidfd.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <wordexp.h>
+
+#include "live/account.h"
 
 enum {
     EXIT_NOT_RUN = 127,
@@ -29,13 +35,41 @@ struct target {
     int status;
 };
 
-static _Noreturn void run_child(char *const *argv, int channel)
+/* Each side sends the other an errno, or 0 to let it go on. */
+static void send_status(int channel, int status)
 {
-    char go;
-    if (read(channel, &go, 1) == 1) {
+    send(channel, &status, sizeof(status), MSG_NOSIGNAL);
+}
+
+/* Returns -1 if the other side has ended. */
+static int receive_status(int channel)
+{
+    int status;
+    ssize_t size = TEMP_FAILURE_RETRY(read(channel, &status, sizeof(status)));
+    return size == sizeof(status) ? status : -1;
+}
+
+/*
+ * Where sonde has its capabilities from its file, the child may not be seized until it has given
+ * them up, as exec would make it do.
+ */
+static int become_command_user(const char *user)
+{
+    if (user)
+        return account_assume(user);
+    if (!getauxval(AT_SECURE))
+        return 0;
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    return syscall(SYS_capset, &header, none) < 0 ? -1 : prctl(PR_SET_DUMPABLE, 1);
+}
+
+static _Noreturn void run_child(char *const *argv, const char *user, int channel)
+{
+    send_status(channel, become_command_user(user) < 0 ? errno : 0);
+    if (receive_status(channel) == 0) {
         execvp(argv[0], argv);
-        int failure = errno;
-        send(channel, &failure, sizeof(failure), MSG_NOSIGNAL);
+        send_status(channel, errno);
     }
     _exit(EXIT_NOT_RUN);
 }
@@ -67,19 +101,22 @@ static bool run_through_exec(struct target *target)
 
 static int hold(struct target *target, const char *name, int channel, struct error *error)
 {
+    errno = receive_status(channel);
+    if (errno > 0)
+        return error_errno(error, "cannot change to the user that is to run %s", name);
     long options = PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
     if (ptrace(PTRACE_SEIZE, target->pid, 0, options) < 0) {
         error_errno(error, "cannot hold %s with ptrace", name);
         return error_hint(error, "run sonde outside any debugger, or start the command yourself");
     }
-    send(channel, "", 1, MSG_NOSIGNAL);
+    send_status(channel, 0);
     if (run_through_exec(target)) {
         target->held = true;
         target->fd = pidfd_open(target->pid, 0);
         return target->fd < 0 ? error_errno(error, "cannot watch %s", name) : 0;
     }
-    int failure;
-    if (read(channel, &failure, sizeof(failure)) != sizeof(failure))
+    int failure = receive_status(channel);
+    if (failure < 0)
         return error_set(error, "%s ended before it had started", name);
     if (failure == ENOENT && !strchr(name, '/'))
         return error_set(error, "cannot run %s: command not found", name);
@@ -94,6 +131,9 @@ struct target *target_start(char *const *argv, struct error *error)
         error_set(error, "the command to run is empty");
         return NULL;
     }
+    const char *user = getenv(ACCOUNT_VARIABLE);
+    if (user && account_check(user, error) < 0)
+        return NULL;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) < 0) {
         error_errno(error, "cannot run %s", argv[0]);
         return NULL;
@@ -101,7 +141,7 @@ struct target *target_start(char *const *argv, struct error *error)
     pid_t pid = fork();
     if (pid == 0) {
         close(channel[0]);
-        run_child(argv, channel[1]);
+        run_child(argv, user, channel[1]);
     }
     struct target *target = xcalloc(1, sizeof(*target));
     *target = (struct target){.pid = pid, .fd = -1, .is_child = pid > 0};

@@ -173,8 +173,12 @@ static int await(struct catalogue *catalogue, struct probe_pattern pattern, bool
 static void explain(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error)
 {
     module_list modules = {0}, named = {0};
+    struct error failure = {0};
     user_explain_refusal(catalogue, error);
-    find_modules(catalogue, pattern, &modules, &(struct error){0});
+    if (find_modules(catalogue, pattern, &modules, &failure) < 0) {
+        error_hint(error, "%s", failure.message);
+        return;
+    }
     vec_each(module, &modules)
         if (functions_wanted(pattern, module))
             vec_push(catalogue->arena, &named, *module);

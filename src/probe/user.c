@@ -18,6 +18,10 @@
 #define OWN_MACHINE EM_AARCH64
 #endif
 
+enum {
+    MAX_READINGS = 4
+};
+
 struct user_state *user_state(struct catalogue *catalogue)
 {
     if (!catalogue->user)
@@ -99,21 +103,46 @@ static bool has_module(const module_list *modules, const struct elf_file *file, 
     return false;
 }
 
+/* The mappings of one program, with the addresses at which it and its dynamic linker start. */
+struct image {
+    mapping_list mappings;
+    uint64_t entry, linker_base;
+};
+
+/* An exec between the readings changes the entry, or leaves no mappings in the file that is open.
+ */
+static int read_image(struct arena *arena, pid_t pid, struct image *image, struct error *error)
+{
+    for (int attempt = 1;; attempt++) {
+        struct error failure = {0};
+        uint64_t entry = process_auxiliary(pid, AT_ENTRY);
+        *image = (struct image){.linker_base = process_auxiliary(pid, AT_BASE)};
+        int status = mappings_read(arena, pid, &image->mappings, &failure);
+        image->entry = process_auxiliary(pid, AT_ENTRY);
+        bool is_steady = entry == image->entry && (status == 0 || !entry);
+        if (is_steady || attempt == MAX_READINGS) {
+            if (status < 0 && !error->set)
+                *error = failure;
+            return status;
+        }
+    }
+}
+
 static int add_mapped(struct catalogue *catalogue, pid_t pid, module_list *modules,
                       struct error *error)
 {
     struct arena scratch = {0};
-    mapping_list mappings = {0};
-    uint64_t entry = process_auxiliary(pid, AT_ENTRY);
-    int status = mappings_read(&scratch, pid, &mappings, error);
-    vec_each(mapping, &mappings) {
+    struct image image;
+    int status = read_image(&scratch, pid, &image, error);
+    vec_each(mapping, &image.mappings) {
         struct user_module module = {.pid = pid, .is_mapped = true};
         if (mapping->executable)
             module.file = elf_cache_mapped(&user_state(catalogue)->files, pid, mapping);
         if (!module.file || !mapping_bias(mapping, module.file, &module.bias) ||
             has_module(modules, module.file, pid))
             continue;
-        module.is_program = module.bias + module.file->header.e_entry == entry;
+        module.is_program = module.bias + module.file->header.e_entry == image.entry;
+        module.is_linker = image.linker_base && module.bias == image.linker_base;
         if (check_machine(module.file, error) < 0)
             status = -1;
         else
@@ -125,9 +154,8 @@ static int add_mapped(struct catalogue *catalogue, pid_t pid, module_list *modul
 
 const struct user_module *user_linker_among(const module_list *modules)
 {
-    uint64_t base = modules->count ? process_auxiliary(modules->items[0].pid, AT_BASE) : 0;
     vec_each(module, modules)
-        if (base && module->bias == base)
+        if (module->is_linker)
             return module;
     return NULL;
 }

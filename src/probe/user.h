@@ -57,7 +57,7 @@ static inline uint64_t user_value_bit(uint32_t index)
 struct user_module {
     struct elf_file *file;
     pid_t pid;
-    bool is_program;
+    bool is_program, is_linker;
     bool is_mapped; /* in that process, with this bias */
     uint64_t bias;
 };

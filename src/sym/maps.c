@@ -1,5 +1,6 @@
 #include "sym/maps.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -46,8 +47,14 @@ int mappings_read(struct arena *arena, pid_t pid, mapping_list *mappings, struct
     struct strbuf text = {0};
     snprintf(path, sizeof(path), "/proc/%d/maps", pid);
     int status = file_read(path, MAX_MAPS_SIZE, &text);
-    if (status < 0)
+    if (status < 0 && (errno == ENOENT || errno == ESRCH))
+        error_set(error, "process %d has ended", pid);
+    else if (status < 0)
         error_errno(error, "cannot read the mappings of process %d", pid);
+    else if (!text.length)
+        status = error_set(error, "process %d has ended, or is a thread of the kernel", pid);
+    if (status < 0 && errno == EACCES)
+        error_hint(error, "trace it as its own user or as root, or give sonde CAP_SYS_PTRACE");
     strbuf_text(&text);
     for (char *rest = text.data, *line; !status && (line = strsep(&rest, "\n")) && line[0];)
         vec_push(arena, mappings, parse_line(arena, line));

@@ -1,24 +1,11 @@
 """System calls and tracepoints deliver their arguments, and nothing stays attached."""
 
-import ctypes
-import os
-import platform
-import re
 import signal
-import time
-from pathlib import Path
 
 from harness import SONDE, Case, Running, dtrace, guest_only, sonde, workload
+from harness.leftovers import await_unloaded, is_loaded, programs_of
 
 CALLS = workload("kernel_calls", 100)
-
-
-def is_loaded(program_id):
-    bpf, get_fd_by_id = {"x86_64": 321, "aarch64": 280}[platform.machine()], 13
-    fd = ctypes.CDLL(None).syscall(bpf, get_fd_by_id, ctypes.byref(ctypes.c_uint32(program_id)), 4)
-    if fd >= 0:
-        os.close(fd)
-    return fd >= 0
 
 
 class Probes(Case):
@@ -73,14 +60,10 @@ class Probes(Case):
                     { @ = count(); }"""
         with Running("dtrace", "-qn", script) as running:
             running.wait_for("ready")
-            held = "".join(f.read_text() for f in Path(f"/proc/{running.pid}/fdinfo").iterdir())
-            programs = set(map(int, re.findall(r"prog_id:\s+(\d+)", held)))
+            programs = programs_of(running.pid)
             self.assertGreaterEqual(sum(map(is_loaded, programs)), 4)
             running.interrupt(signal.SIGKILL)
-        deadline = time.monotonic() + 60
-        while any(map(is_loaded, programs)):
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.05)
+        await_unloaded(programs)
 
     def test_doctor_finds_the_essentials(self):
         result = sonde("doctor")

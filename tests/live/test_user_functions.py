@@ -5,6 +5,7 @@ import re
 import signal
 
 from harness import Case, Running, SONDE, dtrace, not_in_guest, sonde, x86_64_only
+from harness.leftovers import await_true, code_of
 from harness.programs import PROGRAMS, program
 
 COUNT = "{ @[probefunc, probename] = count(); }"
@@ -189,29 +190,23 @@ class Namespaces(Case):
 
 
 class ManyProbes(Case):
-    def code_of(self, process):
-        with open(f"/proc/{process.pid}/maps") as maps:
-            span = next(line for line in maps if " r-xp " in line).split()[0]
-        start, end = (int(address, 16) for address in span.split("-"))
-        with open(f"/proc/{process.pid}/mem", "rb", buffering=0) as memory:
-            memory.seek(start)
-            return memory.read(end - start)
-
     def trace(self, pattern, number):
         """Returns the rows printed. The program's code must be as it was once sonde has gone."""
         with Running(program=PROGRAMS / "many") as target:
             target.wait_for("ready")
-            before = self.code_of(target)
+            before = code_of(target)
             script = f"""BEGIN {{ printf("go\\n"); }}
                 pid$target:a.out:{pattern}:entry {{ @[probefunc] = count(); }}"""
             with Running("dtrace", "-q", "-p", target.pid, "-n", script) as tracer:
                 tracer.wait_for("go")
-                self.assertNotEqual(self.code_of(target), before)
+                self.assertNotEqual(code_of(target), before)
                 target.send()
                 target.wait_for("called")
-                rows = tracer.interrupt(number).rows[1:]
-            self.assertEqual(self.code_of(target), before)
-        return rows
+                result = tracer.interrupt(number)
+            if "is removing the last" in result.err:
+                await_true(lambda: code_of(target) == before)
+            self.assertEqual(code_of(target), before)
+        return result.rows[1:]
 
     def test_two_thousand_functions(self):
         # Without batches the kernel takes over a minute to remove that many, one by one.

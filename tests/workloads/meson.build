@@ -11,6 +11,7 @@ foreach name : [
   'paced',
   'pairs',
   'paths',
+  'pause_at',
   'readers',
   'rtnl',
   'spin',

@@ -22,7 +22,7 @@ struct flow {
     lir_label *yields;        /* for each of the IR's: the stub that resumes there, or 0 */
     struct holdings *held_at; /* for each of the IR's labels */
     struct holdings held_at_yield;
-    lir_label finish;
+    lir_label finish, leave; /* before and after giving back what is held */
 };
 
 static void merge(struct holdings *into, struct holdings from)
@@ -124,10 +124,8 @@ static uint32_t select_at(struct flow *f, uint32_t position)
         select_entry(s, insn, f->sites[position]);
     else if (insn->op != IR_RETURN)
         select_work(s, insn);
-    else if (s->held.maybe)
-        lir_jump(s->l, f->finish);
     else
-        lir_return(s->l, imm(0));
+        lir_jump(s->l, s->held.maybe ? f->finish : f->leave);
     if (insn->target)
         note_jump(f, position, insn->target);
     if (position && proves_thread(s, insn - 1, insn))
@@ -216,6 +214,13 @@ static bool wants_clock(const struct ir_function *function)
     return reads && emits;
 }
 
+static void run_meter(struct lir *l, bool begins)
+{
+    lir_label unmetered = lir_if(l, lir_load(l, CONTROL_FIELD(metered)), IR_NE, imm(0));
+    lir_call(l, RUNTIME_METER, imm(begins));
+    lir_place(l, unmetered);
+}
+
 static void select_main(struct flow *f)
 {
     struct selector *s = &f->s;
@@ -224,8 +229,10 @@ static void select_main(struct flow *f)
     unsigned resources = resources_of_part(s, false);
     lir_params(l, &s->context, 1);
     identify_probe(s);
-    if (!is_service)
+    if (!is_service) {
         lir_return_if(l, lir_load(l, CONTROL_FIELD(armed)), IR_EQ, imm(0), imm(0));
+        run_meter(l, true);
+    }
     s->frame = resources & HOLDS_FRAME ? lir_copy(l, imm(0)) : NO_OPERAND;
     s->thread = resources & HOLDS_THREAD ? lir_copy(l, imm(0)) : NO_OPERAND;
     s->locked = resources & HOLDS_LOCK ? lir_copy(l, imm(0)) : NO_OPERAND;
@@ -241,6 +248,9 @@ static void select_main(struct flow *f)
         run_loop(f);
     lir_place(l, f->finish);
     release(s, resources);
+    lir_place(l, f->leave);
+    if (!is_service)
+        run_meter(l, false);
     lir_return(l, imm(0));
     if (is_service) {
         lir_place(l, s->skipped);
@@ -308,6 +318,7 @@ static void select_function(struct target_code *target, const struct handler_lay
         .yields = arena_array(&scratch, lir_label, function->last_label + 1),
         .held_at = arena_array(&scratch, struct holdings, function->last_label + 1),
         .finish = lir_label_new(l),
+        .leave = lir_label_new(l),
     };
     (in_loop ? select_loop : select_main)(&f);
     arena_free(&scratch);

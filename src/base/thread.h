@@ -1,0 +1,10 @@
+/* Threads that work in the background. */
+#pragma once
+
+#include <pthread.h>
+
+/*
+ * Starts one that takes no signals, and runs ahead of all ordinary threads where that is allowed.
+ * Returns -1 with errno set.
+ */
+int thread_start_urgent(pthread_t *thread, void *(*run)(void *), void *argument);
