@@ -1,11 +1,12 @@
 # Meson does the building. This file names the everyday jobs, and installs what each one needs.
 BUILD ?= build
 KERNELS ?= 6.1 6.12
+SOAK_SECONDS ?= 600
 PYTHON = /usr/bin/python3
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 export BUILD
 
-.PHONY: all everything demo test test-kernels conformance bench fuzz lint clean
+.PHONY: all everything demo test test-kernels conformance soak bench fuzz lint clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -36,6 +37,9 @@ test-kernels: everything
 conformance: everything
 	@tools/setup guests conformance
 	@SONDE=$(BUILD)/sonde $(PYTHON) tools/conformance/main.py
+
+soak: everything
+	@$(SUDO) env BUILD=$(BUILD) tools/soak $(SOAK_SECONDS)
 
 bench: all
 	@tools/setup bench
