@@ -9,6 +9,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import growth
 import locks
 import recordings
 from benchmarks import BENCHMARKS, Benchmark, Goal
@@ -20,7 +21,8 @@ PATIENCE_SECONDS = 30
 # Of these, the worst sample is shown; of the others, the best.
 FAULTS = "lost", "out of order"
 # Those that have peers and a method of their own.
-APART = {"recordings": ("Writing and reading traces", recordings.run),
+APART = {"growth": ("Inputs of ten times the size", growth.run),
+         "recordings": ("Writing and reading traces", recordings.run),
          "lock-report": ("Reading what perf lock record wrote", locks.run_reports),
          "lock-live": ("Tracing contention", locks.run_live)}
 NAMES = [*BENCHMARKS, *APART]

@@ -148,6 +148,10 @@ class Limits(Case):
     def test_a_long_chain_is_refused(self):
         self.assertTooMuch("BEGIN { trace(pid" + " + pid" * 100000 + "); }", "levels deep")
 
+    def test_a_struct_with_too_many_members_is_refused(self):
+        members = "".join(f"int m{n};" for n in range(100000))
+        self.assertTooMuch("struct s {" + members + "};", "at most 4096 members")
+
     def test_inlines_cannot_multiply_without_end(self):
         doublings = "".join(f"inline int i{n + 1} = i{n} + i{n};\n" for n in range(60))
         self.assertTooMuch("inline int i0 = pid;\n" + doublings, "expressions")

@@ -15,6 +15,7 @@ enum {
     D_MAX_DEPTH = 1000, /* of an expression, with its inlines in place */
     D_MAX_EXPRESSIONS = 1 << 21,
     D_MAX_TYPE_BYTES = 1 << 28,
+    D_MAX_MEMBERS = 4096,
 };
 
 /* A system call that takes a folder's descriptor and then a path. */

@@ -172,6 +172,8 @@ struct global_decl {
     struct variable *variable; /* once something has named it */
 };
 
+typedef VEC(struct probe_decl *) probe_decl_list;
+
 /* One file. */
 struct unit {
     enum {
@@ -179,11 +181,12 @@ struct unit {
         UNIT_TAPSET, /* found through -I */
         UNIT_LIBRARY,
     } origin;
-    VEC(struct probe_decl *) handlers, aliases;
+    probe_decl_list handlers, aliases;
     VEC(struct global_decl *) globals;
     struct dict globals_by_name;
-    struct dict functions; /* the last of each name */
-    bool in_use;           /* so its handlers run */
+    struct dict aliases_by_head; /* a name's first component, to a probe_decl_list */
+    struct dict functions;       /* the last of each name */
+    bool in_use;                 /* so its handlers run */
 };
 
 struct binary_operator {

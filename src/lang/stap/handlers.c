@@ -10,10 +10,12 @@
 /* The locals that the code after some point may read. */
 struct demand {
     struct script *script;
-    const struct node *code; /* being looked at, and its file */
-    struct unit *unit;
-    struct dict set, last_seen_in;
+    struct unit *unit; /* of the code that is being looked at */
+    struct dict set;
     stap_words names;
+    /* Those that this code has assigned on every path so far, in order. */
+    struct dict is_assigned;
+    stap_words assigned;
 };
 
 static bool is_local(const struct demand *d, const struct node *node)
@@ -21,52 +23,75 @@ static bool is_local(const struct demand *d, const struct node *node)
     return node->kind == NODE_VARIABLE && !stap_find_global(d->script, d->unit, node->text);
 }
 
-enum first_use {
-    UNUSED, /* or assigned on only some paths */
-    ASSIGNED,
-    READ,
-};
-
-static bool is_named(const struct node *node, const char *name)
+/* Forgets all but the first `count` of the assigned variables. */
+static void unassign(struct demand *d, size_t count)
 {
-    return node->kind == NODE_VARIABLE && strcmp(node->text, name) == 0;
+    while (d->assigned.count > count)
+        dict_set(d->script->arena, &d->is_assigned, d->assigned.items[--d->assigned.count], NULL);
 }
 
-/* Whether code may read the value that a variable had before it. */
-static enum first_use first_use(const struct node *node, const char *name)
+static void assign(struct demand *d, const char *name)
 {
-    if (!node || is_named(node, name))
-        return node ? READ : UNUSED;
-    if (node->kind == NODE_ASSIGN && node->op == IR_MOVE && is_named(child_of(node, 0), name))
-        return first_use(child_of(node, 1), name) == READ ? READ : ASSIGNED;
-    bool branches = node->kind == NODE_IF || node->kind == NODE_CHOICE || node->kind == NODE_AND ||
-                    node->kind == NODE_OR || node->kind == NODE_FOR;
-    bool in_order = !branches && node->kind <= NODE_BLOCK;
-    size_t assigning = 0;
-    for (size_t i = 0; i < node->children.count; i++) {
-        enum first_use use = first_use(child_of(node, i), name);
-        if (use == READ || (use == ASSIGNED && (in_order || (branches && i == 0))))
-            return use;
-        assigning += use == ASSIGNED;
-    }
-    return assigning == 2 && (node->kind == NODE_IF || node->kind == NODE_TRY) ? ASSIGNED : UNUSED;
+    if (dict_get(&d->is_assigned, name))
+        return;
+    dict_set(d->script->arena, &d->is_assigned, name, d);
+    vec_push(d->script->arena, &d->assigned, name);
 }
 
-static bool note_read(const struct node *node, void *demand)
+static void note_reads(struct demand *d, const struct node *node);
+
+/* Of two arms, one runs: what both assign is assigned. */
+static void note_either(struct demand *d, const struct node *first, const struct node *second)
 {
-    struct demand *d = demand;
+    size_t before = d->assigned.count;
+    stap_words both = {0};
+    note_reads(d, first);
+    for (size_t i = before; i < d->assigned.count; i++)
+        vec_push(NULL, &both, d->assigned.items[i]);
+    unassign(d, before);
+    note_reads(d, second);
+    vec_each(name, &both)
+        *name = dict_get(&d->is_assigned, *name) ? *name : NULL;
+    unassign(d, before);
+    vec_each(name, &both)
+        if (*name)
+            assign(d, *name);
+    vec_free(&both);
+}
+
+/* Demands each variable of which the code may read the value that it had before. */
+static void note_reads(struct demand *d, const struct node *node)
+{
+    struct arena *arena = d->script->arena;
+    if (!node)
+        return;
     if (node->kind == NODE_CONTEXT)
-        dict_set(d->script->arena, &d->set,
-                 arena_printf(d->script->arena, STAP_CONTEXT_PREFIX "%s", node->text + 1), d);
-    if (node->kind != NODE_VARIABLE || dict_get(&d->set, node->text) ||
-        dict_get(&d->last_seen_in, node->text) == d->code)
-        return false;
-    dict_set(d->script->arena, &d->last_seen_in, node->text, (void *)d->code);
-    if (is_local(d, node) && first_use(d->code, node->text) == READ) {
-        dict_set(d->script->arena, &d->set, node->text, d);
-        vec_push(d->script->arena, &d->names, node->text);
+        dict_set(arena, &d->set, arena_printf(arena, STAP_CONTEXT_PREFIX "%s", node->text + 1), d);
+    if (node->kind == NODE_VARIABLE && !dict_get(&d->is_assigned, node->text) &&
+        !dict_get(&d->set, node->text)) {
+        dict_set(arena, &d->set, node->text, d);
+        vec_push(arena, &d->names, node->text);
     }
-    return false;
+    if (node->kind == NODE_ASSIGN && node->op == IR_MOVE &&
+        child_of(node, 0)->kind == NODE_VARIABLE) {
+        note_reads(d, child_of(node, 1));
+        assign(d, child_of(node, 0)->text);
+        return;
+    }
+    if (node->kind == NODE_IF) {
+        note_reads(d, child_of(node, 0));
+        note_either(d, child_of(node, 1), child_of(node, 2));
+        return;
+    }
+    bool branches = node->kind == NODE_CHOICE || node->kind == NODE_AND || node->kind == NODE_OR ||
+                    node->kind == NODE_FOR;
+    size_t certain = branches ? 1 : node->kind <= NODE_BLOCK ? node->children.count : 0;
+    for (size_t i = 0; i < node->children.count; i++) {
+        size_t before = d->assigned.count;
+        note_reads(d, child_of(node, i));
+        if (i >= certain)
+            unassign(d, before);
+    }
 }
 
 /* The library's prologues call functions only for their results, or as whole statements. */
@@ -101,8 +126,8 @@ static bool statement_matters(const struct node *node, struct demand *d)
 static void keep(struct demand *d, fragment_list *code, struct fragment fragment)
 {
     d->unit = fragment.unit;
-    d->code = fragment.code;
-    stap_any_node(fragment.code, note_read, d);
+    note_reads(d, fragment.code);
+    unassign(d, 0);
     vec_push(d->script->arena, code, fragment);
 }
 

@@ -163,6 +163,21 @@ static void globals(struct parser *p, struct global_decl model)
     } while (parser_accept(p, ","));
 }
 
+static void add_alias(struct parser *p, struct probe_decl *decl)
+{
+    vec_push(p->arena, &p->unit->aliases, decl);
+    vec_each(name, &decl->names) {
+        if (!name->components.count)
+            continue;
+        const char *head = name->components.items[0].name;
+        probe_decl_list **list =
+            (probe_decl_list **)dict_place(p->arena, &p->unit->aliases_by_head, head, strlen(head));
+        *list = *list ? *list : arena_new(p->arena, probe_decl_list);
+        if (!(*list)->count || vec_last(*list) != decl)
+            vec_push(p->arena, *list, decl);
+    }
+}
+
 static void probe(struct parser *p)
 {
     struct probe_decl *decl = arena_new(p->arena, struct probe_decl);
@@ -181,7 +196,7 @@ static void probe(struct parser *p)
     else
         decl->body = stap_parse_block(p);
     if (decl->names.count)
-        vec_push(p->arena, &p->unit->aliases, decl);
+        add_alias(p, decl);
     else
         vec_push(p->arena, &p->unit->handlers, decl);
 }

@@ -134,7 +134,6 @@ int script_fail(struct script *s, struct span span, const char *format, ...) PRI
 /* tapsets.c: files, and finding names in them. A file is parsed when a name first leads to it. */
 
 typedef VEC(const struct function_decl *) function_decl_list;
-typedef VEC(const struct probe_decl *) probe_decl_list;
 
 int stap_load(struct script *s, const struct source *main);
 void stap_use(struct script *s, struct unit *unit);

@@ -183,22 +183,26 @@ function_decl_list stap_find_functions(struct script *s, struct unit *from, cons
     return file ? functions_in(s, &file->unit, from, name, parameter_count) : found;
 }
 
-static void add_aliases(struct script *s, probe_decl_list *list, const struct unit *unit)
+static void add_aliases(struct script *s, probe_decl_list *list, const struct unit *unit,
+                        const char *pattern)
 {
-    vec_each(alias, &unit->aliases)
-        vec_push(s->arena, list, *alias);
+    const probe_decl_list *aliases =
+        strpbrk(pattern, "*?[") ? &unit->aliases : dict_get(&unit->aliases_by_head, pattern);
+    if (aliases)
+        vec_each(alias, aliases)
+            vec_push(s->arena, list, *alias);
 }
 
 probe_decl_list stap_find_aliases(struct script *s, const char *pattern)
 {
     probe_decl_list list = {0};
     vec_each(unit, &s->tapsets->units)
-        add_aliases(s, &list, *unit);
+        add_aliases(s, &list, *unit, pattern);
     for (size_t i = 0; i < stap_library.count; i++) {
         struct library_file *file = &s->tapsets->files[i];
         vec_each(head, &file->alias_heads)
             if (fnmatch(pattern, *head, 0) == 0) {
-                add_aliases(s, &list, &loaded(s, file)->unit);
+                add_aliases(s, &list, &loaded(s, file)->unit, pattern);
                 break;
             }
     }

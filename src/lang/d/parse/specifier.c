@@ -97,6 +97,8 @@ static void parse_member(struct d_parser *p, struct d_type *record, const struct
     else if (!d_has_values(member.type))
         d_fail(c, declared.span, "D_DECL_VOIDOBJ", "a member cannot have the type %s",
                d_type_name(c->arena, member.type));
+    else if (record->members.count == D_MAX_MEMBERS)
+        d_fail(c, declared.span, "D_UNKNOWN", "a type may have at most %d members", D_MAX_MEMBERS);
     else if (member.name && d_find_member(c, record, member.name, &earlier))
         d_fail(c, declared.span, "D_UNKNOWN", "there is already a member %s", member.name);
     else if ((uint64_t)record->size + member.type->size > D_MAX_TYPE_BYTES)
