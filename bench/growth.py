@@ -8,8 +8,10 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from recordings import effort, made_traces, verdict
+from recordings import effort, verdict
 from tracers import SONDE, Failure
+
+from harness import made_traces  # type: ignore  # recordings has put it on the path
 
 # A little more than ten, for sorting and for caches that the larger input does not fit in.
 MOST = 15
