@@ -24,3 +24,6 @@ inline string strrchr(string text, char c) = __from(text, c ? rindex(text, __cha
 /* A device number as the kernel holds it. */
 inline uint_t getmajor(dev_t device) = device >> 20;
 inline uint_t getminor(dev_t device) = device & 0xfffff;
+
+inline string errno_name(int number) = __errno_name(number);
+inline string signal_name(int number) = __signal_name(number);

@@ -10,4 +10,5 @@ struct library {
     size_t count;
 };
 
-extern const struct library d_library, stap_library, prologue_library, provider_library;
+extern const struct library d_library, stap_library, prologue_library, provider_library,
+    toolbox_library;

@@ -70,6 +70,16 @@ bool read_size(const char *text, int64_t *bytes)
     return read_quantity(text, SIZE_UNITS, bytes);
 }
 
+bool read_seconds(const char *text, uint64_t *ns)
+{
+    char *end;
+    double seconds = strtod(text, &end);
+    if (!(seconds >= 1e-6 && seconds < 1e9) || (*end && strcmp(end, "s") != 0))
+        return false;
+    *ns = (uint64_t)(seconds * 1e9);
+    return true;
+}
+
 bool read_interval(const char *text, int64_t *ns)
 {
     const char *unit = read_number(text, ns);

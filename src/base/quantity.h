@@ -9,6 +9,8 @@ bool read_count(const char *text, int64_t *count);
 bool read_size(const char *text, int64_t *bytes);
 /* With a unit of time; or with "hz" or none, so many times a second. */
 bool read_interval(const char *text, int64_t *ns);
+/* Above 0, perhaps with a fraction and an "s". */
+bool read_seconds(const char *text, uint64_t *ns);
 
 /* Whether it is one of the words, which have spaces between them, in either case. */
 bool is_among(const char *word, const char *words);

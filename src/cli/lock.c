@@ -81,12 +81,10 @@ static int take_option(struct request *request, int option)
     static const char VIEWS[] = " ctCg"; /* in the order of enum lock_view */
     struct lock_report *report = &request->report;
     int64_t number = 0;
-    char *end = "";
     if ((option == 'p' || option == 'E') &&
         (!read_count(optarg, &number) || !number || number > INT32_MAX))
         return cli_bad_value(optarg, option == 'p' ? "a process id" : "a number of rows");
-    double seconds = option == 'd' ? strtod(optarg, &end) : 1;
-    if (!(seconds >= 1e-6 && seconds < 1e9) || (*end && strcmp(end, "s") != 0))
+    if (option == 'd' && !read_seconds(optarg, &request->options.time_limit_ns))
         return cli_bad_value(optarg, "a number of seconds");
     /* Every other view combines instances too, so -c adds nothing to it. */
     if (strchr(VIEWS, option) && !(option == 'c' && report->view))
@@ -97,8 +95,6 @@ static int take_option(struct request *request, int option)
     request->options.folder = option == 'o' ? optarg : request->options.folder;
     request->options.whole_system |= option == 'a';
     request->options.with_holds |= option == 'H';
-    if (option == 'd')
-        request->options.time_limit_ns = (uint64_t)(seconds * 1e9);
     report->most = option == 'E' ? (size_t)number : report->most;
     report->json |= option == 'j';
     report->names = option == 'L' ? optarg : report->names;

@@ -18,7 +18,8 @@ static int cmd_help(int argc, char **argv);
 static int cmd_version(int argc, char **argv);
 
 static const struct command commands[] = {
-    {"run", cmd_run, "FILE [ARG...]", "Run a D or SystemTap script", false},
+    {"run", cmd_run, "[TOOL | FILE [ARG...]]", "Run a built-in tool, or a D or SystemTap script",
+     false},
     {"dtrace", cmd_dtrace, "[FLAG...]", "Run D, with the flags of dtrace(8)", true},
     {"stap", cmd_stap, "[FLAG...] FILE [ARG...]", "Run SystemTap, with the flags of stap(1)", true},
     {"record", cmd_record, "[OPTION...] [-- CMD]", "Record a trace", false},

@@ -1,10 +1,25 @@
-/* sonde run: a script in either language, handed to that language's own command. */
+/* sonde run: a tool, or a script in either language, handed to that language's own command. */
 #include <getopt.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/script.h"
 #include "lang/source.h"
+#include "lang/toolbox.h"
 #include "lang/words.h"
+
+static const char USAGE[] =
+    "usage: sonde run [OPTION...] TOOL\n"
+    "       sonde run [OPTION...] FILE [--] [ARG...]    a script in D or SystemTap\n"
+    "\n"
+    "  -c COMMAND       start a command, and trace until it ends\n"
+    "  -p PID           trace a running process\n"
+    "  -o FILE          write the output to a file\n"
+    "  --show           print the script instead, to start one's own from\n"
+    "  --folded         print stacks for flame graphs\n" SCRIPT_USAGE "\n"
+    "A tool watches the whole system, or the process of -c or -p and its descendants:\n"
+    "\n";
 
 struct language {
     const char *command, *extension;
@@ -21,6 +36,8 @@ static const struct language LANGUAGES[] = {
 static const struct option LONG_FLAGS[] = {
     SCRIPT_LONG_FLAGS,
     {"folded", no_argument, NULL, 'f'},
+    {"show", no_argument, NULL, 's'},
+    {"help", no_argument, NULL, 'h'},
     {0},
 };
 
@@ -35,6 +52,7 @@ struct invocation {
     VEC(struct flag) flags;
     words operands; /* the file, and its arguments */
     words argv;
+    bool shows, wants_help;
 };
 
 static void add(struct invocation *run, const char *word)
@@ -112,31 +130,53 @@ static bool read_flags(struct invocation *run, int argc, char **argv)
 {
     opterr = 0;
     for (int letter, index = -1;
-         (letter = getopt_long(argc, argv, "c:p:o:", LONG_FLAGS, &index)) != -1; index = -1) {
+         (letter = getopt_long(argc, argv, "c:p:o:h", LONG_FLAGS, &index)) != -1; index = -1) {
         if (letter == '?')
             return false;
+        run->shows |= letter == 's';
+        run->wants_help |= letter == 'h';
         vec_push(&run->arena, &run->flags,
                  (struct flag){letter, index < 0 ? NULL : LONG_FLAGS[index].name, optarg});
     }
     run->operands = (words){(const char **)argv + optind, argc - optind, 0};
-    return run->operands.count;
+    return run->operands.count && !run->wants_help;
+}
+
+static int print_usage(const struct invocation *run, bool is_asked_for)
+{
+    struct strbuf text = {0};
+    strbuf_puts(&text, USAGE);
+    toolbox_list(&text);
+    int status = cli_usage(is_asked_for || run->wants_help ? "--help" : "", strbuf_text(&text));
+    strbuf_free(&text);
+    return status;
+}
+
+/* A tool goes before a file of its name, which whoever can write to the folder may have put there.
+ */
+static bool names_a_tool(const char *word)
+{
+    if (strpbrk(word, "/.:") || strcmp(word, "-") == 0)
+        return false;
+    return toolbox_source(word, &(struct error){0}) || access(word, F_OK) < 0;
 }
 
 static int run_script(struct invocation *run, int argc, char **argv)
 {
     struct error error = {0};
-    if (!read_flags(run, argc, argv)) {
-        error_set(&error, "usage: sonde run [-c COMMAND] [-p PID] [-o FILE] [--map OLD=NEW] "
-                          "[--folded] FILE [--] [ARG...]");
-        cli_fail(&error);
-        return EXIT_USAGE;
-    }
+    if (!read_flags(run, argc, argv))
+        return print_usage(run, argc == 1);
+    if (names_a_tool(run->operands.items[0]))
+        run->operands.items[0] =
+            arena_printf(&run->arena, TOOLBOX_PREFIX "%s", run->operands.items[0]);
     const char *path = run->operands.items[0];
     const struct source *source = source_from_file(&run->arena, path, &error);
     if (!source)
         return cli_fail(&error);
+    if (run->shows)
+        return fputs(source->text, stdout) < 0;
     words line = interpreter_line(&run->arena, source);
-    const struct language *language = choose(path, &line);
+    const struct language *language = choose(source->name, &line);
     if (language)
         return hand_over(run, language, &line);
     error_set(&error, "cannot tell which language %s is in", path);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/quantity.h"
 #include "publish/json.h"
 #include "publish/publisher.h"
 
@@ -13,6 +14,10 @@ int script_take_flag(struct script_flags *flags, enum script_flag flag, const ch
     switch (flag) {
     case SCRIPT_MAP:
         return retarget_add(flags->arena, &flags->map, value, error);
+    case SCRIPT_DURATION:
+        if (!read_seconds(value, &flags->duration_ns))
+            return error_set(error, "'%s' is not a number of seconds", value);
+        break;
     case SCRIPT_JSON:
         flags->json = true;
         break;
@@ -45,6 +50,8 @@ int script_run(struct script_flags *flags, struct ir_program *program, struct ca
         publisher_new(program, catalogue, flags->json, flags->metrics_address, error);
     if (!publisher)
         return -1;
+    if (flags->duration_ns)
+        session->time_limit_ns = flags->duration_ns;
     session->watcher = publisher_watcher(publisher);
     int status = session_run(program, catalogue, session, result, error);
     publisher_free(publisher);

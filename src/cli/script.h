@@ -9,6 +9,7 @@
 /* As getopt_long returns them. A command's own long options stay below these. */
 enum script_flag {
     SCRIPT_MAP = 1024,
+    SCRIPT_DURATION,
     SCRIPT_JSON,
     SCRIPT_METRICS,
 };
@@ -17,12 +18,14 @@ enum script_flag {
 // clang-format off
 #define SCRIPT_LONG_FLAGS \
     {"map", required_argument, NULL, SCRIPT_MAP}, \
+    {"duration", required_argument, NULL, SCRIPT_DURATION}, \
     {"json", no_argument, NULL, SCRIPT_JSON}, \
     {"metrics", required_argument, NULL, SCRIPT_METRICS}
 // clang-format on
 
 #define SCRIPT_USAGE                                               \
     "  --map OLD=NEW    probe NEW wherever the script names OLD\n" \
+    "  --duration N     stop after N seconds\n"                    \
     "  --json           print JSON Lines\n"                        \
     "  --metrics PORT   serve the aggregations to Prometheus; HOST:PORT, to other machines\n"
 
@@ -30,6 +33,7 @@ enum script_flag {
 struct script_flags {
     struct arena *arena;
     struct retarget map;
+    uint64_t duration_ns;
     bool json;
     const char *metrics_address;
 };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "lang/toolbox.h"
 
 static const struct {
     const char *saved, *meant;
@@ -48,6 +49,8 @@ const struct source *source_from_text(struct arena *arena, const char *name, con
 
 const struct source *source_from_file(struct arena *arena, const char *path, struct error *error)
 {
+    if (strncmp(path, TOOLBOX_PREFIX, strlen(TOOLBOX_PREFIX)) == 0)
+        return toolbox_source(path + strlen(TOOLBOX_PREFIX), error);
     bool is_stdin = strcmp(path, "-") == 0;
     const char *name = is_stdin ? "<input>" : path;
     const struct source *source = NULL;

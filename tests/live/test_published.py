@@ -1,6 +1,6 @@
 """--json and --metrics, with what the kernel gathers."""
 
-from harness import Case, Running, dtrace, stap, workload
+from harness import Case, Running, dtrace, not_in_guest, stap, workload
 from harness.published import json_lines, json_table, scrape
 
 MINE = "syscall::getppid:entry /pid == $target/"
@@ -11,6 +11,7 @@ def keys_and_values(result, name):
             for line in json_lines(result, "aggregation") if line["name"] == name]
 
 
+@not_in_guest("the host does all the formatting")
 class Json(Case):
     def test_records_and_losses_add_up(self):
         result = dtrace(MINE + " { trace(arg0); }", "--json", "-b", "4k",

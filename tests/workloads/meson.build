@@ -1,5 +1,6 @@
 foreach name : [
   'calls',
+  'chores',
   'churn',
   'files',
   'family',

@@ -18,6 +18,7 @@ sources += files(
   'builtin/host.c',
   'builtin/kernel.c',
   'builtin/memory.c',
+  'builtin/names.c',
   'builtin/output_actions.c',
   'builtin/providers.c',
   'builtin/speculation.c',

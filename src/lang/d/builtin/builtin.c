@@ -5,7 +5,8 @@
 static const struct d_builtin *const TABLES[] = {
     d_context_builtins,    d_string_builtins, d_memory_builtins, d_aggregating_builtins,
     d_aggregation_actions, d_output_actions,  d_control_actions, d_speculation_builtins,
-    d_kernel_builtins,     d_stack_builtins,  d_host_builtins,   d_provider_builtins,
+    d_kernel_builtins,     d_stack_builtins,  d_host_builtins,   d_name_builtins,
+    d_provider_builtins,
 };
 
 /* What D has on other systems. */

@@ -52,7 +52,7 @@ struct d_builtin {
 extern const struct d_builtin d_context_builtins[], d_string_builtins[], d_memory_builtins[],
     d_aggregating_builtins[], d_aggregation_actions[], d_output_actions[], d_control_actions[],
     d_speculation_builtins[], d_kernel_builtins[], d_stack_builtins[], d_host_builtins[],
-    d_provider_builtins[];
+    d_name_builtins[], d_provider_builtins[];
 
 const struct d_builtin *d_find_builtin(const char *name);
 /* Hints at the built-ins that a misspelt name may stand for. */

@@ -28,7 +28,7 @@ const char *d_macro_value(struct d_compiler *c, const char *name, bool as_string
 {
     if (isdigit((unsigned char)*name))
         return argument(c, name, as_string, bad);
-    if (strcmp(name, "target") == 0 && !c->request->target)
+    if (strcmp(name, "target") == 0 && !c->request->target && !c->options->default_arguments)
         return undefined(bad, "$target needs a process: give -c COMMAND or -p PID");
     const struct {
         const char *name;

@@ -1,0 +1,43 @@
+#include "lang/toolbox.h"
+
+#include "base/arena.h"
+#include "base/library.h"
+#include "probe/pattern.h"
+
+static const char *name_of(struct arena *arena, const struct source *tool)
+{
+    const char *name = basename(tool->name);
+    return arena_strndup(arena, name, strcspn(name, "."));
+}
+
+const struct source *toolbox_source(const char *name, struct error *error)
+{
+    struct arena arena = {0};
+    struct near_names near = {.wanted = name};
+    const struct source *found = NULL;
+    for (size_t i = 0; i < toolbox_library.count && !found; i++) {
+        const char *its_name = name_of(&arena, &toolbox_library.files[i]);
+        near_names_offer(&near, its_name);
+        found = strcmp(its_name, name) == 0 ? &toolbox_library.files[i] : NULL;
+    }
+    if (!found) {
+        error_set(error, "'%s' is neither a file nor one of the tools that 'sonde run' lists",
+                  name);
+        near_names_hint(&near, error);
+    }
+    arena_free(&arena);
+    return found;
+}
+
+void toolbox_list(struct strbuf *out)
+{
+    static const char COMMENT_LINE[] = "\n * ";
+    struct arena arena = {0};
+    for (size_t i = 0; i < toolbox_library.count; i++) {
+        const struct source *tool = &toolbox_library.files[i];
+        const char *summary = strstr(tool->text, COMMENT_LINE) + strlen(COMMENT_LINE);
+        strbuf_printf(out, "  %-17s%.*s\n", name_of(&arena, tool), (int)strcspn(summary, "."),
+                      summary);
+    }
+    arena_free(&arena);
+}
