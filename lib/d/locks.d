@@ -10,3 +10,7 @@ inline int mutex_type_spin(struct mutex *mutex) = 0;
 inline int rw_read_held(rwlock_t *lock) = *(uint32_t *)lock >> 9 != 0;
 inline int rw_write_held(rwlock_t *lock) = *(uint8_t *)lock != 0;
 inline int rw_iswriter(rwlock_t *lock) = *(uint32_t *)lock & 0x1ff ? 1 : 0;
+
+/* As the lockstat provider gives them. */
+inline int RW_WRITER = 0;
+inline int RW_READER = 1;

@@ -8,9 +8,24 @@ inline int AF_INET = 2;
 inline int AF_INET6 = 10;
 inline int ARPHRD_ETHER = 1;
 inline int ARPHRD_INFINIBAND = 32;
+inline int IPPROTO_IP = 0;
+inline int IPPROTO_HOPOPTS = 0;
 inline int IPPROTO_ICMP = 1;
+inline int IPPROTO_IGMP = 2;
+inline int IPPROTO_IPIP = 4;
 inline int IPPROTO_TCP = 6;
 inline int IPPROTO_UDP = 17;
+inline int IPPROTO_IPV6 = 41;
+inline int IPPROTO_ROUTING = 43;
+inline int IPPROTO_FRAGMENT = 44;
+inline int IPPROTO_GRE = 47;
+inline int IPPROTO_ESP = 50;
+inline int IPPROTO_AH = 51;
+inline int IPPROTO_ICMPV6 = 58;
+inline int IPPROTO_NONE = 59;
+inline int IPPROTO_DSTOPTS = 60;
+inline int IPPROTO_SCTP = 132;
+inline int IPPROTO_RAW = 255;
 
 inline uint16_t htons(uint16_t x) = x << 8 | x >> 8;
 inline uint32_t htonl(uint32_t x) = (uint32_t)htons(x) << 16 | htons(x >> 16);
@@ -19,17 +34,12 @@ inline uint16_t ntohs(uint16_t x) = htons(x);
 inline uint32_t ntohl(uint32_t x) = htonl(x);
 inline uint64_t ntohll(uint64_t x) = htonll(x);
 
-inline string __octet(string before, uint8_t octet) = strjoin(strjoin(before, "."), lltostr(octet));
-inline string __dotted(uint32_t address) =
-    __octet(__octet(__octet(lltostr(address & 0xff), address >> 8), address >> 16), address >> 24);
 inline string inet_ntoa(void *address) = __dotted(*(uint32_t *)address);
 
 /*
  * An IPv6 address is two words of four groups each. In a set of its groups, group n is bit n. The
  * longest run of zero groups, if it has two or more, is written "::".
  */
-inline uint16_t __group(uint64_t first, uint64_t second, int n) =
-    ntohs(n < 4 ? first >> 16 * n : second >> 16 * (n - 4));
 inline int __zeros(uint64_t word) =
     !(uint16_t)word | !(uint16_t)(word >> 16) << 1 | !(uint16_t)(word >> 32) << 2 | !(word >> 48) << 3;
 /* From the starts of the runs of some length, to those of the longer ones if there are any. */
@@ -37,16 +47,6 @@ inline int __longer(int starts) = starts & starts >> 1 ? starts & starts >> 1 : 
 inline int __lowest(int set) = set & -set;
 inline int __longest_run(int zeros) = zeros & ~(zeros + __lowest(
     __longer(__longer(__longer(__longer(__longer(__longer(zeros & zeros >> 1))))))));
-
-inline string __add_group(string before, uint64_t first, uint64_t second, int gap, int n) =
-    strjoin(before, gap >> n & 1 ? (gap << 1 >> n & 1 ? "" : "::")
-                                 : strjoin(n == 0 || gap << 1 >> n & 1 ? "" : ":",
-                                           lltostr(__group(first, second, n), 16)));
-inline string __add_pair(string before, uint64_t first, uint64_t second, int gap, int n) =
-    __add_group(__add_group(before, first, second, gap, n), first, second, gap, n + 1);
-inline string __groups(uint64_t a, uint64_t b, int gap) =
-    __add_pair(__add_pair(__add_pair(__add_pair("", a, b, gap, 0), a, b, gap, 2), a, b, gap, 4),
-               a, b, gap, 6);
 
 /* An IPv4 address inside shows as such; with the prefix that embeds it only if `is_strict`. */
 inline string __ipv6(uint64_t first, uint64_t second, int is_strict) =

@@ -17,3 +17,16 @@ static inline struct timespec timespec_of(uint64_t ns)
 {
     return (struct timespec){(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
 }
+
+/* The coarse clock moves once a jiffy. */
+static inline int64_t jiffy_ns(void)
+{
+    struct timespec step;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &step);
+    return step.tv_nsec;
+}
+
+static inline int64_t jiffies_per_second(void)
+{
+    return (NS_PER_SECOND + jiffy_ns() / 2) / jiffy_ns();
+}

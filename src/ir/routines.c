@@ -4,6 +4,8 @@
  */
 #include "ir/routines.h"
 
+#include "ir/address_text.h"
+
 /* `at` counts by `stride`. */
 struct loop {
     struct ir_value at;
@@ -375,6 +377,8 @@ static const struct routine {
     [IR_DECIMAL] = {"decimal", "si", build_decimal, MOST_DECIMAL},
     [IR_NUMBER] = {"number", "isi", build_number, 0},
     [IR_REPEAT] = {"repeat", "sii", build_repeat, 0},
+    [IR_DOTTED] = {"dotted", "si", build_dotted, LONGEST_IPV4},
+    [IR_GROUPS] = {"groups", "siii", build_groups, LONGEST_IPV6},
 };
 
 static struct ir_function *build_routine(struct ir_program *program, const struct routine *routine)

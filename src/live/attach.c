@@ -78,6 +78,8 @@ static int explain_failure(const struct probe *probe, struct error *error)
     const char *reason = strerror(failure);
     if (failure == ENOSYS && hook_is_kprobe(probe->hook))
         reason = "this kernel has no kprobes, and fentry cannot be used instead";
+    else if (probe->counter && failure == ENOSPC)
+        reason = "the CPU has no counter or watchpoint left";
     else if (probe->addresses && (failure == EINVAL || failure == ENOENT || failure == EBUSY))
         reason = "the kernel allows no probe on this function";
     error_set(error, "cannot attach to %s:%s:%s:%s: %s", probe->provider, probe->module,

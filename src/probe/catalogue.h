@@ -5,6 +5,7 @@
  *
  *   dtrace:::BEGIN, END, ERROR       ids 1, 2 and 3
  *   profile:::tick-N, profile-N      made on demand; N may have a unit
+ *   cpc:::EVENT-MODE-COUNT           the same
  *   syscall:vmlinux:NAME:entry, return
  *   rawtp:SUBSYSTEM::NAME            every kernel tracepoint
  *   fbt:MODULE:FUNCTION:entry, return

@@ -1,4 +1,5 @@
 #include "probe/hook.h"
+#include "probe/counter.h"
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
@@ -155,6 +156,9 @@ int hook_link_event(int program, struct perf_event_attr *attributes, pid_t pid, 
     int event = (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (event < 0)
         return -1;
+    /* That is how a pinned event says that the CPU has no counter left for it. */
+    if (attributes->pinned && read(event, &(uint64_t){0}, sizeof(uint64_t)) == 0)
+        return close_after(event, fail_with(ENOSPC));
     LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
     return close_after(event, bpf_link_create(program, event, BPF_PERF_EVENT, &options));
 }
@@ -166,6 +170,8 @@ static int link_timer(int program, struct hook_site site)
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_period = site.probe->interval_ns,
     };
+    if (site.probe->counter)
+        counter_describe(site.probe->counter, &attributes);
     return hook_link_event(program, &attributes, -1, (int)site.index, site.probe->id);
 }
 

@@ -1,5 +1,6 @@
 sources += files(
   'catalogue.c',
+  'counter.c',
   'dtrace.c',
   'function.c',
   'hook.c',

@@ -105,7 +105,8 @@ struct probe {
     const char *provider, *module, *function, *name;
     enum probe_hook hook;
 
-    uint64_t interval_ns; /* timers */
+    uint64_t interval_ns;          /* timers */
+    const struct counter *counter; /* for a HOOK_PROFILE that is no timer: see counter.h */
     /* System calls: the number in each ABI, or -1. One probe, with neither, takes unknown calls. */
     int32_t numbers[ABI_COUNT];
     const struct prologue *prologue; /* derived probes: what fires them */

@@ -46,7 +46,7 @@ struct provider {
     void (*explain)(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error);
 };
 
-extern const struct provider dtrace_provider, profile_provider, syscall_provider,
+extern const struct provider dtrace_provider, profile_provider, counter_provider, syscall_provider,
     tracepoint_provider, function_provider, pid_provider, perl_provider, usdt_provider,
     stable_providers;
 

@@ -156,6 +156,7 @@ struct function_decl {
     bool is_private;
     /* Only in the library: it is pure and never fails, and is much work for a kernel handler. */
     bool prefers_host;
+    bool is_replaceable; /* the library itself calls the script's function of this name, if any */
     struct function_decl *namesake; /* the one before it in its file */
     struct node *body;
     struct unit *unit;

@@ -1,5 +1,6 @@
 /* Built-in functions that are an instruction or a routine of the IR. */
 #include "lang/stap/builtins.h"
+#include "base/clock.h"
 
 #include "ir/routines.h"
 #include "lang/stap/lower.h"
@@ -138,6 +139,13 @@ static struct ir_value string_size(struct emitter *e, const struct node *call,
     return ir_const(e->b.program->string_size);
 }
 
+static struct ir_value hertz(struct emitter *e, const struct node *call,
+                             const struct ir_value *args)
+{
+    (void)e, (void)call, (void)args;
+    return ir_const(jiffies_per_second());
+}
+
 const struct builtin stap_core_builtins[] = {
     {"pid", 'l', "", context, IR_CTX_PID, 0},
     {"tid", 'l', "", context, IR_CTX_TID, 0},
@@ -175,7 +183,9 @@ const struct builtin stap_core_builtins[] = {
     {"__span", 'l', "ssl", routine, IR_SPAN, 0},
     {"__break", 'l', "ssl", routine, IR_BREAK, 0},
     {"__character", 's', "l", routine, IR_CHARACTER, 0},
+    {"ip_ntop", 's', "l", routine, IR_DOTTED, 0},
     {"__string_size", 'l', "", string_size, 0, 0},
+    {"HZ", 'l', "", hertz, 0, 0},
     {"__int32", 'l', "l", narrow, 4, 0},
     {"__uint32", 'l', "l", narrow, 4 | READ_UNSIGNED, 0},
 

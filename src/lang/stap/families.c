@@ -57,14 +57,6 @@ static int match_id(struct request *r)
     return 0;
 }
 
-/* The coarse clock moves once a jiffy. */
-static int64_t jiffy_ns(void)
-{
-    struct timespec step;
-    clock_getres(CLOCK_MONOTONIC_COARSE, &step);
-    return step.tv_nsec;
-}
-
 /* A randomized timer is a faster one, whose handler lets a random number of firings pass. */
 static int add_random_timer(struct request *r, int64_t count, int64_t interval, int64_t spread)
 {
@@ -203,6 +195,9 @@ static int match_catalogue(struct request *r)
     {process ".statement#", "", stap_match_process, NULL, 0},                                     \
     {process ".mark$", "", stap_match_process, NULL, 0},                                          \
     {process ".provider$.mark$", "", stap_match_process, NULL, 0}
+#define WATCHPOINT(data)                                  \
+    {data ".write", "", stap_match_watchpoint, NULL, 0}, \
+    {data ".rw", "", stap_match_watchpoint, NULL, 0}
 // clang-format on
 
 static const struct family FAMILIES[] = {
@@ -226,6 +221,12 @@ static const struct family FAMILIES[] = {
     {"timer.hz#", "", match_timer, NULL, UNIT_HERTZ},
     {"timer.profile", "tick", match_profile, NULL, 0},
     {"timer.profile.freq.hz#", "", match_profile, NULL, 0},
+    {"perf.type#.config#", "sample#.hz#", stap_match_numbered_counter, NULL, 0},
+    {"perf.hw.*", "sample#.hz#", stap_match_named_counter, NULL, 0},
+    {"perf.sw.*", "sample#.hz#", stap_match_named_counter, NULL, 0},
+    WATCHPOINT("kernel.data#"),
+    WATCHPOINT("kernel.data#.length#"),
+    WATCHPOINT("kernel.data$"),
     {"syscall.*", "return", match_catalogue, syscall_pattern, 0},
     {"kernel.trace$", "", match_catalogue, tracepoint_pattern, 0},
     {"kernel.function$", FUNCTION_EXTRAS, match_catalogue, function_pattern, 0},
@@ -284,6 +285,12 @@ int stap_match_families(struct script *s, const struct point *point, match_list 
     return 0;
 }
 
+static bool is_on_counters(const struct family *family)
+{
+    return family->match == stap_match_numbered_counter ||
+           family->match == stap_match_named_counter || family->match == stap_match_watchpoint;
+}
+
 void stap_explain(struct script *s, const struct point *point)
 {
     const struct request whole = {.point = *point};
@@ -295,6 +302,8 @@ void stap_explain(struct script *s, const struct point *point)
         struct request r = {.script = s, .family = &FAMILIES[i]};
         if (r.family->match == stap_match_process && fits(&r, point))
             stap_explain_process(&r);
+        if (is_on_counters(r.family) && fits(&r, point))
+            r.family->match(&r);
         if (!r.family->pattern || !fits(&r, point))
             continue;
         struct probe_pattern pattern = r.family->pattern(&r);

@@ -19,3 +19,8 @@ struct site *stap_add_site(struct request *r, const struct probe *probe);
 /* process.c */
 int stap_match_process(struct request *r);
 void stap_explain_process(struct request *r);
+
+/* counters.c. Without `matches`, they say in a hint why nothing matches. */
+int stap_match_numbered_counter(struct request *r);
+int stap_match_named_counter(struct request *r);
+int stap_match_watchpoint(struct request *r);

@@ -10,6 +10,7 @@ sources += files(
   'c_values.c',
   'conditionals.c',
   'context.c',
+  'counters.c',
   'families.c',
   'faults.c',
   'format.c',
@@ -58,14 +59,21 @@ foreach name : [
   'errno',
   'ids',
   'indent',
+  'inet',
   'ioblock',
+  'irq',
   'kprocess',
   'macros',
   'memory',
+  'mib',
+  'netdev',
+  'netfilter',
+  'packets',
   'process',
   'registers',
   'scheduler',
   'signal',
+  'socket',
   'stacks',
   'statistics',
   'stopwatch',
@@ -74,6 +82,7 @@ foreach name : [
   'syscalls',
   'target_set',
   'tasks',
+  'tcp',
   'time',
   'vfs',
 ]
@@ -93,8 +102,12 @@ sources += custom_target(
 provider_library = []
 foreach name : [
   'io',
+  'ip',
+  'lockstat',
   'proc',
   'sched',
+  'tcp',
+  'udp',
 ]
   provider_library += meson.project_source_root() / 'lib/providers' / name + '.stp'
 endforeach

@@ -134,6 +134,7 @@ static void function(struct parser *p, bool is_private)
     parameters(p, decl);
     decl->priority = parser_accept(p, ":") ? number_within(p, 1, INT32_MAX, "a priority") : 1;
     decl->prefers_host = p->unit->origin == UNIT_LIBRARY && parser_accept(p, "prefers_host");
+    decl->is_replaceable = p->unit->origin == UNIT_LIBRARY && parser_accept(p, "replaceable");
     p->in_function = true;
     decl->body = stap_parse_block(p);
     p->in_function = false;

@@ -175,7 +175,9 @@ function_decl_list stap_find_functions(struct script *s, struct unit *from, cons
                                        int parameter_count)
 {
     function_decl_list found = functions_in(s, from, from, name, parameter_count);
-    if (from->origin != UNIT_LIBRARY)
+    bool yields = found.count && found.items[0]->is_replaceable;
+    found.count *= !yields;
+    if (from->origin != UNIT_LIBRARY || yields)
         vec_each(unit, &s->tapsets->units)
             if (!found.count)
                 found = functions_in(s, *unit, from, name, parameter_count);

@@ -1,4 +1,5 @@
 /* The variables that describe a firing: its probe, its thread and its time. */
+#include "base/clock.h"
 #include "lang/d/builtin/builtin.h"
 #include "lang/d/foreign.h"
 #include "probe/user_late.h"
@@ -146,6 +147,11 @@ static struct d_expr *check_thread(struct d_checker *k, struct d_expr *call)
     return call;
 }
 
+static struct d_expr *check_hertz(struct d_checker *k, struct d_expr *call)
+{
+    return d_constant(k, call->span, &d_int, jiffies_per_second());
+}
+
 #define CONTEXT(which) .detail = IR_CTX_##which, .lower = lower_context
 #define ARGUMENT(n)                                                        \
     {                                                                      \
@@ -191,6 +197,7 @@ const struct d_builtin d_context_builtins[] = {
 
     {"timestamp", D_PLAIN, &d_ulong, .lower = lower_timestamp},
     {"walltimestamp", D_PLAIN, &d_long, CONTEXT(WALL_CLOCK)},
+    {"__hz", D_PLAIN, &d_int, .check = check_hertz},
     {"rand", D_CALLED, &d_uint, CONTEXT(RANDOM)},
     {0},
 };
