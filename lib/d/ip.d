@@ -8,30 +8,29 @@ inline uint32_t __field32(void *header, int at) =
     header ? ntohl(*(uint32_t *)((char *)header + at)) : 0;
 inline char *__field_address(void *header, int at) = header ? (char *)header + at : NULL;
 
-inline string __address_text(int version, void *address) =
-    !address ? "<unknown>" : version == 6 ? __ipv6_at(address, 0) : inet_ntoa(address);
+/* An IPv6 socket may have an IPv4 address, which shows as such. */
+inline string __address_text(int is_v6, uint64_t *address) =
+    !address ? "<unknown>" :
+    __ipv6(is_v6 ? address[0] : 0,
+           is_v6 ? address[1] : (uint64_t)*(uint32_t *)address << 32 | 0xffff0000, 0);
 
 inline string __protocol_name(int protocol) =
     protocol == IPPROTO_TCP ? "TCP" : protocol == IPPROTO_UDP ? "UDP" :
     protocol == IPPROTO_ICMP ? "ICMP" : protocol == IPPROTO_ICMPV6 ? "ICMPV6" :
     protocol == IPPROTO_IGMP ? "IGMP" : protocol == IPPROTO_SCTP ? "SCTP" : lltostr(protocol);
 
-/* An IPv6 socket may have an IPv4 peer, whose address it keeps in both forms. */
-inline int __socket_version(struct sock_common *s) =
-    !s ? 0 : s->skc_family == AF_INET || (*(uint64_t *)&s->skc_v6_daddr == 0 &&
-                                          __field32(&s->skc_v6_daddr, 8) == 0xffff) ? 4 : 6;
-inline void *__local_address(struct sock_common *s) =
-    !s ? NULL : __socket_version(s) == 4 ? (void *)&s->skc_rcv_saddr : &s->skc_v6_rcv_saddr;
-inline void *__remote_address(struct sock_common *s) =
-    !s ? NULL : __socket_version(s) == 4 ? (void *)&s->skc_daddr : &s->skc_v6_daddr;
+inline string __end_text(struct sock_common *s, void *v4, void *v6) =
+    __address_text(s && s->skc_family == AF_INET6, !s ? NULL : s->skc_family == AF_INET6 ? v6 : v4);
+inline string __local_text(struct sock_common *s) =
+    __end_text(s, &s->skc_rcv_saddr, &s->skc_v6_rcv_saddr);
+inline string __remote_text(struct sock_common *s) = __end_text(s, &s->skc_daddr, &s->skc_v6_daddr);
+inline int __has_v4_peer(struct sock_common *s) =
+    s->skc_family == AF_INET ||
+    (*(uint64_t *)&s->skc_v6_daddr == 0 && ((uint32_t *)&s->skc_v6_daddr)[2] == 0xffff0000);
 /* One that is closing has given up skc_num. */
 inline uint16_t __local_port(struct sock_common *s) =
     !s ? 0 : s->skc_num ? s->skc_num : ntohs(((struct inet_sock *)s)->inet_sport);
 inline uint16_t __remote_port(struct sock_common *s) = s ? ntohs(s->skc_dport) : 0;
-
-/* In a tcp probe that has no packet: the socket that the packet came to. */
-inline struct sock_common *__receiver =
-    !arg0 && probeprov == "tcp" ? (struct sock_common *)arg1 : NULL;
 
 typedef struct pktinfo {
     uintptr_t pkt_addr;
@@ -58,18 +57,26 @@ typedef struct ipinfo {
     string ip_daddr;
 } ipinfo_t;
 
-inline int __ip_version(void *header) =
-    header ? __field8(header, 0) >> 4 : __socket_version(__receiver);
+inline string __header_text(void *header, int is_v6, int v4_at, int v6_at) =
+    __address_text(is_v6, (void *)__field_address(header, is_v6 ? v6_at : v4_at));
 
 translator ipinfo_t < void *header > {
-    ip_ver = __ip_version(header);
+    ip_ver = __field8(header, 0) >> 4;
     ip_plength = __field8(header, 0) >> 4 == 6 ? __field16(header, 4)
                                                : __field16(header, 2) - 4 * (__field8(header, 0) & 15);
-    ip_saddr = __address_text(__ip_version(header), !header ? __remote_address(__receiver) :
-                              __field_address(header, __field8(header, 0) >> 4 == 6 ? 8 : 12));
-    ip_daddr = __address_text(__ip_version(header), !header ? __local_address(__receiver) :
-                              __field_address(header, __field8(header, 0) >> 4 == 6 ? 24 : 16));
+    ip_saddr = __header_text(header, __field8(header, 0) >> 4 == 6, 12, 8);
+    ip_daddr = __header_text(header, __field8(header, 0) >> 4 == 6, 16, 24);
 };
+
+/* For a probe that has no packet: what any packet that comes to the socket would have. */
+translator ipinfo_t < struct sock_common *s > {
+    ip_ver = __has_v4_peer(s) ? 4 : 6;
+    ip_plength = 0;
+    ip_saddr = __remote_text(s);
+    ip_daddr = __local_text(s);
+};
+
+inline ipinfo_t *__ip_to(long s) = xlate <ipinfo_t *> ((struct sock_common *)s);
 
 typedef uintptr_t netstackid_t;
 

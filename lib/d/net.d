@@ -36,23 +36,11 @@ inline uint64_t ntohll(uint64_t x) = htonll(x);
 
 inline string inet_ntoa(void *address) = __dotted(*(uint32_t *)address);
 
-/*
- * An IPv6 address is two words of four groups each. In a set of its groups, group n is bit n. The
- * longest run of zero groups, if it has two or more, is written "::".
- */
-inline int __zeros(uint64_t word) =
-    !(uint16_t)word | !(uint16_t)(word >> 16) << 1 | !(uint16_t)(word >> 32) << 2 | !(word >> 48) << 3;
-/* From the starts of the runs of some length, to those of the longer ones if there are any. */
-inline int __longer(int starts) = starts & starts >> 1 ? starts & starts >> 1 : starts;
-inline int __lowest(int set) = set & -set;
-inline int __longest_run(int zeros) = zeros & ~(zeros + __lowest(
-    __longer(__longer(__longer(__longer(__longer(__longer(zeros & zeros >> 1))))))));
-
 /* An IPv4 address inside shows as such; with the prefix that embeds it only if `is_strict`. */
 inline string __ipv6(uint64_t first, uint64_t second, int is_strict) =
-    first == 0 && ((uint32_t)second == 0xffff0000 || ((uint32_t)second == 0 && ntohl(second >> 32) > 1))
+    first == 0 && ((uint32_t)second == 0xffff0000 || ((uint32_t)second == 0 && (second & ~(1ULL << 56))))
         ? strjoin(!is_strict ? "" : (uint32_t)second ? "::ffff:" : "::", __dotted(second >> 32))
-        : __groups(first, second, __longest_run(__zeros(first) | __zeros(second) << 4));
+        : __groups(first, second);
 inline string __ipv6_at(void *address, int is_strict) =
     __ipv6(((uint64_t *)address)[0], ((uint64_t *)address)[1], is_strict);
 

@@ -50,8 +50,8 @@ typedef struct tcpinfo {
 } tcpinfo_t;
 
 translator tcpinfo_t < struct tcphdr *header > {
-    tcp_sport = header ? __field16(header, 0) : __remote_port(__receiver);
-    tcp_dport = header ? __field16(header, 2) : __local_port(__receiver);
+    tcp_sport = __field16(header, 0);
+    tcp_dport = __field16(header, 2);
     tcp_seq = __field32(header, 4);
     tcp_ack = __field32(header, 8);
     tcp_offset = 4 * (__field8(header, 12) >> 4);
@@ -62,6 +62,22 @@ translator tcpinfo_t < struct tcphdr *header > {
     tcp_hdr = (uintptr_t)header;
 };
 
+/* For a probe that has no packet. */
+translator tcpinfo_t < struct sock_common *s > {
+    tcp_sport = __remote_port(s);
+    tcp_dport = __local_port(s);
+    tcp_seq = 0;
+    tcp_ack = 0;
+    tcp_offset = 0;
+    tcp_flags = 0;
+    tcp_window = 0;
+    tcp_checksum = 0;
+    tcp_urgent = 0;
+    tcp_hdr = 0;
+};
+
+inline tcpinfo_t *__tcp_to(long s) = xlate <tcpinfo_t *> ((struct sock_common *)s);
+
 typedef struct tcplsinfo {
     int tcps_state;
 } tcplsinfo_t;
@@ -70,12 +86,12 @@ translator tcplsinfo_t < int state > {
     tcps_state = state;
 };
 
-/* The socket is still in the old state as the probe fires, so the new one is in arg6. */
+/* In a probe with no packet the socket is still in the old state, so the new one is in arg6. */
 inline int __leaving(int old_state, int state) = old_state;
 
 /* A connection that is half open (state 12), or in TIME_WAIT, has only a sock_common. */
 inline int __tcp_state(struct sock_common *s) =
-    !s ? TCP_STATE_CLOSED : s == __receiver ? arg6 :
+    !s ? TCP_STATE_CLOSED : !arg0 && probeprov == "tcp" ? arg6 :
     s->skc_state == 12 ? TCP_STATE_SYN_RECEIVED : s->skc_state;
 inline int __is_whole(struct sock_common *s) =
     s && s->skc_state != 12 && s->skc_state != TCP_STATE_TIME_WAIT;
@@ -85,9 +101,10 @@ inline uint32_t __first_sent(struct tcp_sock *s) =
     s->snd_una - s->bytes_acked - (((struct sock *)s)->sk_max_ack_backlog != 0);
 
 inline int __is_local(struct sock_common *s) =
-    __socket_version(s) == 4 ? s->skc_daddr == s->skc_rcv_saddr || (uint8_t)s->skc_daddr == 127 :
-    s && ((uint64_t *)&s->skc_v6_daddr)[0] == ((uint64_t *)&s->skc_v6_rcv_saddr)[0] &&
-         ((uint64_t *)&s->skc_v6_daddr)[1] == ((uint64_t *)&s->skc_v6_rcv_saddr)[1];
+    !s ? 0 :
+    __has_v4_peer(s) ? s->skc_daddr == s->skc_rcv_saddr || (uint8_t)s->skc_daddr == 127 :
+    ((uint64_t *)&s->skc_v6_daddr)[0] == ((uint64_t *)&s->skc_v6_rcv_saddr)[0] &&
+    ((uint64_t *)&s->skc_v6_daddr)[1] == ((uint64_t *)&s->skc_v6_rcv_saddr)[1];
 
 typedef struct tcpsinfo {
     uintptr_t tcps_addr;
@@ -122,8 +139,8 @@ translator tcpsinfo_t < struct tcp_sock *s > {
     tcps_local = __is_local((void *)s);
     tcps_lport = __local_port((void *)s);
     tcps_rport = __remote_port((void *)s);
-    tcps_laddr = __address_text(__socket_version((void *)s), __local_address((void *)s));
-    tcps_raddr = __address_text(__socket_version((void *)s), __remote_address((void *)s));
+    tcps_laddr = __local_text((void *)s);
+    tcps_raddr = __remote_text((void *)s);
     tcps_state = __tcp_state((void *)s);
     tcps_iss = __is_whole((void *)s) ? __first_sent(s) : 0;
     tcps_irs = __is_whole((void *)s) ? s->rcv_nxt - s->bytes_received - 1 : 0;
@@ -174,6 +191,6 @@ translator udpsinfo_t < struct udp_sock *s > {
     udps_addr = (uintptr_t)s;
     udps_lport = __local_port((void *)s);
     udps_rport = __remote_port((void *)s);
-    udps_laddr = __address_text(__socket_version((void *)s), __local_address((void *)s));
-    udps_raddr = __address_text(__socket_version((void *)s), __remote_address((void *)s));
+    udps_laddr = __local_text((void *)s);
+    udps_raddr = __remote_text((void *)s);
 };

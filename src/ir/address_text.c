@@ -1,6 +1,6 @@
 /*
- * Network addresses as text. Scripts do this for every packet, so there are no loops and no
- * branches: each character that might be needed is written, and kept by moving on past it.
+ * Network addresses as text. Scripts do this for every packet, so there are few loops and branches:
+ * each character that might be needed is written, and kept by moving on past it.
  */
 #include "ir/address_text.h"
 
@@ -63,20 +63,55 @@ static void put_group(struct pen *pen, struct ir_value group, struct ir_value ke
     }
 }
 
+/* The next group, from the low end of the two words. */
+static struct ir_value take_group(struct ir_builder *b, struct ir_value first,
+                                  struct ir_value second)
+{
+    struct ir_value group =
+        ir_op(b, with(b, bits(b, first, 0, 8), IR_SHL, 8), IR_OR, bits(b, first, 8, 8));
+    ir_move(b, first, ir_op(b, with(b, first, IR_SHR, 16), IR_OR, with(b, second, IR_SHL, 48)));
+    ir_update(b, second, IR_SHR, ir_const(16));
+    return group;
+}
+
+/* The first of the longest runs of zero groups, if it has two or more, as a bit for each group. */
+static struct ir_value find_gap(struct ir_builder *b)
+{
+    struct ir_value zeros = ir_copy_of(b, ir_const(0));
+    for (int i = 0; i < 8; i++) {
+        struct ir_value is_set = reaches(b, bits(b, ir_param(i / 4), i % 4 * 16, 16), 1);
+        ir_update(b, zeros, IR_OR, with(b, with(b, is_set, IR_XOR, 1), IR_SHL, i));
+    }
+    struct ir_value starts = ir_copy_of(b, ir_const(0)), longer = ir_copy_of(b, zeros);
+    ir_label again = ir_label_new(b);
+    ir_place(b, again);
+    ir_update(b, longer, IR_AND, with(b, longer, IR_SHR, 1));
+    ir_label done = ir_if(b, longer, IR_NE, ir_const(0));
+    ir_move(b, starts, longer);
+    ir_jump(b, again);
+    ir_place(b, done);
+    /* Adding its lowest bit to a run clears it. */
+    struct ir_value start = ir_op(b, starts, IR_AND, ir_op(b, ir_const(0), IR_SUB, starts));
+    return ir_op(b, zeros, IR_AND, with(b, ir_op(b, zeros, IR_ADD, start), IR_XOR, -1));
+}
+
 /* A colon comes before each group but the first. A gap has one, and one more if it comes last. */
 void build_groups(struct ir_builder *b)
 {
     struct pen pen = pen_new(b, LONGEST_IPV6);
-    struct ir_value gap = ir_param(2);
-    struct ir_value no_colon = ir_op(b, gap, IR_AND, with(b, gap, IR_SHL, 1));
-    for (int i = 0; i < 8; i++) {
-        struct ir_value word = ir_param(i / 4);
-        struct ir_value group = ir_op(b, with(b, bits(b, word, i % 4 * 16, 8), IR_SHL, 8), IR_OR,
-                                      bits(b, word, i % 4 * 16 + 8, 8));
-        put(&pen, ir_const(':'),
-            i ? with(b, bits(b, no_colon, i, 1), IR_XOR, 1) : bits(b, gap, 0, 1));
-        put_group(&pen, group, with(b, bits(b, gap, i, 1), IR_XOR, 1));
-    }
+    struct ir_value first = ir_copy_of(b, ir_param(0)), second = ir_copy_of(b, ir_param(1));
+    struct ir_value gap = find_gap(b), index = ir_copy_of(b, ir_const(0));
+    struct ir_value shown = with(b, gap, IR_XOR, -1);
+    struct ir_value colons =
+        ir_op(b, with(b, ir_op(b, shown, IR_OR, with(b, shown, IR_SHL, 1)), IR_AND, ~1), IR_OR,
+              bits(b, gap, 0, 1));
+    ir_label again = ir_label_new(b);
+    ir_place(b, again);
+    put(&pen, ir_const(':'), with(b, ir_op(b, colons, IR_SHR, index), IR_AND, 1));
+    put_group(&pen, take_group(b, first, second),
+              with(b, ir_op(b, shown, IR_SHR, index), IR_AND, 1));
+    ir_update(b, index, IR_ADD, ir_const(1));
+    ir_branch(b, index, IR_LT, ir_const(8), again);
     put(&pen, ir_const(':'), bits(b, gap, 7, 1));
     ir_return(b, ir_slice(b, pen.bytes, ir_const(0), pen.at));
 }

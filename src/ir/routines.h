@@ -22,8 +22,8 @@ enum ir_routine {
     IR_NUMBER,     /* (string, base): an optional sign, then as many digits as there are */
     IR_REPEAT,     /* (code, count): count times that byte; "" if count is negative */
     IR_DOTTED,     /* (address): IPv4, with the first octet in the low byte */
-    IR_GROUPS, /* (first, second, gap): IPv6, from two words as they are in memory. The groups whose
-                  bits are set in gap, which must be neighbours, are written "::". */
+    IR_GROUPS, /* (first, second): IPv6 in its shortest form, from two words as they are in memory
+                */
 };
 
 struct ir_value ir_call_routine(struct ir_builder *b, enum ir_routine routine,

@@ -113,7 +113,7 @@ class Lockstat(Case):
     def test_locks_are_taken_and_released(self):
         result = dtrace(MARKED + """
             lockstat:::adaptive-acquire, lockstat:::adaptive-release
-            /self->on && args[0] == &`rtnl_mutex/ { @[probename, 0] = count(); }
+            /self->on && arg0 == (long)&`rtnl_mutex/ { @[probename, 0] = count(); }
             lockstat:::spin-acquire, lockstat:::spin-release
             /self->on && args[0] == &curthread->sighand->siglock/ { @[probename, 0] = count(); }
             lockstat:::rw-acquire, lockstat:::rw-release

@@ -59,42 +59,41 @@ def peer_of(port):
     return port + 1 if port % 2 else port - 1
 
 
+def lines_of_providers(version, client, server):
+    lengths = "128 0" if version == 4 else "0 108"
+    expected = {
+        f"ip send {version} 108 lo {lengths}": 3,
+        f"ip receive {version} 108 lo {lengths}": 3,
+        f"udp send {server} 4001 4002 108 4001": 3,
+        f"udp receive {server} 4001 4002 108 {port_at(4002, True)}": 3,
+        "fin 401 51": 1,
+        "fin 51 402": 1,
+        f"connect-request {client} 5001 5002": 1,
+        f"connect-established {server} 5002 5001": 1,
+        f"accept-established {client} 5001 5002": 1,
+        f"connect-request {client} 5003 5004": 1,
+        f"accept-refused {server} 5004 5003": 1,
+        f"connect-refused {server} 5004 5003": 1,
+    }
+    for port, flags, size, count in SEGMENTS:
+        expected[f"tcp send {port} {flags} {size} {port_at(port)}"] = count
+        expected[f"tcp receive {port} {flags} {size} {port_at(peer_of(port), True)}"] = count
+    for port, life in LIVES.items():
+        for old, new in zip(life.split(), life.split()[1:]):
+            expected[f"state {port} {old} {new}"] = 1
+    return Counter(expected)
+
+
 class Network(Case):
     def assertLines(self, result, expected):
         self.assertClean(result)
         lines = filter(None, result.out.splitlines())
         self.assertCountEqual(lines, Counter(expected).elements())
 
-    def check_providers(self, version, client, server):
-        lengths = "128 0" if version == 4 else "0 108"
-        expected = {
-            f"ip send {version} 108 lo {lengths}": 3,
-            f"ip receive {version} 108 lo {lengths}": 3,
-            f"udp send {server} 4001 4002 108 4001": 3,
-            f"udp receive {server} 4001 4002 108 {port_at(4002, True)}": 3,
-            "fin 401 51": 1,
-            "fin 51 402": 1,
-            f"connect-request {client} 5001 5002": 1,
-            f"connect-established {server} 5002 5001": 1,
-            f"accept-established {client} 5001 5002": 1,
-            f"connect-request {client} 5003 5004": 1,
-            f"accept-refused {server} 5004 5003": 1,
-            f"connect-refused {server} 5004 5003": 1,
-        }
-        for port, flags, size, count in SEGMENTS:
-            expected[f"tcp send {port} {flags} {size} {port_at(port)}"] = count
-            expected[f"tcp receive {port} {flags} {size} {port_at(peer_of(port), True)}"] = count
-        for port, life in LIVES.items():
-            for old, new in zip(life.split(), life.split()[1:]):
-                expected[f"state {port} {old} {new}"] = 1
-        self.assertLines(
-            dtrace(PACKETS.replace("OURS", OURS_D), command=workload("network", version)), expected)
-
-    def test_d_providers_over_ipv4(self):
-        self.check_providers(4, "127.0.0.1", "127.0.0.2")
-
-    def test_d_providers_over_ipv6(self):
-        self.check_providers(6, "::1", "::1")
+    def test_d_providers(self):
+        result = dtrace(PACKETS.replace("OURS", OURS_D), command=workload("network", 46))
+        self.assertLines(result, lines_of_providers(4, "127.0.0.1", "127.0.0.2") +
+                         lines_of_providers(6, "::1", "::1"))
 
     def test_packets_in_systemtap(self):
         result = stap(f"""

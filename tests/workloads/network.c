@@ -1,7 +1,7 @@
 /*
  * Known traffic on the loopback interface of a network namespace of its own.
  *
- *   network 4|6       from 127.0.0.1 to 127.0.0.2, or from ::1 to ::1:
+ *   network 4|6|46    from 127.0.0.1 to 127.0.0.2, or from ::1 to ::1, or both:
  *                     three datagrams of 100 bytes from port 4001 to 4002;
  *                     a connection from 5001 to 5002, which sends 200 bytes twice, gets 50 back,
  *                     and is closed first by the client;
@@ -103,9 +103,11 @@ int main(int argc, char **argv)
         return 0;
     }
     set(control, SIOCSIFFLAGS, (struct ifreq){.ifr_flags = IFF_UP});
-    int family = *argv[1] == '6' ? AF_INET6 : AF_INET;
-    send_datagrams(family);
-    converse(family);
-    MUST(call(bound(family, SOCK_STREAM, 5003), family, 5004) < 0 && errno == ECONNREFUSED);
+    for (const char *version = argv[1]; *version; version++) {
+        int family = *version == '6' ? AF_INET6 : AF_INET;
+        send_datagrams(family);
+        converse(family);
+        MUST(call(bound(family, SOCK_STREAM, 5003), family, 5004) < 0 && errno == ECONNREFUSED);
+    }
     return 0;
 }

@@ -6,7 +6,6 @@
 #include "ir/ops.h"
 #include "lang/stap/ast.h"
 #include "lang/stap/preprocess.h"
-#include "probe/hook.h"
 
 struct chooser {
     struct arena *arena;
@@ -62,11 +61,6 @@ static bool name_operand(struct chooser *c, const char *name, struct operand *op
     if (strncmp(name, "CONFIG_", strlen("CONFIG_")) == 0) {
         const char *value = kernel_setting(c->arena, release, name);
         *operand = (struct operand){SETTING, value, strtoll(value, NULL, 0)};
-        return true;
-    }
-    /* For the library, where a function tells more than a tracepoint. */
-    if (strcmp(name, "__kprobes") == 0) {
-        *operand = (struct operand){SWITCH, "", hook_has_kprobes()};
         return true;
     }
     const struct {

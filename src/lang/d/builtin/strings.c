@@ -162,7 +162,7 @@ const struct d_builtin d_string_builtins[] = {
     {"toupper", D_CALLED, D_A_STRING, {D_TEXT}, ROUTINE(UPPER)},
     {"tolower", D_CALLED, D_A_STRING, {D_TEXT}, ROUTINE(LOWER)},
     {"__dotted", D_CALLED, D_A_STRING, {D_NUMBER}, ROUTINE(DOTTED)},
-    {"__groups", D_CALLED, D_A_STRING, {D_NUMBER, D_NUMBER, D_NUMBER}, ROUTINE(GROUPS)},
+    {"__groups", D_CALLED, D_A_STRING, {D_NUMBER, D_NUMBER}, ROUTINE(GROUPS)},
     {"__character", D_CALLED, D_A_STRING, {D_NUMBER}, ROUTINE(CHARACTER)},
     {0},
 };
