@@ -36,6 +36,12 @@ struct hook {
 /* Each list ends with a hook that has no names. */
 extern const struct hook schedule_hooks[], thread_hooks[], syscall_hooks[], file_hooks[];
 
+/* Calls one function of each observer that has it. */
+#define NOTIFY(system, function, ...)                                          \
+    for (struct observer *each = (system)->observers; each; each = each->next) \
+        if (each->function)                                                    \
+    each->function(each, __VA_ARGS__)
+
 /* system.c */
 int field_by_names(const struct event_class *class, const char *names);
 struct value field_of(const struct moment *m, int which);
@@ -102,6 +108,8 @@ enum {
 };
 
 void bind_syscall(struct system *system, struct binding *binding, const struct event_class *class);
+/* `result` is NULL if the return was not seen. */
+void call_end(struct system *system, struct thread *thread, const int64_t *result);
 /* The argument at a place that a meaning gives; `otherwise` if it gives none. */
 int64_t call_argument(const struct call *call, int place, int64_t otherwise);
 

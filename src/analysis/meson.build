@@ -1,6 +1,10 @@
 sources += files(
+  'call_tree.c',
   'files.c',
   'filter.c',
+  'frames.c',
+  'graphs.c',
+  'lane.c',
   'lock_events.c',
   'lock_names.c',
   'locks.c',
@@ -9,4 +13,5 @@ sources += files(
   'syscalls.c',
   'system.c',
   'threads.c',
+  'timeline.c',
 )

@@ -4,6 +4,7 @@
 /* The bits of a switch's `prev_state`. A preempted thread has none of them. */
 enum {
     STATE_ASLEEP = 0xff,
+    STATE_DEEP = 0x02,
     STATE_DEAD = 0xf0
 };
 
@@ -14,7 +15,7 @@ enum {
     WAKEUP_INTERRUPT
 };
 
-static bool is_tracked(const struct system *system, const struct thread *thread)
+bool system_tracks(const struct system *system, const struct thread *thread)
 {
     return thread && (!system->follows_threads || (thread->followed && thread->process));
 }
@@ -26,39 +27,56 @@ static void charge(struct cpu *cpu, struct thread *thread, enum activity activit
         thread->time_ns[activity] += ns;
 }
 
+static void announce(struct system *system, struct stretch stretch)
+{
+    if (stretch.ns || stretch.woken_on)
+        NOTIFY(system, stretch, &stretch);
+}
+
+static const char *call_name(const struct thread *thread)
+{
+    return thread && thread->call.totals ? thread->call.totals->name : NULL;
+}
+
 void cpu_settle(struct system *system, struct cpu *cpu)
 {
     struct thread *thread = cpu->current;
     int64_t ns = system->now_ns - cpu->since_ns;
+    enum activity activity = UNKNOWN;
     cpu->since_ns = system->now_ns;
-    if (thread)
-        thread->since_ns = system->now_ns;
     if (cpu->depth) {
-        charge(cpu, thread, cpu->nested[cpu->depth - 1].activity, ns);
-    } else if (!is_tracked(system, thread)) {
-        charge(cpu, thread, UNKNOWN, ns);
-        return;
-    } else {
-        charge(cpu, thread, thread->traps ? IN_TRAP : thread->mode, ns);
-        thread->undecided_ns += thread->mode == RUNNING && !thread->traps ? ns : 0;
+        activity = cpu->nested[cpu->depth - 1].activity;
+    } else if (system_tracks(system, thread)) {
+        activity = thread->traps ? IN_TRAP : thread->mode;
+        thread->undecided_ns += activity == RUNNING ? ns : 0;
         if (thread->serving)
             thread->serving->cpu_ns += ns;
     }
-    if (thread)
-        thread->call.on_cpu_ns += ns;
+    charge(cpu, thread, activity, ns);
+    if (thread) {
+        thread->since_ns = system->now_ns;
+        thread->call.on_cpu_ns += activity == UNKNOWN ? 0 : ns;
+    }
+    if (system->observers) {
+        const char *cause = cpu->depth ? cpu->nested[cpu->depth - 1].name : call_name(thread);
+        announce(system, (struct stretch){activity, ns, cpu, thread, .cause = cause});
+    }
 }
 
-static void decide(struct cpu *cpu, struct thread *thread, enum activity mode)
+static void decide(struct system *system, struct cpu *cpu, struct thread *thread,
+                   enum activity mode)
 {
+    if (!thread->undecided_ns)
+        return;
     charge(cpu, thread, RUNNING, -thread->undecided_ns);
     charge(cpu, thread, mode, thread->undecided_ns);
     thread->undecided_ns = 0;
+    NOTIFY(system, decided, cpu, mode);
 }
 
 void thread_change_mode(const struct moment *m, enum activity was, enum activity is)
 {
-    if (m->thread->undecided_ns)
-        decide(m->cpu, m->thread, was);
+    decide(m->system, m->cpu, m->thread, was);
     m->thread->followed = true;
     m->thread->mode = is;
     m->thread->traps = 0;
@@ -81,31 +99,34 @@ static struct wait_key reason_for_wait(struct system *system, struct thread *thr
     return key;
 }
 
-static void count_wait(struct system *system, struct wait_key key, int64_t ns)
+static struct wait *count_wait(struct system *system, struct wait_key key, int64_t ns)
 {
     struct wait **wait =
         (struct wait **)dict_place(&system->arena, &system->waits_by_key, &key, sizeof(key));
     if (!*wait) {
         *wait = arena_new(&system->arena, struct wait);
-        (*wait)->key = key;
+        **wait = (struct wait){key, .serial = system->waits.count};
         vec_push(&system->arena, &system->waits, *wait);
     }
     (*wait)->count++;
     (*wait)->time_ns += ns;
+    return *wait;
 }
 
 /* For a thread that is on no CPU. A gap may have hidden anything that it did. */
 static void settle_off_cpu(struct system *system, struct thread *thread,
                            const struct moment *waking)
 {
-    bool known = thread->gaps == system->gap_count && is_tracked(system, thread);
+    bool known = thread->gaps == system->gap_count && system_tracks(system, thread);
     enum activity activity = known ? thread->state : UNKNOWN;
     int64_t ns = system->now_ns - thread->since_ns;
     thread->time_ns[activity] += ns;
     thread->since_ns = system->now_ns;
     thread->gaps = system->gap_count;
-    if (activity != WAITING)
+    if (activity != WAITING) {
+        announce(system, (struct stretch){activity, ns, .thread = thread});
         return;
+    }
     struct wait_key key = reason_for_wait(system, thread);
     if (waking) {
         const struct cpu *cpu = waking->cpu;
@@ -113,7 +134,8 @@ static void settle_off_cpu(struct system *system, struct thread *thread,
             cpu->depth ? cpu->nested[cpu->depth - 1].name : text_or_null(waking, WAKEUP_INTERRUPT);
         key.waker = key.interrupt ? NULL : waking->thread;
     }
-    count_wait(system, key, ns);
+    announce(system, (struct stretch){WAITING, ns, NULL, thread, key.reason,
+                                      count_wait(system, key, ns), waking ? waking->cpu : NULL});
 }
 
 void thread_settle(struct system *system, struct thread *thread)
@@ -128,7 +150,7 @@ static void take_off(struct system *system, struct cpu *cpu, enum activity state
     if (thread) {
         thread->state = state;
         thread->gaps = system->gap_count;
-        thread->undecided_ns = 0;
+        decide(system, cpu, thread, RUNNING);
     }
     cpu->current = NULL;
     cpu->depth = 0;
@@ -136,11 +158,13 @@ static void take_off(struct system *system, struct cpu *cpu, enum activity state
 
 static void abandon(struct system *system, struct cpu *cpu)
 {
-    cpu->time_ns[UNKNOWN] += system->now_ns - cpu->since_ns;
+    int64_t ns = system->now_ns - cpu->since_ns;
+    cpu->time_ns[UNKNOWN] += ns;
     cpu->since_ns = system->now_ns;
     if (cpu->current && cpu->current->process)
         cpu->current->mode = RUNNING;
     take_off(system, cpu, UNKNOWN);
+    announce(system, (struct stretch){UNKNOWN, ns, .cpu = cpu});
 }
 
 static void put_on(struct system *system, struct cpu *cpu, struct thread *thread)
@@ -182,11 +206,12 @@ static void on_switch(const struct moment *m)
     int64_t state = number_or(m, PREV_STATE, 0);
     /* Only in the kernel does a thread go to sleep; one that has made no call has been there all
      * along. */
-    if (state & STATE_ASLEEP && system->evidence & SAW_SYSCALLS && prev->undecided_ns)
-        decide(m->cpu, prev, IN_SYSTEM);
+    if (state & STATE_ASLEEP && system->evidence & SAW_SYSCALLS)
+        decide(system, m->cpu, prev, IN_SYSTEM);
     take_off(system, m->cpu, state & STATE_ASLEEP ? WAITING : RUNNABLE);
     if (prev->process) {
         thread_rename(prev, field_of(m, PREV_COMM));
+        prev->sleeps_deeply = state & STATE_DEEP;
         prev->preemptions += !(state & STATE_ASLEEP);
     }
     if (prev->exiting && state & STATE_DEAD)

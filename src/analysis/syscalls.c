@@ -156,6 +156,13 @@ static void read_arguments(const struct moment *m, struct call *call)
         call->name = text_or_null(m, SYSCALL_PATH);
 }
 
+void call_end(struct system *system, struct thread *thread, const int64_t *result)
+{
+    if (thread->call.totals)
+        NOTIFY(system, called, thread, result);
+    thread->call.totals = NULL;
+}
+
 static void on_entry(const struct moment *m)
 {
     struct thread *thread = m->thread;
@@ -169,6 +176,7 @@ static void on_entry(const struct moment *m)
         return;
     struct call *call = &thread->call;
     thread_change_mode(m, IN_USER, IN_SYSTEM);
+    call_end(m->system, thread, NULL);
     call->totals = totals;
     call->class = m->event->class;
     call->gaps = m->system->gap_count;
@@ -201,8 +209,10 @@ static void on_return(const struct moment *m)
             files_on_return(m, call, result);
             sockets_on_return(m, call, result);
         }
+        call_end(m->system, thread, &result);
+    } else {
+        call_end(m->system, thread, NULL);
     }
-    call->totals = NULL;
 }
 
 /* A path whose page was not in memory at the entry. */

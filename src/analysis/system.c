@@ -129,6 +129,7 @@ static void add_gap(struct system *system, const struct event *event)
     gap->packets += loss_field(event, LOSS_PACKETS, 0);
     gap->uncounted += !loss_field(event, LOSS_EVENTS, 0);
     system->gap_count++;
+    system->last_cpu = cpu;
     cpu_lose_track(system, cpu, NULL);
 }
 
@@ -145,6 +146,12 @@ static void move_clock(struct system *system, int64_t time_ns)
         system->now_ns = time_ns;
 }
 
+void system_observe(struct system *system, struct observer *observer)
+{
+    observer->next = system->observers;
+    system->observers = observer;
+}
+
 void system_add(struct system *system, const struct event *event)
 {
     const struct event_class *class = event->class;
@@ -159,7 +166,7 @@ void system_add(struct system *system, const struct event *event)
     if (class->role == EVENT_ORDINARY) {
         system->event_count++;
         binding->tally.count++;
-        m.cpu = cpu_of(system, event);
+        system->last_cpu = m.cpu = cpu_of(system, event);
         if (event->tid >= 0 && (!m.cpu->current || m.cpu->current->tid != event->tid))
             cpu_lose_track(system, m.cpu, thread_by_id(system, m.cpu, event->tid, event->pid));
         cpu_settle(system, m.cpu);
@@ -174,9 +181,11 @@ void system_finish(struct system *system)
     vec_each(cpu, &system->cpus)
         if (*cpu)
             cpu_settle(system, *cpu);
-    vec_each(thread, &system->threads)
+    vec_each(thread, &system->threads) {
         if (!(*thread)->dead)
             thread_settle(system, *thread);
+        call_end(system, *thread, NULL);
+    }
 }
 
 void system_free(struct system *system)
@@ -184,4 +193,37 @@ void system_free(struct system *system)
     vec_each(process, &system->processes)
         files_close(system, *process, false);
     arena_free(&system->arena);
+}
+
+bool system_knows(const struct system *system, enum activity activity)
+{
+    static const unsigned NEEDS[ACTIVITY_COUNT] = {
+        [IN_USER] = SAW_SWITCHES | SAW_SYSCALLS,
+        [IN_SYSTEM] = SAW_SWITCHES | SAW_SYSCALLS,
+        [IN_TRAP] = SAW_SWITCHES | SAW_TRAP_ENDS,
+        [IN_IRQ] = SAW_IRQS,
+        [IN_SOFTIRQ] = SAW_SOFTIRQS,
+        [RUNNING] = SAW_SWITCHES,
+        [RUNNABLE] = SAW_SWITCHES | SAW_WAKEUPS,
+        [WAITING] = SAW_SWITCHES | SAW_WAKEUPS,
+        [IDLE] = SAW_SWITCHES,
+    };
+    return (system->evidence & NEEDS[activity]) == NEEDS[activity] &&
+           !(activity == IDLE && system->follows_threads);
+}
+
+bool system_shows(const struct system *system, const struct thread *thread)
+{
+    if (system->follows_threads)
+        return thread->followed;
+    return thread->state != UNKNOWN ||
+           thread->time_ns[UNKNOWN] != thread->since_ns - thread->start_ns || thread->call.class;
+}
+
+const char *activity_name(enum activity activity)
+{
+    static const char *const NAMES[ACTIVITY_COUNT] = {"user",    "system",  "trap",     "irq",
+                                                      "softirq", "running", "runnable", "waiting",
+                                                      "idle",    "unknown"};
+    return NAMES[activity];
 }

@@ -78,11 +78,13 @@ struct call {
 
 struct thread {
     int32_t tid;
+    uint32_t serial; /* its place in the system's list */
     char name[COMM_SIZE];
     struct process *process; /* NULL for an idle task */
     bool followed;           /* a trace that follows threads has all of this one's events */
     bool maybe_process;      /* it was made by clone3, whose flags the trace lacks */
     bool exiting, dead;
+    bool sleeps_deeply; /* no signal would end its wait */
 
     int64_t start_ns, since_ns;
     enum activity state; /* RUNNING, RUNNABLE, WAITING or UNKNOWN */
@@ -120,6 +122,7 @@ struct wait_key {
 
 struct wait {
     struct wait_key key;
+    uint32_t serial; /* its place in the system's list */
     uint64_t count;
     int64_t time_ns;
 };
@@ -153,13 +156,36 @@ struct gap {
     uint64_t events, packets, uncounted; /* the last: marks that gave no number */
 };
 
+/* Time in one activity, up to now. Those of a CPU leave no gaps, nor do those of a thread. */
+struct stretch {
+    enum activity activity;
+    int64_t ns;
+    const struct cpu *cpu;       /* NULL if it is not a CPU's time */
+    const struct thread *thread; /* NULL if it is not a thread's */
+    const char *cause;           /* the system call, the interrupt or a wait's reason; or NULL */
+    const struct wait *wait;     /* if it is WAITING */
+    const struct cpu *woken_on;  /* NULL if no wake-up ended it */
+};
+
+/* Is told of things as they are worked out. It may leave any of its functions out. */
+struct observer {
+    void (*stretch)(struct observer *self, const struct stretch *stretch);
+    /* The RUNNING stretches since the last call for this CPU were in this mode, or stay RUNNING. */
+    void (*decided)(struct observer *self, const struct cpu *cpu, enum activity mode);
+    /* The thread's call is over. `result` is NULL if its return is not in the trace. */
+    void (*called)(struct observer *self, const struct thread *thread, const int64_t *result);
+    struct observer *next;
+};
+
 struct system {
     struct arena arena;
+    struct observer *observers;
     unsigned evidence;
     bool begun, follows_threads;
     int64_t start_ns, now_ns;
     uint64_t event_count, gap_count;
     const struct thread *last_thread; /* in which the last event happened, or NULL */
+    const struct cpu *last_cpu;
 
     VEC(struct binding *) bindings; /* for each class of events */
     VEC(struct event_tally *) tallies;
@@ -177,8 +203,18 @@ struct system {
     VEC(struct open_file *) connecting; /* sockets that no accept has been paired with */
 };
 
-/* A zeroed `struct system` is ready for its first event. */
+/* A zeroed `struct system` is ready for its observers, and for its first event. */
+void system_observe(struct system *system, struct observer *observer);
 void system_add(struct system *system, const struct event *event);
 /* Brings everything up to the last event. */
 void system_finish(struct system *system);
 void system_free(struct system *system);
+
+/* Whether the trace has the events that tell this activity from others. If not, it is UNKNOWN. */
+bool system_knows(const struct system *system, enum activity activity);
+/* Whether the trace has all the events of a thread, which may be NULL, while it runs. */
+bool system_tracks(const struct system *system, const struct thread *thread);
+/* A trace also names threads that it has nothing to say about. */
+bool system_shows(const struct system *system, const struct thread *thread);
+/* In one word, such as "user". */
+const char *activity_name(enum activity activity);

@@ -45,6 +45,7 @@ static struct thread *new_thread(struct system *system, int32_t tid, struct proc
 {
     struct thread *thread = arena_new(&system->arena, struct thread);
     *thread = (struct thread){tid,
+                              system->threads.count,
                               .start_ns = system->now_ns,
                               .since_ns = system->now_ns,
                               .state = UNKNOWN,

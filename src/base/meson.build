@@ -6,6 +6,7 @@ sources += files(
   'escape.c',
   'file.c',
   'heap.c',
+  'output.c',
   'quantity.c',
   'span.c',
   'strbuf.c',

@@ -88,3 +88,17 @@ bool read_interval(const char *text, int64_t *ns)
     *ns = *ns ? NS_PER_SECOND / *ns : 0;
     return true;
 }
+
+/* A double would lose the nanoseconds of a date. */
+bool read_trace_time(const char *text, int64_t *ns)
+{
+    char *end;
+    uint64_t seconds = strtoull(text, &end, 10);
+    if (end == text || seconds >= INT64_MAX / NS_PER_SECOND)
+        return false;
+    *ns = (int64_t)seconds * NS_PER_SECOND;
+    end += *end == '.';
+    for (int64_t worth = NS_PER_SECOND / 10; *end >= '0' && *end <= '9'; worth /= 10)
+        *ns += worth * (*end++ - '0');
+    return !*end;
+}

@@ -11,6 +11,8 @@ bool read_size(const char *text, int64_t *bytes);
 bool read_interval(const char *text, int64_t *ns);
 /* Above 0, perhaps with a fraction and an "s". */
 bool read_seconds(const char *text, uint64_t *ns);
+/* A time on a trace's clock, as SECONDS[.FRACTION]. */
+bool read_trace_time(const char *text, int64_t *ns);
 
 /* Whether it is one of the words, which have spaces between them, in either case. */
 bool is_among(const char *word, const char *words);

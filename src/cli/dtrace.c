@@ -157,6 +157,7 @@ static int add_script(struct dtrace *d, int flag, const char *value)
         d->request.arguments.items[0] = value;
     }
     vec_push(&d->arena, &d->request.scripts, script);
+    script_add_input(&d->shared, script.is_inline ? "A D script" : value);
     return script.source ? 0 : -1;
 }
 

@@ -2,7 +2,7 @@
 #include <getopt.h>
 
 #include "analysis/filter.h"
-#include "base/clock.h"
+#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "report/dump.h"
@@ -41,20 +41,6 @@ static bool parse_ids(struct request *request, const char *text, bool are_cpus)
     return true;
 }
 
-/* A double would lose the nanoseconds of a date. */
-static bool parse_seconds(const char *text, int64_t *ns)
-{
-    char *end;
-    uint64_t seconds = strtoull(text, &end, 10);
-    if (end == text || seconds >= INT64_MAX / NS_PER_SECOND)
-        return false;
-    *ns = (int64_t)seconds * NS_PER_SECOND;
-    end += *end == '.';
-    for (int64_t worth = NS_PER_SECOND / 10; *end >= '0' && *end <= '9'; worth /= 10)
-        *ns += worth * (*end++ - '0');
-    return !*end;
-}
-
 static bool take_option(struct request *request, int option)
 {
     struct filter *filter = &request->filter;
@@ -63,7 +49,7 @@ static bool take_option(struct request *request, int option)
     else if (option == 'p' || option == 'C')
         return parse_ids(request, optarg, option == 'C');
     else if (option == 'B' || option == 'E')
-        return parse_seconds(optarg, option == 'B' ? &filter->begin_ns : &filter->end_ns);
+        return read_trace_time(optarg, option == 'B' ? &filter->begin_ns : &filter->end_ns);
     else if (option == 'f')
         request->output = optarg;
     else

@@ -37,7 +37,8 @@ static const char USAGE[] =
     "  -k, --key FIELDS        sort by these\n"
     "  -F, --field FIELDS      show these\n"
     "  -E, --entries N         no more than N rows\n"
-    "      --json              as JSON, with times in nanoseconds\n\n"
+    "      --json              as JSON, with times in nanoseconds\n"
+    "      --html FILE         as a page, with a flame graph of the waits\n\n"
     "Fields: acquired contended avg_wait wait_total wait_max wait_min wait_p50 wait_p90 wait_p99\n"
     "        avg_hold hold_total hold_max type address tid owner owner_tid caller stack\n";
 
@@ -52,7 +53,8 @@ struct request {
     struct record_options options;
     struct lock_report report;
     pid_t pid;
-    char *input, *kallsyms;
+    char *input, *kallsyms, *html;
+    struct output page;
 };
 
 static const struct option OPTIONS[] = {{"all", no_argument, NULL, 'a'},
@@ -72,6 +74,7 @@ static const struct option OPTIONS[] = {{"all", no_argument, NULL, 'a'},
                                         {"field", required_argument, NULL, 'F'},
                                         {"entries", required_argument, NULL, 'E'},
                                         {"json", no_argument, NULL, 'j'},
+                                        {"html", required_argument, NULL, 'W'},
                                         {"help", no_argument, NULL, 'h'},
                                         {0}};
 
@@ -91,6 +94,7 @@ static int take_option(struct request *request, int option)
         report->view = strchr(VIEWS, option) - VIEWS;
     request->pid = option == 'p' ? (pid_t)number : request->pid;
     request->input = option == 'i' ? optarg : request->input;
+    request->html = option == 'W' ? optarg : request->html;
     request->kallsyms = option == 'K' ? optarg : request->kallsyms;
     request->options.folder = option == 'o' ? optarg : request->options.folder;
     request->options.whole_system |= option == 'a';
@@ -107,7 +111,7 @@ static int take_option(struct request *request, int option)
 /* Returns a status, or -1 to go on. */
 static int parse_options(struct request *request, int argc, char **argv)
 {
-    static const char *const TAKEN[] = {"apdHctCgLYkFEj", "apdHo", "iKctCgLYkFEj"};
+    static const char *const TAKEN[] = {"apdHctCgLYkFEjW", "apdHo", "iKctCgLYkFEjW"};
     int status = -1;
     for (int option; status < 0 && (option = getopt_long(argc, argv, "+ap:d:o:i:ctgL:Y:k:F:E:h",
                                                          OPTIONS, NULL)) != -1;)
@@ -117,6 +121,8 @@ static int parse_options(struct request *request, int argc, char **argv)
         return status;
     if (request->job == REPORT && !request->input && optind < argc)
         request->input = argv[optind++];
+    if (request->job == REPORT && !request->input)
+        request->input = access(DEFAULT_TRACE, F_OK) == 0 ? DEFAULT_TRACE : "perf.data";
     bool has_command = optind < argc;
     bool has_target = has_command || request->pid;
     if (request->job == REPORT
@@ -132,11 +138,25 @@ static int parse_options(struct request *request, int argc, char **argv)
     return EXIT_USAGE;
 }
 
+/* `subjects` ends with NULL. `reading` is NULL for a live run. */
+static void write_page(struct request *request, struct locks *locks, char *const *subjects,
+                       const struct reading *reading, struct error *error)
+{
+    struct page page = {&request->page.buffer, PAGE_LARGE_TABLE_BYTES};
+    size_t count = 0;
+    while (subjects[count])
+        count++;
+    page_begin(&page, "sonde lock", subjects, count);
+    if (reading)
+        reading_warn(reading, &page);
+    lock_report_page(&page, &request->report, locks);
+    page_end(&page);
+    output_close(&request->page, error);
+}
+
 static int report_on_trace(struct request *request, struct locks *locks)
 {
-    char *path = request->input                     ? request->input
-                 : access(DEFAULT_TRACE, F_OK) == 0 ? DEFAULT_TRACE
-                                                    : "perf.data";
+    char *path = request->input;
     struct kallsyms kallsyms = {.path = request->kallsyms};
     struct symbolizer *symbolizer = symbolizer_new(&kallsyms);
     struct lock_reader reader = {.locks = locks};
@@ -149,7 +169,9 @@ static int report_on_trace(struct request *request, struct locks *locks)
     if (!request->kallsyms && lock_reader_list_addresses(&reader, &kallsyms.all))
         kernel_names_ask(&kallsyms);
     bool is_named = lock_reader_finish(&reader, symbolizer);
-    if (!reading.error.set)
+    if (!reading.error.set && request->html)
+        write_page(request, locks, (char *[]){path, NULL}, &reading, &reading.error);
+    if (!reading.error.set && (!request->html || request->report.json))
         lock_report_print(&reading.out, &request->report, locks);
     if (!reading.error.set && !reader.has_lock_events)
         fprintf(stderr, "sonde: %s has no events of locks; 'sonde lock record' records them\n",
@@ -175,7 +197,14 @@ static int trace(struct request *request, struct locks *locks, char *const *comm
         return status;
     struct strbuf out = {0};
     struct error error = {0};
-    lock_report_print(&out, &request->report, locks);
+    char process[32];
+    snprintf(process, sizeof(process), "Process %d", request->pid);
+    char *scope[] = {options.whole_system ? "The whole system" : process, NULL};
+    if (request->html)
+        write_page(request, locks, *command && !options.whole_system ? command : scope, NULL,
+                   &error);
+    if (!request->html || request->report.json)
+        lock_report_print(&out, &request->report, locks);
     if (file_write_fd(STDOUT_FILENO, out.data, out.length) < 0)
         error_errno(&error, "cannot write the output");
     strbuf_free(&out);
@@ -190,9 +219,15 @@ int cmd_lock(int argc, char **argv)
         argc--, argv++;
     int status = parse_options(&request, argc, argv);
     struct locks locks = {0};
+    struct error error = {0};
+    char *inputs[] = {request.input, request.kallsyms};
+    if (status < 0 &&
+        cli_open_output(&request.page, request.html, inputs, !!inputs[0] + !!inputs[1], &error) < 0)
+        status = cli_fail(&error);
     if (status < 0)
         status = request.job == REPORT ? report_on_trace(&request, &locks)
                                        : trace(&request, &locks, argv + optind);
+    output_abandon(&request.page);
     locks_free(&locks);
     return status;
 }

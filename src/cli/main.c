@@ -25,6 +25,8 @@ static const struct command commands[] = {
     {"record", cmd_record, "[OPTION...] [-- CMD]", "Record a trace", false},
     {"dump", cmd_dump, "[OPTION...] TRACE...", "Print a trace's events", false},
     {"stats", cmd_stats, "[OPTION...] TRACE...", "Show where a trace's time and bytes went", false},
+    {"export", cmd_export, "--html FILE TRACE...", "Write a page, or files for other viewers",
+     false},
     {"lock", cmd_lock, "[record|report] [OPTION...]", "Show who waits for which lock", false},
     {"list", cmd_list, "[PATTERN...]", "List probes, with their typed arguments", false},
     {"doctor", cmd_doctor, "", "Show what this kernel and these privileges allow", false},

@@ -1,7 +1,9 @@
 cli_sources = files(
   'doctor.c',
   'dump.c',
+  'export.c',
   'list.c',
+  'outputs.c',
   'lock.c',
   'reading.c',
   'record.c',

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -16,24 +15,11 @@ enum {
     EVENTS_BETWEEN_CHECKS = 1024
 };
 
-static bool is_one_of(const char *path, char *const *paths, size_t count)
-{
-    struct stat file;
-    struct stat other;
-    for (size_t i = 0; i < count && stat(path, &file) == 0; i++)
-        if (stat(paths[i], &other) == 0 && other.st_dev == file.st_dev &&
-            other.st_ino == file.st_ino)
-            return true;
-    return false;
-}
-
 void reading_open(struct reading *reading, char *const *paths, size_t count, const char *output,
                   bool prints_as_it_goes)
 {
     *reading = (struct reading){.output_fd = STDOUT_FILENO};
-    if (output && is_one_of(output, paths, count))
-        error_set(&reading->error, "%s is the trace itself, and would be overwritten", output);
-    else
+    if (!output || spare_inputs(output, paths, count, &reading->error) == 0)
         reading->trace = trace_open(paths, count, &reading->error);
     if (reading->trace && output &&
         (reading->output_fd = open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) < 0)
@@ -61,6 +47,13 @@ bool reading_check(struct reading *reading)
         reading->showed_progress = true;
     }
     return !reading->error.set;
+}
+
+void reading_warn(const struct reading *reading, struct page *page)
+{
+    const struct error *damage = trace_damage(reading->trace);
+    if (damage->set)
+        page_warning(page, "The trace is damaged, so this ends early: %s.", damage->message);
 }
 
 int reading_close(struct reading *reading)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/strbuf.h"
+#include "cli/outputs.h"
+#include "report/html/page.h"
 #include "trace/trace.h"
 
 struct reading {
@@ -17,6 +19,8 @@ struct reading {
 /* `output` is a path, or NULL. */
 void reading_open(struct reading *reading, char *const *paths, size_t count, const char *output,
                   bool prints_as_it_goes);
+/* After the end: says on a page what was wrong with the trace, if anything was. */
+void reading_warn(const struct reading *reading, struct page *page);
 /* Says what went wrong, if anything did, and returns the command's status. */
 int reading_close(struct reading *reading);
 

@@ -5,8 +5,10 @@
 
 #include "base/file.h"
 #include "base/quantity.h"
+#include "cli/outputs.h"
 #include "publish/json.h"
 #include "publish/publisher.h"
+#include "report/html/page.h"
 
 int script_take_flag(struct script_flags *flags, enum script_flag flag, const char *value,
                      struct error *error)
@@ -17,6 +19,9 @@ int script_take_flag(struct script_flags *flags, enum script_flag flag, const ch
     case SCRIPT_DURATION:
         if (!read_seconds(value, &flags->duration_ns))
             return error_set(error, "'%s' is not a number of seconds", value);
+        break;
+    case SCRIPT_HTML:
+        flags->html = value;
         break;
     case SCRIPT_JSON:
         flags->json = true;
@@ -43,11 +48,12 @@ int script_refuse_with_json(const struct script_flags *flags, bool is_given, con
     return flags->json && is_given ? error_set(error, "%s cannot be used with --json", flag) : 0;
 }
 
-int script_run(struct script_flags *flags, struct ir_program *program, struct catalogue *catalogue,
-               struct session_options *session, struct session_result *result, struct error *error)
+static int run_published(struct script_flags *flags, struct page *page, struct ir_program *program,
+                         struct catalogue *catalogue, struct session_options *session,
+                         struct session_result *result, struct error *error)
 {
     struct publisher *publisher =
-        publisher_new(program, catalogue, flags->json, flags->metrics_address, error);
+        publisher_new(program, catalogue, flags->json, flags->metrics_address, page, error);
     if (!publisher)
         return -1;
     if (flags->duration_ns)
@@ -56,6 +62,23 @@ int script_run(struct script_flags *flags, struct ir_program *program, struct ca
     int status = session_run(program, catalogue, session, result, error);
     publisher_free(publisher);
     return status;
+}
+
+int script_run(struct script_flags *flags, struct ir_program *program, struct catalogue *catalogue,
+               struct session_options *session, struct session_result *result, struct error *error)
+{
+    if (!flags->html || session->compile_only)
+        return run_published(flags, NULL, program, catalogue, session, result, error);
+    if (paths_meet(flags->html, arena_printf(flags->arena, "/proc/self/fd/%d", session->output_fd)))
+        return error_set(error, "%s is where the script's own output goes", flags->html);
+    struct output output = {0};
+    struct page page = {&output.buffer, 0};
+    if (cli_open_output(&output, flags->html, flags->inputs.items, flags->inputs.count, error) < 0)
+        return -1;
+    page_begin(&page, "sonde run", flags->inputs.items, flags->inputs.count);
+    run_published(flags, &page, program, catalogue, session, result, error);
+    page_end(&page);
+    return output_close(&output, error);
 }
 
 void script_tell_failure(const struct script_flags *flags, int fd, const struct error *error)

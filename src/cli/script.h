@@ -10,6 +10,7 @@
 enum script_flag {
     SCRIPT_MAP = 1024,
     SCRIPT_DURATION,
+    SCRIPT_HTML,
     SCRIPT_JSON,
     SCRIPT_METRICS,
 };
@@ -19,14 +20,16 @@ enum script_flag {
 #define SCRIPT_LONG_FLAGS \
     {"map", required_argument, NULL, SCRIPT_MAP}, \
     {"duration", required_argument, NULL, SCRIPT_DURATION}, \
+    {"html", required_argument, NULL, SCRIPT_HTML}, \
     {"json", no_argument, NULL, SCRIPT_JSON}, \
     {"metrics", required_argument, NULL, SCRIPT_METRICS}
 // clang-format on
 
-#define SCRIPT_USAGE                                               \
-    "  --map OLD=NEW    probe NEW wherever the script names OLD\n" \
-    "  --duration N     stop after N seconds\n"                    \
-    "  --json           print JSON Lines\n"                        \
+#define SCRIPT_USAGE                                                    \
+    "  --map OLD=NEW    probe NEW wherever the script names OLD\n"      \
+    "  --duration N     stop after N seconds\n"                         \
+    "  --json           print JSON Lines\n"                             \
+    "  --html FILE      at the end, write the aggregations as a page\n" \
     "  --metrics PORT   serve the aggregations to Prometheus; HOST:PORT, to other machines\n"
 
 /* A zeroed one, with its arena, is the default. */
@@ -34,13 +37,20 @@ struct script_flags {
     struct arena *arena;
     struct retarget map;
     uint64_t duration_ns;
+    VEC(char *) inputs; /* the names of the scripts, which no output may overwrite */
     bool json;
+    const char *html;
     const char *metrics_address;
 };
 
 static inline bool is_script_flag(int flag)
 {
     return flag >= SCRIPT_MAP;
+}
+
+static inline void script_add_input(struct script_flags *flags, const char *name)
+{
+    vec_push(flags->arena, &flags->inputs, arena_strdup(flags->arena, name));
 }
 
 int script_take_flag(struct script_flags *flags, enum script_flag flag, const char *value,

@@ -219,6 +219,7 @@ static const struct source *read_script(struct invocation *in, char **words)
     const char *path = text || !*words ? NULL : *words++;
     while (*words)
         vec_push(&in->arena, &in->options.arguments, *words++);
+    script_add_input(&in->shared, path ? path : "A SystemTap script");
     if (text)
         return source_from_text(&in->arena, "<input>", text, strlen(text), &in->error);
     if (path)

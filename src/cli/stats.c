@@ -16,11 +16,11 @@ static const char USAGE[] =
     "  --events --cpus --processes --threads --syscalls --waits --files --sockets\n\n"
     "      --all       every table\n"
     "  -n, --top N     no more than N rows of each\n"
-    "      --json      as JSON; every table, unless some are named\n";
+    "      --json      as JSON; every table, unless some are named\n"
+    "      --html FILE as a page, with the same tables as JSON\n";
 
 enum {
     OVERVIEW = 1 << STATS_SYSTEM | 1 << STATS_PROCESSES | 1 << STATS_SYSCALLS | 1 << STATS_WAITS,
-    EVERYTHING = (1 << STATS_SECTIONS) - 1,
     OVERVIEW_ROWS = 8,
     FIRST_SECTION_OPTION = 256,
 };
@@ -29,9 +29,28 @@ struct request {
     unsigned sections;
     size_t most; /* 0 if it is not given */
     bool json;
+    const char *html;
+    struct output page;
+    char *const *subjects; /* the traces, or the command */
+    size_t subject_count;
 };
 
-static int report(const struct request *request, char *const *paths, size_t count)
+static void write_page(struct request *request, struct reading *reading,
+                       const struct system *system)
+{
+    struct page page = {&request->page.buffer, PAGE_LARGE_TABLE_BYTES};
+    unsigned sections = request->sections ? request->sections : STATS_EVERYTHING;
+    if (!reading->error.set) {
+        page_begin(&page, "sonde stats", request->subjects, request->subject_count);
+        reading_warn(reading, &page);
+        stats_page(&page, system, sections | 1 << STATS_LOSSES,
+                   request->most ? request->most : SIZE_MAX);
+        page_end(&page);
+    }
+    output_close(&request->page, &reading->error);
+}
+
+static int report(struct request *request, char *const *paths, size_t count)
 {
     struct system system = {0};
     struct reading reading;
@@ -41,12 +60,14 @@ static int report(const struct request *request, char *const *paths, size_t coun
     system_finish(&system);
 
     unsigned sections = request->sections ? request->sections
-                        : request->json   ? EVERYTHING
+                        : request->json   ? STATS_EVERYTHING
                                           : OVERVIEW;
     size_t most = request->most ? request->most : request->sections ? SIZE_MAX : OVERVIEW_ROWS;
+    if (request->html)
+        write_page(request, &reading, &system);
     if (request->json)
         stats_json(&reading.out, &system, sections | 1 << STATS_LOSSES);
-    else
+    else if (!request->html)
         stats_print(&reading.out, &system, sections | 1 << STATS_LOSSES, most);
     system_free(&system);
     return reading_close(&reading);
@@ -58,7 +79,7 @@ static int remove_entry(const char *path, const struct stat *file, int kind, str
     return remove(path);
 }
 
-static int report_on_command(const struct request *request, char *const *command)
+static int report_on_command(struct request *request, char *const *command)
 {
     struct arena arena = {0};
     struct error error = {0};
@@ -81,12 +102,13 @@ static int report_on_command(const struct request *request, char *const *command
 /* Returns a status, or -1 to go on. */
 static int parse_options(struct request *request, int argc, char **argv)
 {
-    struct option options[STATS_SECTIONS + 5] = {{"all", no_argument, NULL, 'a'},
+    struct option options[STATS_SECTIONS + 6] = {{"all", no_argument, NULL, 'a'},
                                                  {"top", required_argument, NULL, 'n'},
                                                  {"json", no_argument, NULL, 'j'},
+                                                 {"html", required_argument, NULL, 'H'},
                                                  {"help", no_argument, NULL, 'h'}};
     for (int i = 0; i < STATS_SECTIONS; i++)
-        options[4 + i] =
+        options[5 + i] =
             (struct option){stats_section_name(i), no_argument, NULL, FIRST_SECTION_OPTION + i};
     for (int option; (option = getopt_long(argc, argv, "n:h", options, NULL)) != -1;) {
         char *end = "";
@@ -94,8 +116,9 @@ static int parse_options(struct request *request, int argc, char **argv)
             return cli_usage(option == 'h' ? "-h" : "", USAGE);
         if (option == 'n' && (!(request->most = strtoul(optarg, &end, 10)) || *end))
             return cli_bad_value(optarg, "a number of rows");
+        request->html = option == 'H' ? optarg : request->html;
         request->json |= option == 'j';
-        request->sections |= option == 'a'                    ? EVERYTHING
+        request->sections |= option == 'a'                    ? STATS_EVERYTHING
                              : option >= FIRST_SECTION_OPTION ? 1 << (option - FIRST_SECTION_OPTION)
                                                               : 0;
     }
@@ -113,7 +136,15 @@ int cmd_stats(int argc, char **argv)
         return status;
     if ((optind < own) == (own + 1 < argc))
         return cli_usage("", USAGE);
-    if (optind == own)
-        return report_on_command(&request, argv + own + 1);
-    return report(&request, argv + optind, own - optind);
+    size_t traces = own - optind;
+    request.subjects = argv + (traces ? optind : own + 1);
+    request.subject_count = traces ? traces : (size_t)(argc - own - 1);
+    struct error error = {0};
+    if (cli_open_output(&request.page, request.html, request.subjects, request.subject_count,
+                        &error) < 0)
+        return cli_fail(&error);
+    status = traces ? report(&request, request.subjects, traces)
+                    : report_on_command(&request, request.subjects);
+    output_abandon(&request.page);
+    return status;
 }

@@ -16,4 +16,6 @@ struct watcher {
      */
     uint64_t (*serve)(struct watcher *watcher, watcher_look *look);
     int fd;
+    /* Comes once all losses have been counted. */
+    void (*end)(struct watcher *watcher, struct host *host);
 };

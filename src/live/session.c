@@ -259,6 +259,8 @@ int session_run(struct ir_program *program, struct catalogue *catalogue,
         run(&s, result);
     if (s.kernel)
         kernel_close(s.kernel);
+    if (options->watcher)
+        options->watcher->end(options->watcher, &s.host);
     signals_release();
 
     eval_free(s.eval);

@@ -4,6 +4,7 @@
 
 #include "opt/results.h"
 #include "publish/endpoint.h"
+#include "publish/html.h"
 #include "publish/json.h"
 
 struct publisher {
@@ -21,6 +22,9 @@ struct publisher {
     bool writes_json;
     struct json_lines json;
 
+    struct page *html; /* may be NULL */
+    bool has_ended;
+
     struct metrics *metrics;
     struct endpoint *endpoint;
     watcher_look *look;
@@ -31,8 +35,11 @@ struct publisher {
 static int show_results(const struct ir_action *action, struct host *host, const struct datum *args,
                         struct datum *unused)
 {
-    const struct publisher *p = ((const struct results_action *)action)->publisher;
+    struct publisher *p = ((const struct results_action *)action)->publisher;
     (void)args, (void)unused;
+    p->has_ended = !p->page;
+    if (p->has_ended && p->html)
+        html_put_results(p->html, host, &p->results);
     if (p->page)
         metrics_write(p->metrics, host, p->format, p->page);
     else if (p->writes_json)
@@ -50,6 +57,17 @@ static void begin(struct watcher *watcher, struct host *host)
         json_begin(&p->json, p->catalogue, host);
     if (p->metrics)
         metrics_begin(p->metrics, host);
+    if (p->html)
+        html_keep_totals(host, &p->results);
+}
+
+static void end(struct watcher *watcher, struct host *host)
+{
+    const struct publisher *p = (struct publisher *)watcher;
+    if (p->html && !p->has_ended)
+        page_warning(p->html, "The script did not reach its end, so it has no results.");
+    if (p->html)
+        html_put_losses(p->html, host);
 }
 
 static void write_page(void *owner, enum metrics_format format, struct strbuf *page)
@@ -71,11 +89,11 @@ static uint64_t serve(struct watcher *watcher, watcher_look *look)
 }
 
 struct publisher *publisher_new(struct ir_program *program, struct catalogue *catalogue, bool json,
-                                const char *metrics_address, struct error *error)
+                                const char *metrics_address, struct page *html, struct error *error)
 {
     struct publisher *p = arena_new(program->arena, struct publisher);
-    *p = (struct publisher){{begin, serve, -1}, catalogue, .writes_json = json};
-    if (!json && !metrics_address)
+    *p = (struct publisher){{begin, serve, -1, end}, catalogue, .writes_json = json, .html = html};
+    if (!json && !metrics_address && !html)
         return p;
     p->results = results_to_show(program, catalogue);
     p->shower = (struct results_action){{.run = show_results, .name = "publish"}, p};

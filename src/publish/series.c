@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "report/folded.h"
 #include "report/text.h"
 
 void series_add_label(struct strbuf *labels, const char *name, const char *text, size_t length)
@@ -11,26 +10,6 @@ void series_add_label(struct strbuf *labels, const char *name, const char *text,
     strbuf_puts(labels, name);
     strbuf_putc(labels, '=');
     text_label(labels, text, length);
-}
-
-static void add_key_text(struct strbuf *text, const struct view *view, const struct view_value *key)
-{
-    switch (key->kind) {
-    case VIEW_SIGNED:
-        text_signed(text, key->number);
-        break;
-    case VIEW_UNSIGNED:
-        text_unsigned(text, key->number);
-        break;
-    case VIEW_TEXT:
-        strbuf_add(text, key->bytes, key->length);
-        break;
-    case VIEW_BYTES:
-        text_hex_bytes(text, key->bytes, key->length);
-        break;
-    case VIEW_STACK:
-        folded_add_stack(text, view->symbolizer, key->frames);
-    }
 }
 
 /* Those that Prometheus gives a meaning, and the one that marks the keys that had no room. */
@@ -48,7 +27,7 @@ static void add_labels(struct strbuf *labels, struct strbuf *text, const struct 
 {
     for (uint32_t i = 0; i < view->key_count; i++) {
         text->length = 0;
-        add_key_text(text, view, &row->keys[i]);
+        view_add_text(text, view, &row->keys[i]);
         char by_position[sizeof("key4294967295")];
         if (is_reserved(view->key_names[i]))
             snprintf(by_position, sizeof(by_position), "key%u", i + 1);

@@ -59,8 +59,6 @@ static void add_real(struct strbuf *out, struct value value, bool json)
     }
 }
 
-static void add_value(struct strbuf *out, struct value value, bool json);
-
 static void add_items(struct strbuf *out, struct value value, bool json)
 {
     bool is_struct = value.type->kind == FIELD_STRUCT;
@@ -70,12 +68,12 @@ static void add_items(struct strbuf *out, struct value value, bool json)
             strbuf_putc(out, ',');
         if (is_struct)
             add_name(out, value.type->members[i].name, json);
-        add_value(out, value_item(value, i), json);
+        dump_value(out, value_item(value, i), json);
     }
     strbuf_putc(out, is_struct ? '}' : ']');
 }
 
-static void add_value(struct strbuf *out, struct value value, bool json)
+void dump_value(struct strbuf *out, struct value value, bool json)
 {
     switch (value.type->kind) {
     case FIELD_INTEGER:
@@ -162,11 +160,11 @@ void dump_event(struct dumper *dumper, struct strbuf *out, const struct event *e
         text_signed(out, event->cpu);
     for (uint32_t i = 0; i < class->context_count; i++) {
         add_phrase(out, phrase++);
-        add_value(out, event->context[i], json);
+        dump_value(out, event->context[i], json);
     }
     for (uint32_t i = 0; i < class->field_count; i++) {
         add_phrase(out, phrase++);
-        add_value(out, event_field(event, i), json);
+        dump_value(out, event_field(event, i), json);
     }
     add_phrase(out, phrase);
 }

@@ -12,4 +12,5 @@ struct dumper {
 };
 
 void dump_event(struct dumper *dumper, struct strbuf *out, const struct event *event);
+void dump_value(struct strbuf *out, struct value value, bool json);
 void dumper_free(struct dumper *dumper);

@@ -1,7 +1,6 @@
 #include "report/folded.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/escape.h"
 
@@ -28,11 +27,8 @@ void folded_add_key(struct folded *folded, const char *text, size_t length)
 
 static void add_place(struct strbuf *line, struct symbolizer *symbolizer, uint64_t place)
 {
-    struct place_name name = symbolizer_name(symbolizer, place);
-    char module[300];
-    snprintf(module, sizeof(module), name.module && *name.module == '[' ? "%s" : "[%s]",
-             name.module ? name.module : "unknown");
-    const char *text = name.function ? name.function : module;
+    char room[FRAME_NAME_ROOM];
+    const char *text = flame_name(symbolizer_name(symbolizer, place), room);
     add_name(line, text, strlen(text));
 }
 
@@ -91,4 +87,31 @@ void folded_finish(struct folded *folded, struct strbuf *out)
         strbuf_free(&folded->parts[i]);
     arena_free(&folded->arena);
     *folded = (struct folded){0};
+}
+
+struct tree_writer {
+    struct output *output;
+    struct error *error;
+    struct strbuf line;
+    VEC(size_t) ends; /* of the line's part for each depth */
+};
+
+static bool write_node(void *data, const struct call_node *node, uint32_t depth)
+{
+    struct tree_writer *w = data;
+    w->line.length = depth ? w->ends.items[depth - 1] : 0;
+    add_name(&w->line, node->name, strlen(node->name));
+    w->ends.count = depth;
+    vec_push(NULL, &w->ends, w->line.length);
+    if (node->self)
+        strbuf_printf(&w->output->buffer, "%s %" PRId64 "\n", strbuf_text(&w->line), node->self);
+    return output_spill(w->output, w->error) == 0;
+}
+
+void folded_write_tree(struct output *output, const struct call_tree *tree, struct error *error)
+{
+    struct tree_writer writer = {output, .error = error};
+    call_tree_walk(tree, write_node, &writer);
+    strbuf_free(&writer.line);
+    vec_free(&writer.ends);
 }

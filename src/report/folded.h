@@ -1,7 +1,9 @@
 /* Folded stacks, as flame graph tools read them: "outermost;...;innermost VALUE" on each line. */
 #pragma once
 
+#include "analysis/call_tree.h"
 #include "base/dict.h"
+#include "base/output.h"
 #include "sym/symbolizer.h"
 
 /* A zeroed one is empty. A line is built from the keys of a row, in any order. */
@@ -24,3 +26,5 @@ void folded_finish(struct folded *folded, struct strbuf *out);
 
 /* Adds "outermost;...;innermost" to a line of one's own. */
 void folded_add_stack(struct strbuf *line, struct symbolizer *symbolizer, struct frames frames);
+/* A line for each node that has a weight of its own. */
+void folded_write_tree(struct output *output, const struct call_tree *tree, struct error *error);

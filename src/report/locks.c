@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/graphs.h"
 #include "report/table.h"
 
 enum field {
@@ -281,23 +282,36 @@ static struct table make_table(struct grouping *g)
     return table;
 }
 
+static bool is_wanted(void *data, const struct lock_site *site)
+{
+    struct grouping *g = data;
+    return is_listed(&g->arena, g->report->names, site->name) &&
+           (is_listed(&g->arena, g->report->types, site->type) ||
+            is_listed(&g->arena, g->report->types, plain_type(g->locks, site->type)));
+}
+
+/* The table dies with the grouping's arena. */
+static struct table tabulate(struct grouping *g, bool of_conditions)
+{
+    const char *condition = locks_text(g->locks, LOCK_TYPE_CONDITION, strlen(LOCK_TYPE_CONDITION));
+    vec_each(item, &g->locks->tallies) {
+        const struct lock_site *site = &(*item)->site;
+        if (((*item)->figures.acquired || (*item)->figures.contended) &&
+            (site->type == condition) == of_conditions && is_wanted(g, site))
+            join(g, *item);
+    }
+    vec_each(group, &g->groups) {
+        fill_cells(g, *group);
+        free((*group)->figures.histogram);
+    }
+    return make_table(g);
+}
+
 static void print_part(struct strbuf *out, const struct lock_report *report, struct locks *locks,
                        bool of_conditions)
 {
     struct grouping g = {report, .locks = locks};
-    const char *condition = locks_text(locks, LOCK_TYPE_CONDITION, strlen(LOCK_TYPE_CONDITION));
-    vec_each(item, &locks->tallies) {
-        const struct lock_site *site = &(*item)->site;
-        if (((*item)->figures.acquired || (*item)->figures.contended) &&
-            (site->type == condition) == of_conditions &&
-            is_listed(&g.arena, report->names, site->name) &&
-            (is_listed(&g.arena, report->types, site->type) ||
-             is_listed(&g.arena, report->types, plain_type(locks, site->type))))
-            join(&g, *item);
-    }
-    vec_each(group, &g.groups)
-        fill_cells(&g, *group);
-    struct table table = make_table(&g);
+    struct table table = tabulate(&g, of_conditions);
     if (report->json) {
         strbuf_puts(out, of_conditions ? ",\n\"conditions\":" : "{\"locks\":");
         table.rows.count = table.rows.count < report->most ? table.rows.count : report->most;
@@ -309,8 +323,6 @@ static void print_part(struct strbuf *out, const struct lock_report *report, str
         strbuf_printf(out, "No thread waited for %s lock.\n",
                       report->names || report->types ? "such a" : "a");
     }
-    vec_each(group, &g.groups)
-        free((*group)->figures.histogram);
     arena_free(&g.arena);
 }
 
@@ -331,4 +343,34 @@ void lock_report_print(struct strbuf *out, const struct lock_report *report, str
                       locks->broken_sequences, locks->broken_locks);
     if (locks->lost_events)
         strbuf_printf(out, "\nLost events: %" PRIu64 "\n", locks->lost_events);
+}
+
+void lock_report_tables(struct page *page, const struct lock_report *report, struct locks *locks)
+{
+    for (int of_conditions = 0; of_conditions <= 1; of_conditions++) {
+        struct grouping g = {report, .locks = locks};
+        struct table table = tabulate(&g, of_conditions);
+        if (table.rows.count || !of_conditions)
+            page_table(page, of_conditions ? "conditions" : "locks",
+                       of_conditions ? "Conditions, which are no contention" : "Locks", &table,
+                       report->most);
+        arena_free(&g.arena);
+    }
+    if (locks->broken_sequences)
+        page_warning(page,
+                     "Left out: %" PRIu64 " broken sequences of events, of %" PRIu64 " locks.",
+                     locks->broken_sequences, locks->broken_locks);
+}
+
+void lock_report_page(struct page *page, const struct lock_report *report, struct locks *locks)
+{
+    struct grouping g = {report, .locks = locks};
+    struct call_tree tree;
+    graph_locks(&tree, locks, is_wanted, &g);
+    page_fact(page, "Waiting for locks", COLUMN_SPAN, number_cell(tree.root.total));
+    page_fact(page, "Lost events", COLUMN_NUMBER, number_cell((int64_t)locks->lost_events));
+    page_flames(page, &(struct call_tree *){&tree}, tree.root.total > 0, PAGE_FLAME_BYTES);
+    lock_report_tables(page, report, locks);
+    call_tree_free(&tree);
+    arena_free(&g.arena);
 }

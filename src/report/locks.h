@@ -4,6 +4,7 @@
 #include "analysis/locks.h"
 #include "base/error.h"
 #include "base/strbuf.h"
+#include "report/html/page.h"
 
 /* What a row stands for. */
 enum lock_view {
@@ -26,3 +27,6 @@ struct lock_report {
 /* Refuses a field or key that there is not. */
 int lock_report_check(const struct lock_report *report, struct error *error);
 void lock_report_print(struct strbuf *out, const struct lock_report *report, struct locks *locks);
+/* The same tables, in a page. The second adds a flame graph, for a page of their own. */
+void lock_report_tables(struct page *page, const struct lock_report *report, struct locks *locks);
+void lock_report_page(struct page *page, const struct lock_report *report, struct locks *locks);

@@ -4,19 +4,19 @@
 #include "report/text.h"
 
 static const struct {
-    const char *name, *title;
+    const char *name, *title, *units; /* a page has its units in its cells */
     struct table (*make)(struct arena *arena, const struct system *system);
 } SECTIONS[STATS_SECTIONS] = {
-    [STATS_SYSTEM] = {"system", "Time of all CPUs (ms)", system_table},
-    [STATS_LOSSES] = {"losses", "Lost by the recorder", losses_table},
-    [STATS_EVENTS] = {"events", "Events", events_table},
-    [STATS_CPUS] = {"cpus", "CPUs (ms)", cpus_table},
-    [STATS_PROCESSES] = {"processes", "Processes, by time on a CPU (ms)", processes_table},
-    [STATS_THREADS] = {"threads", "Threads, by time on a CPU (ms)", threads_table},
-    [STATS_SYSCALLS] = {"syscalls", "System calls (ms)", syscalls_table},
-    [STATS_WAITS] = {"waits", "Waits (ms)", waits_table},
-    [STATS_FILES] = {"files", "Files, pipes and sockets (bytes)", files_table},
-    [STATS_SOCKETS] = {"sockets", "Servers and their clients (bytes, ms)", sockets_table},
+    [STATS_SYSTEM] = {"system", "Time of all CPUs", " (ms)", system_table},
+    [STATS_LOSSES] = {"losses", "Lost by the recorder", "", losses_table},
+    [STATS_EVENTS] = {"events", "Events", "", events_table},
+    [STATS_CPUS] = {"cpus", "CPUs", " (ms)", cpus_table},
+    [STATS_PROCESSES] = {"processes", "Processes, by time on a CPU", " (ms)", processes_table},
+    [STATS_THREADS] = {"threads", "Threads, by time on a CPU", " (ms)", threads_table},
+    [STATS_SYSCALLS] = {"syscalls", "System calls", " (ms)", syscalls_table},
+    [STATS_WAITS] = {"waits", "Waits", " (ms)", waits_table},
+    [STATS_FILES] = {"files", "Files, pipes and sockets", " (bytes)", files_table},
+    [STATS_SOCKETS] = {"sockets", "Servers and their clients", " (bytes, ms)", sockets_table},
 };
 
 const char *stats_section_name(enum stats_section section)
@@ -58,7 +58,7 @@ void stats_print(struct strbuf *out, const struct system *system, unsigned secti
         if (!(sections >> i & 1) || (i == STATS_LOSSES && !system->gaps.count))
             continue;
         struct table table = SECTIONS[i].make(&arena, system);
-        strbuf_printf(out, "\n%s\n", SECTIONS[i].title);
+        strbuf_printf(out, "\n%s%s\n", SECTIONS[i].title, SECTIONS[i].units);
         if (table.rows.count)
             table_print(out, &table, most);
         else
@@ -88,4 +88,40 @@ void stats_json(struct strbuf *out, const struct system *system, unsigned sectio
     }
     strbuf_puts(out, "}\n");
     arena_free(&arena);
+}
+
+static void add_facts(struct page *page, const struct system *system)
+{
+    bool exact;
+    uint64_t lost = lost_events(system, &exact);
+    int64_t cpus = 0;
+    int64_t threads = 0;
+    vec_each(cpu, &system->cpus)
+        cpus += *cpu != NULL;
+    vec_each(thread, &system->threads)
+        threads += system_shows(system, *thread);
+    page_fact(page, "Duration", COLUMN_SPAN, number_cell(system->now_ns - system->start_ns));
+    page_fact(page, "CPUs", COLUMN_NUMBER, number_cell(cpus));
+    page_fact(page, "Threads", COLUMN_NUMBER, number_cell(threads));
+    page_fact(page, "Events", COLUMN_NUMBER, number_cell((int64_t)system->event_count));
+    page_fact(page, exact ? "Lost" : "Lost, at least", COLUMN_NUMBER, number_cell((int64_t)lost));
+    if (system->gaps.count)
+        page_warning(page, "The recorder lost %s%llu events. Time across a loss counts as unknown.",
+                     exact ? "" : "more than ", (unsigned long long)lost);
+}
+
+void stats_page(struct page *page, const struct system *system, unsigned sections, size_t most)
+{
+    static const enum stats_section ORDER[STATS_SECTIONS] = {
+        STATS_SYSTEM,  STATS_PROCESSES, STATS_SYSCALLS, STATS_WAITS,  STATS_FILES,
+        STATS_SOCKETS, STATS_THREADS,   STATS_CPUS,     STATS_EVENTS, STATS_LOSSES};
+    add_facts(page, system);
+    for (const enum stats_section *i = ORDER; i < ORDER + STATS_SECTIONS; i++) {
+        struct arena arena = {0};
+        struct table table =
+            sections >> *i & 1 ? SECTIONS[*i].make(&arena, system) : (struct table){0};
+        if (table.rows.count)
+            page_table(page, SECTIONS[*i].name, SECTIONS[*i].title, &table, most);
+        arena_free(&arena);
+    }
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/system.h"
 #include "base/strbuf.h"
+#include "report/html/page.h"
 
 enum stats_section {
     STATS_SYSTEM,
@@ -18,9 +19,14 @@ enum stats_section {
     STATS_SECTIONS,
 };
 
+enum {
+    STATS_EVERYTHING = (1 << STATS_SECTIONS) - 1
+};
+
 /* As its option and its key in JSON spell it. */
 const char *stats_section_name(enum stats_section section);
 
 /* `sections` has a bit for each. `most` is how many rows a table may have. */
 void stats_print(struct strbuf *out, const struct system *system, unsigned sections, size_t most);
 void stats_json(struct strbuf *out, const struct system *system, unsigned sections);
+void stats_page(struct page *page, const struct system *system, unsigned sections, size_t most);

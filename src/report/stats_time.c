@@ -28,27 +28,10 @@ enum {
     THREAD_CELLS
 };
 
-static bool is_known(const struct system *system, enum activity activity)
-{
-    static const unsigned NEEDS[ACTIVITY_COUNT] = {
-        [IN_USER] = SAW_SWITCHES | SAW_SYSCALLS,
-        [IN_SYSTEM] = SAW_SWITCHES | SAW_SYSCALLS,
-        [IN_TRAP] = SAW_SWITCHES | SAW_TRAP_ENDS,
-        [IN_IRQ] = SAW_IRQS,
-        [IN_SOFTIRQ] = SAW_SOFTIRQS,
-        [RUNNING] = SAW_SWITCHES,
-        [RUNNABLE] = SAW_SWITCHES | SAW_WAKEUPS,
-        [WAITING] = SAW_SWITCHES | SAW_WAKEUPS,
-        [IDLE] = SAW_SWITCHES,
-    };
-    return (system->evidence & NEEDS[activity]) == NEEDS[activity] &&
-           !(activity == IDLE && system->follows_threads);
-}
-
 static void add_times(struct cell *cells, const struct system *system, const int64_t *time_ns)
 {
     for (enum activity activity = 0; activity < ACTIVITY_COUNT; activity++) {
-        bool known = is_known(system, activity);
+        bool known = system_knows(system, activity);
         add_to(&cells[ELAPSED], time_ns[activity]);
         add_to(&cells[FIRST_ACTIVITY + (known ? activity : UNKNOWN)], time_ns[activity]);
         if (known && activity <= RUNNING)
@@ -84,15 +67,6 @@ struct table cpus_table(struct arena *arena, const struct system *system)
     return table;
 }
 
-/* A trace also names threads that it has nothing to say about. */
-static bool is_shown(const struct system *system, const struct thread *thread)
-{
-    if (system->follows_threads)
-        return thread->followed;
-    return thread->state != UNKNOWN ||
-           thread->time_ns[UNKNOWN] != thread->since_ns - thread->start_ns || thread->call.class;
-}
-
 static void add_thread(struct cell *cells, const struct system *system, const struct thread *thread)
 {
     add_times(cells, system, thread->time_ns);
@@ -110,7 +84,7 @@ struct table threads_table(struct arena *arena, const struct system *system)
                                             THREAD_COLUMNS};
     struct table table = TABLE_OF(arena, COLUMNS);
     vec_each(thread, &system->threads) {
-        if (!is_shown(system, *thread))
+        if (!system_shows(system, *thread))
             continue;
         struct cell *row = table_add_row(&table);
         row[0] = number_cell((*thread)->tid);
@@ -144,7 +118,7 @@ struct table processes_table(struct arena *arena, const struct system *system)
     struct dict rows = {0};
     vec_each(thread, &system->threads) {
         const struct process *process = (*thread)->process;
-        if (!is_shown(system, *thread))
+        if (!system_shows(system, *thread))
             continue;
         struct cell *row = row_for(&table, &rows, &process, sizeof(void *));
         name_process(row, process);

@@ -32,6 +32,7 @@ struct table {
     const struct column *columns;
     size_t column_count;
     VEC(struct cell *) rows;
+    size_t unlisted; /* rows that its maker left out */
 };
 
 /* A new row of unknown cells. */

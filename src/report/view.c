@@ -4,6 +4,9 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
+#include "report/folded.h"
+#include "report/text.h"
+
 struct ranked_row {
     int64_t value;
     size_t age;
@@ -83,6 +86,26 @@ static struct view_value resolve_key(struct view *view, const struct agg_row *ro
                              key);
     vec_free(&words);
     return value;
+}
+
+void view_add_text(struct strbuf *text, const struct view *view, const struct view_value *key)
+{
+    switch (key->kind) {
+    case VIEW_SIGNED:
+        text_signed(text, key->number);
+        break;
+    case VIEW_UNSIGNED:
+        text_unsigned(text, key->number);
+        break;
+    case VIEW_TEXT:
+        strbuf_add(text, key->bytes, key->length);
+        break;
+    case VIEW_BYTES:
+        text_hex_bytes(text, key->bytes, key->length);
+        break;
+    case VIEW_STACK:
+        folded_add_stack(text, view->symbolizer, key->frames);
+    }
 }
 
 void view_add_buckets(view_buckets *buckets, const struct ir_stats *stats, const int64_t *weights)
@@ -177,6 +200,11 @@ static const char *last_identifier(const char *name)
     while (name && start > name && (isalnum((unsigned char)start[-1]) || start[-1] == '_'))
         start--;
     return start + strspn(start, "_0123456789");
+}
+
+void view_rewind(struct view *view)
+{
+    view->passed = 0;
 }
 
 /* A key with no name of its own, or with that of an earlier key, goes by its position. */

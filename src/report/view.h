@@ -62,6 +62,7 @@ void view_open(struct view *view, const struct ir_result *result, struct agg_tab
 void view_close(struct view *view);
 /* The rows in turn, the greatest value first; NULL at the end. Each lasts until the next. */
 const struct view_row *view_next(struct view *view);
+void view_rewind(struct view *view);
 /* For a caller with an order of its own. */
 const struct view_row *view_row(struct view *view, const struct agg_row *row);
 
@@ -70,6 +71,8 @@ struct view_value view_resolve(struct arena *arena, struct symbolizer *symbolize
                                struct ir_type type, bool is_place, struct datum value);
 /* Adds module`function+0xoffset, or as much of that as `meaning` asks for. */
 void view_add_place(struct strbuf *out, struct place_name name, enum ir_meaning meaning);
+/* Adds a key as text, and a stack as a folded one. */
+void view_add_text(struct strbuf *text, const struct view *view, const struct view_value *key);
 /* Adds the buckets that are not empty, of ir_bucket_count weights, on the heap. */
 void view_add_buckets(view_buckets *buckets, const struct ir_stats *stats, const int64_t *weights);
 /* What a row's value is, for a measure. */

@@ -1,6 +1,7 @@
 #include "sym/symbolizer.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 
 #include "base/dict.h"
 
@@ -109,6 +110,15 @@ struct place_name symbolizer_name(struct symbolizer *s, uint64_t place)
         name.size = symbol->size;
     }
     return name;
+}
+
+const char *flame_name(struct place_name name, char room[FRAME_NAME_ROOM])
+{
+    if (name.function)
+        return name.function;
+    snprintf(room, FRAME_NAME_ROOM, name.module && *name.module == '[' ? "%s" : "[%s]",
+             name.module ? name.module : "unknown");
+    return room;
 }
 
 struct place_name symbolizer_variable(struct symbolizer *s, uint64_t place, uint64_t distance)

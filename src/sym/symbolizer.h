@@ -23,6 +23,13 @@ struct place_name {
     bool is_variable;      /* in a file, only from symbolizer_variable */
 };
 
+enum {
+    FRAME_NAME_ROOM = 300
+};
+
+/* What a flame graph calls a frame: its function, or else its module in brackets, in `room`. */
+const char *flame_name(struct place_name name, char room[FRAME_NAME_ROOM]);
+
 struct place_name symbolizer_name(struct symbolizer *symbolizer, uint64_t place);
 /* The variable that lies `distance` bytes in memory from a place in a file, and is of that file. */
 struct place_name symbolizer_variable(struct symbolizer *symbolizer, uint64_t place,

@@ -57,8 +57,8 @@ void perf_read_header_record(struct perf_file *file, struct cursor record, uint3
 
 /* record.c */
 struct perf_decoder {
-    struct value context[3], fields[4];
-    const struct event_class *name_class, *fork_class;
+    struct value context[3], fields[7];
+    const struct event_class *name_class, *fork_class, *map_class;
     struct loss_mark loss;
 };
 

@@ -20,7 +20,13 @@ static const struct member NAME_FIELDS[] = {
     {"pid", .type = &signed_type}, {"tid", .type = &signed_type}, {"comm", .type = &text_type}};
 static const struct member FORK_FIELDS[] = {{"pid", .type = &signed_type},
                                             {"tid", .type = &signed_type},
-                                            {"parent_tid", .type = &signed_type}};
+                                            {"parent_tid", .type = &signed_type},
+                                            {"parent_pid", .type = &signed_type}};
+static const struct member MAP_FIELDS[] = {
+    {"pid", .type = &signed_type},     {"start", .type = &address_type},
+    {"size", .type = &unsigned_type},  {"offset", .type = &unsigned_type},
+    {"inode", .type = &unsigned_type}, {"build_id", .type = &BYTES},
+    {"path", .type = &text_type}};
 
 static bool is_sample(const char *record)
 {
@@ -64,7 +70,7 @@ struct perf_source *perf_source_of(struct perf_file *file, const char *record)
 bool perf_is_event(uint32_t type)
 {
     return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_COMM || type == PERF_RECORD_FORK ||
-           type == PERF_RECORD_LOST;
+           type == PERF_RECORD_LOST || type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2;
 }
 
 int64_t perf_time_of(const struct perf_source *source, const char *record)
@@ -141,7 +147,8 @@ static bool decode_sample(struct perf_file *file, struct perf_decoder *decoder,
 }
 
 static const struct event_class *aside(struct perf_file *file, const struct event_class **known,
-                                       const char *name, const struct member *fields)
+                                       const char *name, const struct member *fields,
+                                       uint32_t count)
 {
     if (!*known)
         *known = trace_add_class(file->trace, (struct event_class){.role = EVENT_ASIDE,
@@ -149,13 +156,39 @@ static const struct event_class *aside(struct perf_file *file, const struct even
                                                                    name,
                                                                    file->facts,
                                                                    .fields = fields,
-                                                                   .field_count = 3});
+                                                                   .field_count = count});
     return *known;
 }
 
 static struct value id_from(struct cursor *body)
 {
     return (struct value){&signed_type, {(int32_t)cursor_number(body, 4)}, 0};
+}
+
+/* The newer record tells the file by its inode, or by its build id. */
+static void decode_mapping(const char *record, struct cursor *body, struct value *fields)
+{
+    enum {
+        ID_ROOM = 20,
+        INODE_AT = 8,
+        IDENTITY_SIZE = 32
+    };
+    fields[0] = id_from(body);
+    id_from(body);
+    for (int i = 1; i <= 3; i++)
+        fields[i] = (struct value){MAP_FIELDS[i].type, {(int64_t)cursor_number(body, 8)}, 0};
+    fields[4] = fields[5] = NO_VALUE;
+    const char *id =
+        record_type(record) == PERF_RECORD_MMAP2 ? cursor_take(body, IDENTITY_SIZE) : NULL;
+    const char *path = cursor_string(body);
+    fields[6] = (struct value){&text_type, {.bytes = path}, strlen(path)};
+    if (!id || body->failed)
+        return;
+    if (integer_at(record + 4, 2, false) & PERF_RECORD_MISC_MMAP_BUILD_ID)
+        fields[5] =
+            (struct value){&BYTES, {.bytes = id + 4}, (uint8_t)*id < ID_ROOM ? *id : ID_ROOM};
+    else
+        fields[4] = (struct value){&unsigned_type, {integer_at(id + INODE_AT, 8, false)}, 0};
 }
 
 static bool decode_other(struct perf_file *file, struct perf_decoder *decoder, const char *record,
@@ -169,15 +202,20 @@ static bool decode_other(struct perf_file *file, struct perf_decoder *decoder, c
         trace_mark_loss(file->trace, file->facts, &decoder->loss, event, cursor_number(&body, 8), 0,
                         0);
     } else if (record_type(record) == PERF_RECORD_COMM) {
-        event->class = aside(file, &decoder->name_class, "comm", NAME_FIELDS);
+        event->class =
+            aside(file, &decoder->name_class, "comm", NAME_FIELDS, COUNT_OF(NAME_FIELDS));
         fields[0] = id_from(&body);
         fields[1] = id_from(&body);
         const char *comm = cursor_string(&body);
         fields[2] = (struct value){&text_type, {.bytes = comm}, strlen(comm)};
+    } else if (record_type(record) != PERF_RECORD_FORK) {
+        event->class = aside(file, &decoder->map_class, "mmap", MAP_FIELDS, COUNT_OF(MAP_FIELDS));
+        decode_mapping(record, &body, fields);
     } else {
-        event->class = aside(file, &decoder->fork_class, "fork", FORK_FIELDS);
+        event->class =
+            aside(file, &decoder->fork_class, "fork", FORK_FIELDS, COUNT_OF(FORK_FIELDS));
         fields[0] = id_from(&body);
-        id_from(&body);
+        fields[3] = id_from(&body);
         fields[1] = id_from(&body);
         fields[2] = id_from(&body);
     }

@@ -1,0 +1,10 @@
+/* Opens the files that commands write, and keeps them from destroying what the commands read. */
+#pragma once
+
+#include "base/output.h"
+
+/* Refuses a path that is one of the inputs, or that would become part of one. */
+int spare_inputs(const char *path, char *const *inputs, size_t count, struct error *error);
+/* As output_open, after that check. It does nothing if `path` is NULL, or `error` is set. */
+int cli_open_output(struct output *output, const char *path, char *const *inputs, size_t count,
+                    struct error *error);

@@ -1,0 +1,27 @@
+# In the order in which the page has them: a file comes after those that it imports.
+sources += custom_target(
+  input: [
+    'head.html',
+    'colours.css',
+    'layout.css',
+    'charts.css',
+    'data.js',
+    'format.js',
+    'dom.js',
+    'hint.js',
+    'listing.js',
+    'table.js',
+    'histograms.js',
+    'overview.js',
+    'flame.js',
+    'lane.js',
+    'lanes.js',
+    'painter.js',
+    'viewer.js',
+    'gestures.js',
+    'timeline.js',
+    'main.js',
+  ],
+  output: 'page.c',
+  command: [embed, '@OUTPUT@', 'page_library', '@INPUT@'],
+)
