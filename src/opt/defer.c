@@ -1,99 +1,104 @@
 /*
- * Lets a kernel handler use what only the host can compute, such as a date, as long as it does not
- * decide anything by it.
+ * Lets a kernel handler use what only the host can compute, such as a date.
  *
  * Such a value, and each that is computed from it, lives on the host, in a hidden global. Each run
  * of instructions that touch them becomes a function for the host, and the kernel emits a record
  * that carries their other operands. A firing's records arrive together and in order, so the
- * control flow between them stays in the kernel.
+ * control flow between them stays in the kernel, but for the branches that causes.h tells of.
  */
+#include "opt/causes.h"
 #include "opt/passes.h"
 #include "opt/rewrite.h"
 
-struct deferral {
-    struct ir_program *program;
-    const struct ir_insn **cause; /* for each local: the ASK that keeps it on the host, or NULL */
-    struct ir_var **home;         /* for each such local */
-    size_t local_count;
-
-    VEC(struct ir_insn) run;      /* the instructions not yet sent; operands are parameters */
-    VEC(struct ir_value) carried; /* the kernel's values for those parameters */
+/* An instruction that has not been sent yet. Its operands are parameters. */
+struct pending {
+    struct ir_insn insn;
+    bool is_guarded;
 };
 
-static const struct ir_insn *cause_of_value(const struct deferral *d, struct ir_value value)
+struct deferral {
+    struct ir_program *program;
+    struct causes causes;
+    struct ir_var **home; /* for each local that is the host's */
+    size_t local_count;
+    struct ir_var *skipping; /* the label until which the host ignores what is guarded, or 0 */
+
+    enum {
+        KEEP,
+        HAND_OVER, /* the kernel computes it, and sets a local of the host */
+        SEND,
+    } * fates;       /* for each instruction */
+    size_t position; /* of the one being rewritten */
+
+    VEC(struct pending) run;
+    VEC(struct ir_value) carried; /* the kernel's values for the run's parameters */
+};
+
+static bool is_of_host(const struct deferral *d, struct ir_value value)
 {
-    return value.form == IR_LOCAL && value.local < d->local_count ? d->cause[value.local] : NULL;
+    return value.form == IR_LOCAL && value.local < d->local_count &&
+           d->causes.of_local[value.local];
 }
 
-static const struct ir_insn *cause_of(const struct deferral *d, const struct ir_insn *insn)
+static bool only_hands_over(const struct causes *c, size_t index)
 {
-    const struct ir_insn *cause = insn->op == IR_ASK ? insn : cause_of_value(d, insn->dst);
-    const struct ir_value *operand;
-    ir_each_use(operand, insn)
-        cause = cause ? cause : cause_of_value(d, *operand);
-    return cause;
+    const struct ir_insn *insn = &c->function->insns.items[index];
+    return insn->dst.form == IR_LOCAL && !cause_of_work(c, index) &&
+           !ir_op_is(insn->op, IR_UPDATES);
 }
 
-static bool spread(struct deferral *d, const struct ir_function *function)
+static bool goes_forward(const struct ir_function *function, size_t jump)
 {
-    bool any = false;
-    for (bool changed = true; changed;) {
-        changed = false;
-        vec_each(insn, &function->insns) {
-            const struct ir_insn *cause = cause_of(d, insn);
-            if (cause && insn->dst.form == IR_LOCAL && !d->cause[insn->dst.local]) {
-                d->cause[insn->dst.local] = cause;
-                any = changed = true;
-            }
-        }
-    }
-    return any;
+    const struct ir_insn *insns = function->insns.items;
+    for (size_t i = jump; i < function->insns.count; i++)
+        if (insns[i].op == IR_LABEL && insns[i].target == insns[jump].target)
+            return true;
+    return false;
 }
 
-/* An instruction that sets a local of the host from the kernel's own values just hands them over.
- */
-static bool only_hands_over(const struct deferral *d, const struct ir_insn *insn)
+static bool can_defer(const struct causes *c, size_t index, const struct ir_insn *cause)
 {
-    struct ir_insn operands = *insn;
-    operands.dst = IR_NO_VALUE;
-    return !cause_of(d, &operands) && !ir_op_is(insn->op, IR_UPDATES);
-}
-
-static bool has_kernel_form(const struct ir_insn *cause)
-{
-    return cause->action->in_kernel;
-}
-
-static bool can_defer(const struct deferral *d, const struct ir_insn *insn,
-                      const struct ir_insn *cause)
-{
-    if (insn->dst.form == IR_LOCAL && only_hands_over(d, insn))
+    const struct ir_insn *insn = &c->function->insns.items[index];
+    if (c->steers_host[index])
+        return insn->op == IR_LABEL ||
+               ((insn->op == IR_BRANCH || insn->op == IR_JUMP) && goes_forward(c->function, index));
+    if (only_hands_over(c, index))
         return true;
     if (!insn->var)
-        return insn->op == IR_EMIT || ir_op_is(insn->op, IR_PURE);
+        return insn->op == IR_EMIT || (insn->op == IR_STOP && cause_is_firm(cause)) ||
+               ir_op_is(insn->op, IR_PURE);
     /* An update that stays in the kernel is summed up there, where a record is not. */
-    return insn->var->scope == IR_GLOBAL && !has_kernel_form(cause) &&
-           !ir_op_is(insn->op, IR_READS_VAR);
+    return insn->var->scope == IR_GLOBAL && cause_is_firm(cause) &&
+           (!ir_op_is(insn->op, IR_READS_VAR) || is_host_global(c->plan, insn->var));
+}
+
+static int refuse(const struct ir_insn *insn, const struct ir_insn *cause, struct error *error)
+{
+    error_at(error, insn->span.source ? insn->span : cause->span, NULL,
+             "this probe fires in the kernel, where %s %s is not known",
+             cause->op == IR_ASK ? "the result of" : "what the host has put in",
+             cause->op == IR_ASK ? cause->action->name : cause->var->name);
+    return error_hint(error, "it can be printed, stored in a global or tested here, but it cannot "
+                             "steer a loop or say what memory to read");
 }
 
 /* Returns 1 if it has turned an ASK into a call of its kernel form. */
-static int check(const struct deferral *d, struct ir_function *function, struct error *error)
+static int check(const struct causes *c, struct ir_function *function, struct error *error)
 {
     VEC(size_t) to_call = {0};
-    vec_each(insn, &function->insns) {
-        const struct ir_insn *cause = cause_of(d, insn);
-        if (!cause || can_defer(d, insn, cause))
+    size_t refused = SIZE_MAX;
+    for (size_t i = function->insns.count; i--;) {
+        const struct ir_insn *cause = cause_of_insn(c, i);
+        if (!cause || can_defer(c, i, cause))
             continue;
-        if (has_kernel_form(cause)) {
+        if (cause_is_firm(cause))
+            refused = i;
+        else
             vec_push(NULL, &to_call, cause - function->insns.items);
-        } else {
-            error_at(error, insn->span, NULL,
-                     "this probe fires in the kernel, where the result of %s is not known",
-                     cause->action->name);
-            error_hint(error,
-                       "it can be printed or stored here, and tested in a timer or at the end");
-        }
     }
+    int status = to_call.count > 0;
+    if (!status && refused != SIZE_MAX)
+        status = refuse(&function->insns.items[refused], cause_of_insn(c, refused), error);
     vec_each(position, &to_call) {
         struct ir_insn *ask = &function->insns.items[*position];
         if (ask->op == IR_ASK) {
@@ -101,7 +106,6 @@ static int check(const struct deferral *d, struct ir_function *function, struct 
             ask->function = ask->action->in_kernel;
         }
     }
-    int status = error->set ? -1 : to_call.count > 0;
     vec_free(&to_call);
     return status;
 }
@@ -116,17 +120,23 @@ static struct ir_var *home_of(struct deferral *d, const struct ir_function *func
     return *home;
 }
 
-/* Adds a pending instruction to the host's function. Its locals are still the kernel's. */
-static void add_on_host(struct deferral *d, struct ir_builder *host,
-                        const struct ir_function *kernel, struct ir_insn insn, uint32_t *next_param)
+/* A jump starts the skipping, and its label ends it. */
+static void steer(struct deferral *d, struct ir_builder *host, struct ir_insn insn, ir_label done)
 {
-    struct ir_value *operand;
-    ir_each_use(operand, &insn) {
-        if (cause_of_value(d, *operand))
-            *operand = ir_get(host, home_of(d, kernel, *operand), NULL);
-        else if (operand->form == IR_LOCAL)
-            *operand = ir_param((*next_param)++);
+    struct ir_value label = ir_const(insn.target);
+    if (insn.op == IR_LABEL)
+        ir_branch(host, ir_get(host, d->skipping, NULL), IR_NE, label, done);
+    if (insn.op == IR_BRANCH) {
+        /* If a lost record has left it set, this clears it. */
+        ir_set(host, d->skipping, NULL, ir_const(0));
+        ir_branch(host, insn.a, ir_cond_negate(insn.cond), insn.b, done);
     }
+    ir_set(host, d->skipping, NULL, insn.op == IR_LABEL ? ir_const(0) : label);
+}
+
+static void compute(struct deferral *d, struct ir_builder *host, const struct ir_function *kernel,
+                    struct ir_insn insn)
+{
     struct ir_var *result = insn.dst.form == IR_LOCAL ? home_of(d, kernel, insn.dst) : NULL;
     if (result)
         insn.dst = ir_op_is(insn.op, IR_UPDATES) ? ir_get(host, result, NULL)
@@ -137,6 +147,30 @@ static void add_on_host(struct deferral *d, struct ir_builder *host,
         ir_place(host, insn.target);
     if (result)
         ir_set(host, result, NULL, insn.dst);
+}
+
+/* Adds a pending instruction to the host's function. Its locals are still the kernel's. */
+static void add_on_host(struct deferral *d, struct ir_builder *host,
+                        const struct ir_function *kernel, struct pending pending,
+                        uint32_t *next_param)
+{
+    struct ir_insn insn = pending.insn;
+    bool steers = insn.op == IR_LABEL || insn.op == IR_BRANCH || insn.op == IR_JUMP;
+    ir_label done = ir_label_new(host);
+    if (pending.is_guarded && insn.op != IR_LABEL)
+        ir_branch(host, ir_get(host, d->skipping, NULL), IR_NE, ir_const(0), done);
+    struct ir_value *operand;
+    ir_each_use(operand, &insn) {
+        if (is_of_host(d, *operand))
+            *operand = ir_get(host, home_of(d, kernel, *operand), NULL);
+        else if (operand->form == IR_LOCAL)
+            *operand = ir_param((*next_param)++);
+    }
+    if (steers)
+        steer(d, host, insn, done);
+    else
+        compute(d, host, kernel, insn);
+    ir_place(host, done);
 }
 
 static void send_run(struct deferral *d, struct ir_builder *b)
@@ -151,55 +185,79 @@ static void send_run(struct deferral *d, struct ir_builder *b)
     vec_each(value, &d->carried)
         ir_local(&host, ir_type_of(b->function, *value));
     uint32_t next_param = 0;
-    vec_each(insn, &d->run)
-        add_on_host(d, &host, b->function, *insn, &next_param);
+    vec_each(pending, &d->run)
+        add_on_host(d, &host, b->function, *pending, &next_param);
     ir_return(&host, IR_NO_VALUE);
     ir_emit(b, action, d->carried.items, d->carried.count);
     d->run.count = d->carried.count = 0;
 }
 
-static void add_to_run(struct deferral *d, struct ir_builder *b, const struct ir_insn *insn)
+static void add_to_run(struct deferral *d, struct ir_builder *b, const struct ir_insn *insn,
+                       bool is_guarded)
 {
     const struct ir_value *operand;
     ir_each_use(operand, insn) {
-        if (operand->form == IR_LOCAL && !cause_of_value(d, *operand)) {
+        if (operand->form == IR_LOCAL && !is_of_host(d, *operand)) {
             struct ir_value as_it_is_now = ir_copy_of(b, *operand);
             vec_push(NULL, &d->carried, as_it_is_now);
         }
     }
-    vec_push(NULL, &d->run, *insn);
+    vec_push(NULL, &d->run, (struct pending){*insn, is_guarded});
 }
 
 static bool defer(struct ir_builder *b, struct ir_insn *insn, void *data)
 {
     struct deferral *d = data;
-    bool deferred = cause_of(d, insn);
-    if (deferred && !only_hands_over(d, insn)) {
-        add_to_run(d, b, insn);
+    size_t index = d->position++;
+    bool is_guarded = d->causes.of_guard[index];
+    /* The kernel's own jumps may lead to a label of the host's too. */
+    if (d->fates[index] == SEND && insn->op != IR_LABEL) {
+        add_to_run(d, b, insn, is_guarded);
         return true;
     }
     if (insn->target || insn->op == IR_EMIT || ir_op_is(insn->op, IR_ENDS))
         send_run(d, b);
-    if (deferred) {
+    if (d->fates[index] == SEND) {
+        ir_add(b, *insn);
+        add_to_run(d, b, insn, is_guarded);
+    } else if (d->fates[index] == HAND_OVER) {
         struct ir_value value = ir_compute(b, ir_type_of(b->function, insn->dst), *insn);
-        add_to_run(d, b, &(struct ir_insn){IR_MOVE, .dst = insn->dst, .a = value});
+        add_to_run(d, b, &(struct ir_insn){IR_MOVE, .dst = insn->dst, .a = value}, is_guarded);
     }
-    return deferred;
+    return d->fates[index] != KEEP;
+}
+
+/* Returns whether anything is to be deferred. */
+static bool decide_fates(struct deferral *d)
+{
+    bool any = false;
+    size_t count = d->causes.function->insns.count;
+    d->fates = xcalloc(count, sizeof(*d->fates));
+    for (size_t i = 0; i < count; i++) {
+        if (cause_of_insn(&d->causes, i))
+            d->fates[i] = only_hands_over(&d->causes, i) ? HAND_OVER : SEND;
+        if (d->causes.steers_host[i] && !d->skipping)
+            d->skipping =
+                ir_var_new(d->program, (struct ir_var){.name = "skipping", .type = IR_I64});
+        any |= d->fates[i] != KEEP;
+    }
+    return any;
 }
 
 int defer_host_work(struct plan *plan, struct ir_function *function, struct error *error)
 {
     size_t count = function->locals.count;
-    struct deferral d = {plan->program, xcalloc(count, sizeof(void *)),
-                         xcalloc(count, sizeof(void *)), .local_count = count};
-    bool any = spread(&d, function);
-    int status = any ? check(&d, function, error) : 0;
-    if (any && status == 0) {
+    struct deferral d = {plan->program, .home = xcalloc(count, sizeof(void *)),
+                         .local_count = count};
+    causes_find(&d.causes, plan, function);
+    int status = check(&d.causes, function, error);
+    if (status == 0 && decide_fates(&d)) {
         rewrite_function(plan->program, function, defer, &d);
         simplify(function);
     }
-    free(d.cause);
+    causes_free(&d.causes);
     free(d.home);
+    free(d.fates);
     vec_free(&d.run);
     vec_free(&d.carried);
     return status;
@@ -235,7 +293,7 @@ static bool defer_write(struct ir_builder *b, struct ir_insn *insn, void *facts)
     if (!insn->var || ((uint8_t *)facts)[insn->var->id] != (DEFERRED_WRITE | REPLACED))
         return false;
     struct deferral d = {.program = b->program};
-    add_to_run(&d, b, insn);
+    add_to_run(&d, b, insn, false);
     send_run(&d, b);
     vec_free(&d.run);
     vec_free(&d.carried);

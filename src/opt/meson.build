@@ -1,4 +1,5 @@
 sources += files(
+  'causes.c',
   'defer.c',
   'fit.c',
   'flatten.c',

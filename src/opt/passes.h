@@ -20,6 +20,8 @@ bool propagate_values(struct ir_function *function);
 bool prune_jumps(struct ir_function *function);
 bool prune_values(struct ir_function *function);
 
+/* Finds the plan's `host_globals`, whose every use is then deferred. */
+void find_host_globals(struct plan *plan);
 /*
  * Sends what only the host can compute, and all that depends on it, to the host. Returns 1 if it
  * has added calls instead, and has to run again once they are flattened.

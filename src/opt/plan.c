@@ -25,8 +25,10 @@ static int prepare_for_kernel(struct plan *plan, struct error *error)
             simplify(handler->function);
             initialise_locals(plan->program, handler->function);
             simplify(handler->function);
-            has_calls |= defer_host_work(plan, handler->function, error) > 0;
         }
+        find_host_globals(plan);
+        plan_each_in_kernel(handler, plan)
+            has_calls |= defer_host_work(plan, handler->function, error) > 0;
     }
     if (error->set)
         return -1;

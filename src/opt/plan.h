@@ -54,7 +54,8 @@ struct plan {
     struct ir_program *program;
     struct catalogue *catalogue;
     VEC(struct handler) handlers;
-    VEC(unsigned) uses; /* enum use, for each variable */
+    VEC(unsigned) uses;       /* enum use, for each variable */
+    ir_var_list host_globals; /* that kernel handlers read, but only the host can fill */
     uint32_t lock_count;
     /* Holds all the variables of a thread that the kernel would not give storage to. */
     struct ir_var *stray_threads;
