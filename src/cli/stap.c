@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -21,6 +22,7 @@ static const char USAGE[] =
     "       sonde stap [OPTION...] -e SCRIPT [ARG...]\n"
     "       sonde stap -l POINT, or -L POINT to see its variables too\n"
     "\n"
+    "  -E SCRIPT        run this script too\n"
     "  -c CMD           run a command, and trace until it ends; it is target()\n"
     "  -x PID           make a running process target()\n"
     "  -o FILE          write the output to a file\n"
@@ -29,11 +31,14 @@ static const char USAGE[] =
     "  -D NAME=VALUE    set a limit, such as MAXSTRINGLEN or MAXMAPENTRIES\n"
     "  -I FOLDER        use the tapsets in a folder\n"
     "  -s MEGABYTES     the size of each CPU's buffer\n"
+    "  -m NAME          keep the files of procfs probes in /var/tmp/systemtap-USER/NAME\n"
     "  -p PASS          stop after 1 parsing, 2 checking, 3 lowering or 4 generating code\n"
     "  -v               say how long each pass took; -vvv also lists the code\n"
     "  -w               leave out warnings\n"
+    "  -W               refuse a script that gets a warning\n"
     "  -g               allow what does more than observe\n"
     "  --folded         at the end, print arrays of backtraces for flame graphs\n" SCRIPT_USAGE
+    "  --skip-badvars   take a $variable that is not there, or cannot be read, as 0\n"
     "  --compatible VERSION, --suppress-handler-errors, --suppress-time-limits\n";
 
 enum {
@@ -53,6 +58,8 @@ enum {
     OPTION_COMPATIBLE,
     OPTION_QUIET_ERRORS,
     OPTION_NO_LIMITS,
+    OPTION_SKIP_BAD,
+    OPTION_HIDE_GLOBALS,
     OPTION_MOOT, /* about building a kernel module, so there is nothing to do */
 };
 
@@ -65,11 +72,16 @@ static const struct option LONG_OPTIONS[] = {
     {"compatible", required_argument, NULL, OPTION_COMPATIBLE},
     {"suppress-handler-errors", no_argument, NULL, OPTION_QUIET_ERRORS},
     {"suppress-time-limits", no_argument, NULL, OPTION_NO_LIMITS},
+    {"skip-badvars", no_argument, NULL, OPTION_SKIP_BAD},
+    {"no-global-var-display", no_argument, NULL, OPTION_HIDE_GLOBALS},
     {"all-modules", no_argument, NULL, OPTION_MOOT},
     {"bpf", no_argument, NULL, OPTION_MOOT},
+    {"color", optional_argument, NULL, OPTION_MOOT},
     {"disable-cache", no_argument, NULL, OPTION_MOOT},
     {"ldd", no_argument, NULL, OPTION_MOOT},
     {"poison-cache", no_argument, NULL, OPTION_MOOT},
+    {"privilege", optional_argument, NULL, OPTION_MOOT},
+    {"prologue-searching", optional_argument, NULL, OPTION_MOOT},
     {"runtime", required_argument, NULL, OPTION_MOOT},
     {"vp", required_argument, NULL, OPTION_MOOT},
     {0},
@@ -80,8 +92,8 @@ struct invocation {
     struct stap_options options;
     struct script_flags shared;
     struct session_options session;
-    const char *script, *listed, *command, *output;
-    bool list_variables, done;
+    const char *script, *listed, *command;
+    bool list_variables, refuses_warnings, done;
     int64_t last_pass, pid;
     int verbosity;
     uint64_t pass_start_ns;
@@ -114,6 +126,20 @@ static void take_script_option(struct invocation *in, int flag)
         break;
     case 'I':
         vec_push(&in->arena, &options->tapset_folders, optarg);
+        break;
+    case 'E':
+        vec_push(&in->arena, &options->more_scripts, optarg);
+        break;
+    case 'm':
+        if (!*optarg || *optarg == '.' || strchr(optarg, '/') || strlen(optarg) > NAME_MAX)
+            error_set(&in->error, "-m takes a name for a folder, not '%s'", optarg);
+        options->module = optarg;
+        break;
+    case OPTION_SKIP_BAD:
+        options->skips_bad_variables = true;
+        break;
+    case OPTION_HIDE_GLOBALS:
+        options->hides_unread_globals = true;
         break;
     case 'g':
         options->guru = true;
@@ -161,7 +187,7 @@ static void take_option(struct invocation *in, int flag)
         in->command = optarg;
         break;
     case 'o':
-        in->output = optarg;
+        in->options.output = optarg;
         break;
     case 'x':
         in->pid = number_option(in, flag, INT32_MAX);
@@ -174,6 +200,9 @@ static void take_option(struct invocation *in, int flag)
         break;
     case 's':
         in->session.buffer_bytes = (size_t)number_option(in, flag, 1024) << 20;
+        break;
+    case 'W':
+        in->refuses_warnings = true;
         break;
     case 'v':
         in->verbosity++;
@@ -191,7 +220,7 @@ static void take_option(struct invocation *in, int flag)
 
 static int take_options(struct invocation *in, int argc, char **argv)
 {
-    static const char FLAGS[] = ":e:l:L:c:o:x:p:T:s:D:G:I:d:m:vgwkuhV";
+    static const char FLAGS[] = ":e:E:l:L:c:o:x:p:T:s:D:G:I:d:m:B:vgwWkuPhV";
     for (int flag; (flag = getopt_long(argc, argv, FLAGS, LONG_OPTIONS, NULL)) >= 0;) {
         const char *name = optopt > 0 && optopt < OPTION_FOLDED
                                ? arena_printf(&in->arena, "-%c", optopt)
@@ -206,7 +235,7 @@ static int take_options(struct invocation *in, int argc, char **argv)
         error_set(&in->error, "-c and -x each name the target: give only one");
     script_refuse_with_json(&in->shared, in->listed, "-l", &in->error);
     script_refuse_with_json(&in->shared, in->options.folds_stacks, "--folded", &in->error);
-    if (!in->output && !in->done)
+    if (!in->options.output && !in->done)
         in->session.output_fd = script_take_output(&in->shared, STDOUT_FILENO);
     return in->error.set ? -1 : 0;
 }
@@ -248,11 +277,13 @@ static int list(struct invocation *in, struct script *script)
     return status;
 }
 
-static int check(struct script *script)
+static int check(struct invocation *in, struct script *script)
 {
     struct strbuf warnings = {0};
     int status = stap_check(script, &warnings);
     fputs(strbuf_text(&warnings), stderr);
+    if (status == 0 && warnings.length && in->refuses_warnings)
+        status = error_set(&in->error, "-W makes a warning an error");
     strbuf_free(&warnings);
     return status;
 }
@@ -282,10 +313,12 @@ static int prepare_run(struct invocation *in)
         return 0;
     if (in->pid && !in->options.no_warnings && kill((pid_t)in->pid, 0) < 0 && errno == ESRCH)
         fprintf(stderr, "WARNING: -x %ld: there is no such process\n", in->pid);
-    if (in->output) {
-        in->session.output_fd = open(in->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (in->options.output) {
+        in->session.output_fd =
+            open(in->options.output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        in->options.output_fd = in->session.output_fd;
         if (in->session.output_fd < 0)
-            return error_errno(&in->error, "cannot write %s", in->output);
+            return error_errno(&in->error, "cannot write %s", in->options.output);
     }
     return 0;
 }
@@ -330,7 +363,7 @@ static int make_passes(struct invocation *in, const struct source *source)
         return -1;
     if (in->listed)
         return list(in, script);
-    if (check(script))
+    if (check(in, script))
         return -1;
     if (end_pass(in, PASS_CHECK, "found its probes and types"))
         return 0;
@@ -357,6 +390,7 @@ int cmd_stap(int argc, char **argv)
                             .last_pass = PASS_RUN,
                             .pass_start_ns = clock_ns(CLOCK_MONOTONIC)};
     in.shared.arena = &in.arena;
+    in.options.module = arena_printf(&in.arena, "stap_%d", getpid());
     in.catalogue = catalogue_new(&in.arena);
     int status = take_options(&in, argc, argv);
     if (status == 0 && !in.done) {
@@ -369,7 +403,7 @@ int cmd_stap(int argc, char **argv)
     }
     if (in.target)
         target_free(in.target);
-    if (in.output && in.session.output_fd > STDERR_FILENO)
+    if (in.options.output && in.session.output_fd > STDERR_FILENO)
         close(in.session.output_fd);
     catalogue_free(in.catalogue);
     arena_free(&in.arena);

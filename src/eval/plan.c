@@ -62,7 +62,7 @@ static struct step plan_step(struct arena *arena, struct plan *plan, const struc
             step.outcomes |= ir_holds(insn->cond, outcome, 1) << outcome;
         step.is_unsigned = insn->cond >= IR_ULT;
     }
-    if (insn->op == IR_CALL || insn->op == IR_ASK)
+    if (insn->op == IR_CALL || insn->op == IR_ASK || insn->op == IR_EMIT)
         step.callee = insn->op == IR_CALL ? insn->function : insn->action->function;
     if (step.callee)
         step.op = IR_CALL;

@@ -92,7 +92,7 @@ struct ir_action {
     ir_var_list vars; /* the globals that it reads or changes in the host's store */
     /* For ASK, if the IR can do the same: called where a kernel handler needs the result itself. */
     struct ir_function *in_kernel;
-    /* What to evaluate in place of `run`: for an ASK, or for an EMIT that opt/ has made. */
+    /* What to evaluate in place of `run`: for an ASK, or for an EMIT. */
     struct ir_function *function;
 };
 

@@ -26,6 +26,7 @@ sources += files(
   'sync.c',
   'target.c',
   'timers.c',
+  'triggers.c',
   'user_notices.c',
   'world.c',
 )

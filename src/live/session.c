@@ -16,6 +16,7 @@
 #include "live/settle.h"
 #include "live/signals.h"
 #include "live/timers.h"
+#include "live/triggers.h"
 #include "live/world.h"
 #include "opt/plan.h"
 
@@ -28,7 +29,7 @@ struct session {
     struct eval *eval;
     struct kernel *kernel; /* NULL if no handler runs there */
     timer_list timers;
-    VEC(struct pollfd) waits; /* for each target, until it ends; then for the kernel */
+    wait_list waits; /* for each target, until it ends; then for the kernel and the triggers */
     bool reader_gone;
 };
 
@@ -147,14 +148,26 @@ static void follow_cpus(struct session *s)
     vec_last(&s->waits).fd = kernel_late_fd(s->kernel);
 }
 
+static void answer_trigger(struct session *s, const struct pollfd *polled)
+{
+    const struct handler *handler = triggers_take(&s->plan, polled, &s->host.error);
+    if (!handler)
+        return;
+    if ((!s->kernel || kernel_collect(s->kernel, true)) && goes_on(s))
+        run_handler(s, handler);
+    trigger_of(handler)->finish(trigger_of(handler));
+}
+
 static void trace(struct session *s)
 {
     uint64_t now_ns = present_ns(s);
     uint64_t end_ns = s->options->time_limit_ns ? now_ns + s->options->time_limit_ns : UINT64_MAX;
     uint64_t ledger_ns = s->options->feed ? UINT64_MAX : now_ns + LEDGER_INTERVAL_NS;
+    size_t first_trigger = s->waits.count;
     timers_start(&s->timers, &s->plan, now_ns);
     for (bool alive = true; alive && goes_on(s) && now_ns < end_ns;) {
         struct timer *timer = timers_next(&s->timers);
+        triggers_watch(&s->plan, &s->waits);
         uint64_t until_ns = earlier(earlier(end_ns, ledger_ns), serve_watcher(s));
         alive = wait_until(s, earlier(until_ns, timer ? timer->due_ns : end_ns));
         now_ns = present_ns(s);
@@ -165,6 +178,9 @@ static void trace(struct session *s)
             s->host.losses[IR_LOSS_TICK] += timer_advance(timer, now_ns);
             run_handler(s, timer->handler);
         }
+        if (s->waits.count > first_trigger)
+            answer_trigger(s, &s->waits.items[first_trigger]);
+        s->waits.count = first_trigger;
         if (ledger_ns <= now_ns) {
             if (s->kernel)
                 follow_cpus(s);
@@ -255,8 +271,9 @@ int session_run(struct ir_program *program, struct catalogue *catalogue,
         s.kernel = kernel_open(&s.plan, &s.host, s.eval, options);
     if (options->feed)
         options->feed->start(options->feed, &s.host, s.eval);
-    if (!s.host.error.set)
+    if (!s.host.error.set && triggers_open(&s.plan, &s.host.error) == 0)
         run(&s, result);
+    triggers_close(&s.plan);
     if (s.kernel)
         kernel_close(s.kernel);
     if (options->watcher)

@@ -1,6 +1,7 @@
 #include "live/timers.h"
 
 #include "base/clock.h"
+#include "live/triggers.h"
 
 /*
  * A busy machine often keeps sonde waiting for longer than a fast timer's interval. Up to this far
@@ -11,7 +12,7 @@
 void timers_start(timer_list *timers, const struct plan *plan, uint64_t now_ns)
 {
     vec_each(handler, &plan->handlers) {
-        if (handler->hook == HOOK_TICK && !handler->in_kernel) {
+        if (handler->hook == HOOK_TICK && !handler->in_kernel && !trigger_of(handler)) {
             uint64_t interval_ns = handler->probes.items[0]->interval_ns;
             vec_push(NULL, timers, (struct timer){handler, interval_ns, now_ns + interval_ns});
         }

@@ -248,7 +248,8 @@ static void build_handler(struct fuser *f, struct handler *handler)
 static bool belongs_in_kernel(const struct fuser *f, const struct handler *handler)
 {
     if (handler->hook == HOOK_TICK)
-        return reach_any(f->program, handler->function, is_about_event, NULL) &&
+        return !handler->probes.items[0]->trigger &&
+               reach_any(f->program, handler->function, is_about_event, NULL) &&
                !reach_any(f->program, handler->function, is_reporting, NULL);
     return handler->hook != HOOK_BEGIN && handler->hook != HOOK_END;
 }

@@ -58,6 +58,8 @@ bool catalogue_has_functions(struct catalogue *catalogue);
 /* The timer of this hook and interval. */
 const struct probe *catalogue_timer(struct catalogue *catalogue, enum probe_hook hook,
                                     uint64_t interval_ns);
+/* A timer that only its trigger fires. */
+const struct probe *catalogue_triggered(struct catalogue *catalogue, struct probe_trigger *trigger);
 
 const struct probe *catalogue_probe(const struct catalogue *catalogue, uint32_t id);
 /* The highest id so far. */

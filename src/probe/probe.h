@@ -100,6 +100,18 @@ struct prologue {
     bool is_stable; /* the file is in lib/providers: see probe/stable.h */
 };
 
+struct error;
+
+/* What fires a HOOK_TICK on the host in place of the clock: a descriptor with something to read. */
+struct probe_trigger {
+    int fd; /* -1 while there is nothing to wait for */
+    int (*open)(struct probe_trigger *trigger, struct error *error);
+    /* Returns whether the probe fires. If so, `finish` follows its handler. */
+    bool (*take)(struct probe_trigger *trigger, struct error *error);
+    void (*finish)(struct probe_trigger *trigger);
+    void (*close)(struct probe_trigger *trigger); /* also if it has not been opened */
+};
+
 struct probe {
     uint32_t id; /* from 1, in the order in which the catalogue came to know them */
     const char *provider, *module, *function, *name;
@@ -107,6 +119,7 @@ struct probe {
 
     uint64_t interval_ns;          /* timers */
     const struct counter *counter; /* for a HOOK_PROFILE that is no timer: see counter.h */
+    struct probe_trigger *trigger;
     /* System calls: the number in each ABI, or -1. One probe, with neither, takes unknown calls. */
     int32_t numbers[ABI_COUNT];
     const struct prologue *prologue; /* derived probes: what fires them */

@@ -74,6 +74,14 @@ const struct probe *catalogue_timer(struct catalogue *catalogue, enum probe_hook
     return &catalogue_intern(catalogue, &profile_provider, model)->probe;
 }
 
+const struct probe *catalogue_triggered(struct catalogue *catalogue, struct probe_trigger *trigger)
+{
+    struct probe model = {.name = arena_printf(catalogue->arena, "trigger-%p", (void *)trigger),
+                          .hook = HOOK_TICK,
+                          .trigger = trigger};
+    return &catalogue_intern(catalogue, &profile_provider, model)->probe;
+}
+
 static void describe(struct catalogue *catalogue, const struct probe_entry *entry,
                      struct probe_signature *signature)
 {

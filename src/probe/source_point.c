@@ -27,6 +27,18 @@ static struct source_info *source_of(struct catalogue *catalogue, struct elf_fil
     return vec_last(&state->sources).info;
 }
 
+const char *source_line_of(struct catalogue *catalogue, const char *path, uint64_t address,
+                           int *line)
+{
+    struct elf_file *file = *path == '/' ? user_open(catalogue, path, &(struct error){0}) : NULL;
+    struct source_info *info = file ? source_of(catalogue, file) : NULL;
+    Dwarf_Die unit;
+    if (!info || !dwarf_addrdie(info->dwarf, address, &unit))
+        return NULL;
+    Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
+    return dwarf_lineno(row, line) == 0 ? dwarf_linesrc(row, NULL, NULL) : NULL;
+}
+
 void source_point_describe(struct catalogue *catalogue, const struct probe *probe,
                            struct probe_signature *signature)
 {

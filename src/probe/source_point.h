@@ -42,3 +42,6 @@ bool source_point_global(struct catalogue *catalogue, const struct probe *probe,
 /* The id is 0 if the file has no such type. */
 struct kernel_type source_type_in(struct catalogue *catalogue, struct elf_file *file,
                                   const char *name);
+/* The source file, and the line in it, of an address that a file was linked for; or NULL. */
+const char *source_line_of(struct catalogue *catalogue, const char *path, uint64_t address,
+                           int *line);

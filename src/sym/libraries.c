@@ -42,9 +42,13 @@ static void search(struct elf_cache *cache, const char *folders, const char *pat
 
 void programs_find(struct elf_cache *cache, const char *pattern, file_list *found)
 {
-    const char *path = getenv("PATH");
+    const char *path = getenv("PATH"), *name = strrchr(pattern, '/');
     search(cache, arena_printf(&cache->arena, "%s:.", path ? path : "/usr/bin:/bin"), pattern,
            found);
+    /* Scripts name a system's library as /lib64/NAME or /usr/lib64/NAME, wherever it really is. */
+    const char *folder = name ? arena_strndup(&cache->arena, pattern, name - pattern) : "";
+    if (fnmatch(folder, "/lib64", 0) == 0 || fnmatch(folder, "/usr/lib64", 0) == 0)
+        search(cache, SYSTEM_FOLDERS, name + 1, found);
 }
 
 /* The next string of a kind (DT_*) in the file's dynamic section, from `*index` on; or NULL. */

@@ -154,7 +154,10 @@ struct function_decl {
     enum stap_type result;
     int64_t priority; /* among overloads, the lowest is tried first */
     bool is_private;
-    /* Only in the library: it is pure and never fails, and is much work for a kernel handler. */
+    /*
+     * Only in the library, for one that never fails. With a result it is pure, and is left to the
+     * host unless a kernel handler needs that result. With none it always runs there, in its turn.
+     */
     bool prefers_host;
     bool is_replaceable; /* the library itself calls the script's function of this name, if any */
     struct function_decl *namesake; /* the one before it in its file */

@@ -4,10 +4,12 @@
 
 #include "base/escape.h"
 #include "lang/stap/lower.h"
+#include "probe/source_point.h"
 #include "publish/json.h"
 
 struct showing {
     struct host *host;
+    struct catalogue *catalogue;
     enum symbol_style style;
     bool escapes;
     size_t start; /* in the output */
@@ -15,8 +17,9 @@ struct showing {
 
 static struct showing begin(const struct ir_action *action, struct host *host, struct datum *result)
 {
-    return (struct showing){host, ((const struct backtrace_action *)action)->style,
-                            host->escapes && !result, host->out.length};
+    const struct backtrace_action *own = (const struct backtrace_action *)action;
+    return (struct showing){host, own->catalogue, own->style, host->escapes && !result,
+                            host->out.length};
 }
 
 static int end(const struct showing *s, struct datum *result)
@@ -41,15 +44,36 @@ static const char *module_of(const struct showing *s, struct place_name name)
     return s->style == STYLE_SIMPLE ? name.module : name.path;
 }
 
+static bool is_full(const struct showing *s)
+{
+    return s->style == STYLE_FULL || s->style == STYLE_WITH_LINE;
+}
+
+/* Adds nothing, and returns false, if no DWARF has the place. */
+static bool put_line(const struct showing *s, const char *before, struct place_name name)
+{
+    int line;
+    const char *file =
+        name.path ? source_line_of(s->catalogue, name.path, name.address, &line) : NULL;
+    if (!file)
+        return false;
+    strbuf_puts(&s->host->out, before);
+    if (s->style != STYLE_LINE)
+        put_text(s, file);
+    if (s->style != STYLE_FILE)
+        strbuf_printf(&s->host->out, s->style == STYLE_LINE ? "%d" : ":%d", line);
+    return true;
+}
+
 static void put_symbol(const struct showing *s, struct place_name name, uint64_t address)
 {
     struct strbuf *out = &s->host->out;
-    if (s->style == STYLE_FULL && name.function)
+    if (is_full(s) && name.function)
         strbuf_printf(out, " 0x%" PRIx64 " : ", address);
     if (name.function)
         put_text(s, name.function);
     else
-        strbuf_printf(out, s->style == STYLE_FULL ? " 0x%" PRIx64 : "0x%" PRIx64, address);
+        strbuf_printf(out, is_full(s) ? " 0x%" PRIx64 : "0x%" PRIx64, address);
     if (s->style == STYLE_NAME || !name.module)
         return;
     if (name.function)
@@ -58,6 +82,8 @@ static void put_symbol(const struct showing *s, struct place_name name, uint64_t
         strbuf_printf(out, "/0x%" PRIx64, name.size);
     if (s->style == STYLE_BRIEF)
         return;
+    if (s->style == STYLE_WITH_LINE)
+        put_line(s, " at ", name);
     strbuf_puts(out, " [");
     put_text(s, module_of(s, name));
     if (!name.function)
@@ -74,12 +100,14 @@ static void put_place(const struct showing *s, uint64_t place, uint64_t address)
     }
     struct place_name name = symbolizer_name(s->host->symbolizer, place);
     if (place == PLACE_INCOMPLETE)
-        strbuf_puts(out, s->style == STYLE_FULL ? " " INCOMPLETE_NAME : INCOMPLETE_NAME);
+        strbuf_puts(out, is_full(s) ? " " INCOMPLETE_NAME : INCOMPLETE_NAME);
     else if (s->style == STYLE_MODULE)
         put_text(s, name.module ? module_of(s, name) : "<unknown>");
-    else
+    else if (s->style < STYLE_FILE || s->style > STYLE_FILE_LINE)
         put_symbol(s, name, address);
-    if (s->style >= STYLE_FULL)
+    else if (!put_line(s, "", name))
+        strbuf_printf(out, "0x%" PRIx64, address);
+    if (s->style >= STYLE_WITH_LINE)
         strbuf_putc(out, '\n');
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "eval/host.h"
+#include "probe/catalogue.h"
 #include "report/folded.h"
 
 #define INCOMPLETE_ADDRESS "0x0 "
@@ -18,12 +19,16 @@ enum {
 enum symbol_style {
     STYLE_NAME,   /* function */
     STYLE_MODULE, /* module, or path */
-    STYLE_DATA,   /* function+0x1/0x2 [module] */
+    STYLE_FILE,   /* these three are of the source */
+    STYLE_LINE,
+    STYLE_FILE_LINE,
+    STYLE_DATA, /* function+0x1/0x2 [module] */
     /* These are lines. */
-    STYLE_FULL,    /* " 0xaddress : ", and the data */
-    STYLE_SIMPLE,  /* function+0x1 [module without its folder] */
-    STYLE_BRIEF,   /* function+0x1 */
-    STYLE_ADDRESS, /* the address alone, as in a backtrace */
+    STYLE_WITH_LINE, /* the next, and " at file:line" */
+    STYLE_FULL,      /* " 0xaddress : ", and the data */
+    STYLE_SIMPLE,    /* function+0x1 [module without its folder] */
+    STYLE_BRIEF,     /* function+0x1 */
+    STYLE_ADDRESS,   /* the address alone, as in a backtrace */
 };
 
 /* Each adds to the output if it is emitted, and gives a string if it is asked. */
@@ -31,6 +36,7 @@ struct backtrace_action {
     struct ir_action action;
     enum symbol_style style;
     struct folded *folded;
+    struct catalogue *catalogue; /* keeps the DWARF */
 };
 
 typedef int backtrace_runner(const struct ir_action *action, struct host *host,

@@ -133,7 +133,7 @@ static void bind_call(struct binder *b, struct node *call)
     int count = (int)call->children.count;
     function_decl_list decls = stap_find_functions(s, b->unit, call->text, count);
     /* A sample has no function of its own, but the one that it has interrupted. */
-    if (!decls.count && b->site && b->site->probe->hook == HOOK_PROFILE &&
+    if (!decls.count && b->site && b->site->probe && b->site->probe->hook == HOOK_PROFILE &&
         strcmp(call->text, "probefunc") == 0)
         decls = stap_find_functions(s, b->unit, "__sampled_function", count);
     if (decls.count) {
@@ -263,6 +263,7 @@ struct node *stap_bind(struct binder *b, const struct node *node)
     if (s->error->set || s->depth == MAX_DEPTH)
         return binder_fail(b, node->span, "calls and expressions nest more than %d deep",
                            MAX_DEPTH);
+    node = stap_file_access(b, node);
     bool is_bucket = node->kind == NODE_SUBSCRIPT && child_of(node, 0)->kind == NODE_HISTOGRAM;
     s->depth++;
     struct node *bound = node->kind >= NODE_SUBSCRIPT && node->kind <= NODE_ENTRY && !is_bucket

@@ -14,6 +14,7 @@ struct binder {
     struct stap_handler *handler; /* in a handler, with: */
     const struct site *site;
     unsigned loops;
+    bool is_trial; /* under @defined */
 };
 
 struct node *stap_bind(struct binder *b, const struct node *node);
@@ -41,6 +42,11 @@ const struct probe_signature *stap_arguments_of(struct script *s, const struct s
 /* In a return probe: the value that a bound expression had on entry. */
 struct node *stap_save_at_entry(struct binder *b, struct span span, struct node *value);
 
+/* procfs.c */
+
+/* The call that stands for a use of a procfs probe's $value. Any other node stands for itself. */
+const struct node *stap_file_access(struct binder *b, const struct node *node);
+
 /* process_context.c */
 
 bool stap_is_in_process(const struct site *site);
@@ -52,6 +58,8 @@ struct kernel_type stap_process_type(struct binder *b, const char *name, const s
 
 /* c_values.c: typed values of the kernel's. They all take and give bound nodes. */
 
+/* How a value of the type is narrowed. */
+struct ir_type stap_c_width(struct kernel_type type);
 /* A raw word, as a value of `type`. */
 struct node *stap_c_word(struct binder *b, struct node *word, struct kernel_type type,
                          enum ir_space space);

@@ -2,6 +2,9 @@
 #include "lang/stap/builtins.h"
 #include "base/clock.h"
 
+#include <unistd.h>
+
+#include "base/clock.h"
 #include "ir/routines.h"
 #include "lang/stap/lower.h"
 
@@ -25,11 +28,29 @@ static struct ir_value routine(struct emitter *e, const struct node *call,
     return ir_call_routine(&e->b, call->builtin->detail, args);
 }
 
-static struct ir_value target(struct emitter *e, const struct node *call,
-                              const struct ir_value *args)
+/* What is known before the script runs. */
+enum fact {
+    FACT_TARGET,
+    FACT_OWN_PID,
+    FACT_OWN_UID,
+    FACT_HZ,
+    FACT_STRING_SIZE,
+    FACT_MODULE,
+};
+
+static struct ir_value fact(struct emitter *e, const struct node *call, const struct ir_value *args)
 {
-    (void)call, (void)args;
-    return ir_const(e->lowering->script->options->target);
+    const struct stap_options *options = e->lowering->script->options;
+    (void)args;
+    const struct ir_value facts[] = {
+        [FACT_TARGET] = ir_const(options->target),
+        [FACT_OWN_PID] = ir_const(getpid()),
+        [FACT_OWN_UID] = ir_const(getuid()),
+        [FACT_HZ] = ir_const(jiffies_per_second()),
+        [FACT_STRING_SIZE] = ir_const(e->b.program->string_size),
+        [FACT_MODULE] = ir_text(options->module),
+    };
+    return facts[call->builtin->detail];
 }
 
 static struct ir_value site_name(struct emitter *e, const struct node *call,
@@ -132,20 +153,6 @@ static struct ir_value read_memory(struct emitter *e, const struct node *call,
                                        .target = stap_read_fault(e, call, space, args[0])});
 }
 
-static struct ir_value string_size(struct emitter *e, const struct node *call,
-                                   const struct ir_value *args)
-{
-    (void)call, (void)args;
-    return ir_const(e->b.program->string_size);
-}
-
-static struct ir_value hertz(struct emitter *e, const struct node *call,
-                             const struct ir_value *args)
-{
-    (void)e, (void)call, (void)args;
-    return ir_const(jiffies_per_second());
-}
-
 const struct builtin stap_core_builtins[] = {
     {"pid", 'l', "", context, IR_CTX_PID, 0},
     {"tid", 'l', "", context, IR_CTX_TID, 0},
@@ -164,7 +171,11 @@ const struct builtin stap_core_builtins[] = {
     {"__random", 'l', "", context, IR_CTX_RANDOM, 0},
     {"__register", 'l', "l", saved_register, 0, 0},
     {"__argument", 'l', "l", argument, 0, TRAIT_ASKS_ARGUMENTS},
-    {"target", 'l', "", target, 0, 0},
+    {"target", 'l', "", fact, FACT_TARGET, 0},
+    {"stp_pid", 'l', "", fact, FACT_OWN_PID, 0},
+    {"__own_uid", 'l', "", fact, FACT_OWN_UID, 0},
+    {"HZ", 'l', "", fact, FACT_HZ, 0},
+    {"module_name", 's', "", fact, FACT_MODULE, 0},
     {"pp", 's', "", site_name, SITE_POINT, TRAIT_ASKS_SITE},
     {"pn", 's', "", site_name, SITE_ALIAS, TRAIT_ASKS_SITE},
     {"ppfunc", 's', "", site_name, SITE_FUNCTION, TRAIT_ASKS_SITE},
@@ -176,7 +187,7 @@ const struct builtin stap_core_builtins[] = {
     {"error", 'v', "s", raise_error, 0, 0},
 
     {"strlen", 'l', "s", length, 0, 0},
-    {"strtol", 'l', "sl", routine, IR_NUMBER, 0},
+    {"__number", 'l', "sl", routine, IR_NUMBER, 0},
     {"__slice", 's', "sll", slice, 0, 0},
     {"__byte", 'l', "sl", byte_at, 0, 0},
     {"__find", 'l', "ssl", routine, IR_FIND, 0},
@@ -184,8 +195,7 @@ const struct builtin stap_core_builtins[] = {
     {"__break", 'l', "ssl", routine, IR_BREAK, 0},
     {"__character", 's', "l", routine, IR_CHARACTER, 0},
     {"ip_ntop", 's', "l", routine, IR_DOTTED, 0},
-    {"__string_size", 'l', "", string_size, 0, 0},
-    {"HZ", 'l', "", hertz, 0, 0},
+    {"__string_size", 'l', "", fact, FACT_STRING_SIZE, 0},
     {"__int32", 'l', "l", narrow, 4, 0},
     {"__uint32", 'l', "l", narrow, 4 | READ_UNSIGNED, 0},
 
@@ -212,9 +222,9 @@ const struct builtin stap_core_builtins[] = {
 const struct builtin *stap_find_builtin(const struct script *s, const char *name,
                                         int parameter_count)
 {
-    const struct builtin *const tables[] = {stap_prologue_builtins, stap_core_builtins,
-                                            stap_host_builtins,     stap_name_builtins,
-                                            stap_stack_builtins,    stap_kernel_builtins};
+    const struct builtin *const tables[] = {
+        stap_prologue_builtins, stap_core_builtins,   stap_host_builtins, stap_name_builtins,
+        stap_stack_builtins,    stap_kernel_builtins, stap_file_builtins};
     for (size_t i = s->prologue ? 0 : 1; i < COUNT_OF(tables); i++)
         for (const struct builtin *row = tables[i]; row->name; row++)
             if (strcmp(row->name, name) == 0 &&

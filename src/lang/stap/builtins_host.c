@@ -1,6 +1,9 @@
 /* Built-in functions that only the host can run. */
+#include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/escape.h"
 #include "lang/stap/builtins.h"
@@ -34,6 +37,25 @@ static int run_system(const struct ir_action *action, struct host *host, const s
     return system(args[0].bytes) < 0 ? error_errno(&host->error, "system() cannot start sh") : 0;
 }
 
+/* After FILE come FILE.1, FILE.2 and on. Standard output stays as it is. */
+static int run_switch(const struct ir_action *action, struct host *host, const struct datum *args,
+                      struct datum *result)
+{
+    struct script *s = ((const struct stap_action *)action)->lowering->script;
+    char path[PATH_MAX];
+    (void)args, (void)result;
+    if (!s->options->output)
+        return 0;
+    host->flush(host);
+    snprintf(path, sizeof(path), "%s.%u", s->options->output, ++s->switch_count);
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_errno(&host->error, "cannot write %s", path);
+    dup3(fd, s->options->output_fd, O_CLOEXEC);
+    close(fd);
+    return 0;
+}
+
 /* Takes a format of strftime, seconds, and whether they are to be shown in the local zone. */
 static int run_date(const struct ir_action *action, struct host *host, const struct datum *args,
                     struct datum *result)
@@ -65,6 +87,7 @@ static int run_group(const struct ir_action *action, struct host *host, const st
 enum {
     WARN,
     SYSTEM,
+    SWITCH,
     DATE,
     GROUP
 };
@@ -72,6 +95,7 @@ enum {
 static const struct ir_action ACTIONS[] = {
     [WARN] = {.run = run_warn, .name = "warn"},
     [SYSTEM] = {.run = run_system, .name = "system"},
+    [SWITCH] = {.run = run_switch, .name = "switch_file"},
     [DATE] = {.run = run_date, .name = "ctime"},
     [GROUP] = {.run = run_group, .name = "matched"},
 };
@@ -82,13 +106,21 @@ static const struct ir_action *action_of(struct emitter *e, const struct node *c
                 ->action;
 }
 
+struct ir_value stap_on_host(struct emitter *e, const struct node *call,
+                             const struct ir_action *action, const struct ir_value *args,
+                             uint32_t count)
+{
+    if (call->builtin->result != 'v')
+        return emitter_ask(e, call->builtin->result == 's' ? emitter_string(e) : IR_I64, action,
+                           args, count);
+    ir_emit(&e->b, action, args, count);
+    return IR_NO_VALUE;
+}
+
 static struct ir_value on_host(struct emitter *e, const struct node *call,
                                const struct ir_value *args)
 {
-    if (call->builtin->result == 's')
-        return emitter_ask(e, emitter_string(e), action_of(e, call), args, call->children.count);
-    ir_emit(&e->b, action_of(e, call), args, call->children.count);
-    return IR_NO_VALUE;
+    return stap_on_host(e, call, action_of(e, call), args, call->children.count);
 }
 
 static struct ir_value guarded(struct emitter *e, const struct node *call,
@@ -126,6 +158,7 @@ static struct ir_value group(struct emitter *e, const struct node *call,
 const struct builtin stap_host_builtins[] = {
     {"warn", 'v', "s", on_host, WARN, 0},
     {"system", 'v', "s", guarded, SYSTEM, 0},
+    {"switch_file", 'v', "", on_host, SWITCH, 0},
     {"__date", 's', "sll", on_host, DATE, 0},
     {"ngroups", 'l', "", group_count, 0, TRAIT_ASKS_GROUPS},
     {"matched", 's', "l", group, GROUP, TRAIT_ASKS_GROUPS},

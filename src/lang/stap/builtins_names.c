@@ -62,6 +62,12 @@ static struct ir_table syscall_numbers(struct lowering *l)
     return (struct ir_table){IR_I64, items.count, .items = items.items};
 }
 
+static struct ir_table syscall_styles(struct lowering *l)
+{
+    return l->script->syscall_styles ? *l->script->syscall_styles
+                                     : (struct ir_table){.type = IR_I64};
+}
+
 /* From 1. -G argv_N=TEXT stands in for argument N. */
 static struct ir_table command_arguments(struct lowering *l)
 {
@@ -85,11 +91,12 @@ enum {
     SIGNAL_NAMES,
     SYSCALL_NAMES,
     SYSCALL_NUMBERS,
+    SYSCALL_STYLES,
     COMMAND_ARGUMENTS
 };
 
 static struct ir_table (*const MAKERS[])(struct lowering *l) = {
-    errno_names, signal_names, syscall_names, syscall_numbers, command_arguments,
+    errno_names, signal_names, syscall_names, syscall_numbers, syscall_styles, command_arguments,
 };
 
 /* With no argument, the index is the probe. */
@@ -112,6 +119,7 @@ const struct builtin stap_name_builtins[] = {
     {"__signal_name", 's', "l", look_up, SIGNAL_NAMES, 0},
     {"__syscall_name", 's', "l", look_up, SYSCALL_NAMES, 0},
     {"__syscall_number", 'l', "", look_up, SYSCALL_NUMBERS, 0},
+    {"__syscall_styles", 'l', "", look_up, SYSCALL_STYLES, 0},
     {"__command_argument", 's', "l", look_up, COMMAND_ARGUMENTS, 0},
     {0},
 };

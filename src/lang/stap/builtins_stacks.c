@@ -25,12 +25,11 @@ static struct ir_value on_host(struct emitter *e, const struct node *call, backt
                                const struct ir_value *args, uint32_t count)
 {
     struct backtrace_action *action = arena_new(e->b.program->arena, struct backtrace_action);
-    *action = (struct backtrace_action){
-        {.run = run, .name = call->text}, call->builtin->detail & ~OF_USER, folded_of(e->lowering)};
-    if (call->builtin->result == 's')
-        return emitter_ask(e, emitter_string(e), &action->action, args, count);
-    ir_emit(&e->b, &action->action, args, count);
-    return IR_NO_VALUE;
+    *action = (struct backtrace_action){{.run = run, .name = call->text},
+                                        call->builtin->detail & ~OF_USER,
+                                        folded_of(e->lowering),
+                                        e->lowering->script->catalogue};
+    return stap_on_host(e, call, &action->action, args, count);
 }
 
 static struct ir_value of_address(struct emitter *e, const struct node *call,
@@ -145,6 +144,7 @@ const struct builtin stap_stack_builtins[] = {
     {"print_backtrace", 'v', "", of_stack, STYLE_FULL, 0},
     {"print_ubacktrace", 'v', "", of_stack, OF_USER | STYLE_FULL, 0},
     {"print_ubacktrace_brief", 'v', "", of_stack, OF_USER | STYLE_BRIEF, 0},
+    {"print_ubacktrace_fileline", 'v', "", of_stack, OF_USER | STYLE_WITH_LINE, 0},
     {"sprint_backtrace", 's', "", of_stack, STYLE_SIMPLE, 0},
     {"sprint_ubacktrace", 's', "", of_stack, OF_USER | STYLE_SIMPLE, 0},
     {"print_syms", 'v', "s", of_backtrace, STYLE_FULL, 0},
@@ -158,6 +158,9 @@ const struct builtin stap_stack_builtins[] = {
     {"usymname", 's', "l", of_address, OF_USER | STYLE_NAME, 0},
     {"usymdata", 's', "l", of_address, OF_USER | STYLE_DATA, 0},
     {"umodname", 's', "l", of_address, OF_USER | STYLE_MODULE, 0},
+    {"usymfile", 's', "l", of_address, OF_USER | STYLE_FILE, 0},
+    {"usymline", 's', "l", of_address, OF_USER | STYLE_LINE, 0},
+    {"usymfileline", 's', "l", of_address, OF_USER | STYLE_FILE_LINE, 0},
 
     {"__fold_key", 'v', "s", fold, 0, 0},
     {"__fold_value", 'v', "l", fold, 1, 0},

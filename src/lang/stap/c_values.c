@@ -26,7 +26,7 @@ static bool is_aggregate(struct kernel_type type)
     return btf_is_composite(shape_of(type)) || btf_is_array(shape_of(type));
 }
 
-static struct ir_type width_of(struct kernel_type type)
+struct ir_type stap_c_width(struct kernel_type type)
 {
     const struct btf_type *shape = shape_of(type);
     if ((!btf_is_int(shape) && !btf_is_any_enum(shape)) || shape->size >= 8)
@@ -65,21 +65,21 @@ static struct node *convert(struct binder *b, enum node_kind kind, struct node *
 struct node *stap_c_word(struct binder *b, struct node *word, struct kernel_type type,
                          enum ir_space space)
 {
-    return convert(b, NODE_NARROW, word, width_of(type),
+    return convert(b, NODE_NARROW, word, stap_c_width(type),
                    is_aggregate(type) ? (struct c_view){0} : view_of(type, space));
 }
 
 struct node *stap_c_object(struct binder *b, struct node *address, struct kernel_type type,
                            enum ir_space space)
 {
-    return convert(b, is_aggregate(type) ? NODE_NARROW : NODE_READ, address, width_of(type),
+    return convert(b, is_aggregate(type) ? NODE_NARROW : NODE_READ, address, stap_c_width(type),
                    view_of(type, space));
 }
 
 static struct node *field(struct binder *b, struct node *pointer, struct kernel_member member,
                           const struct node *name)
 {
-    struct ir_type width = width_of(member.type);
+    struct ir_type width = stap_c_width(member.type);
     uint32_t unit_bits = member.bit_size ? width.size * 8 : 8;
     uint32_t shift = member.bit_offset % unit_bits;
     struct node *address = apply(b, pointer, IR_ADD, (member.bit_offset - shift) / 8);

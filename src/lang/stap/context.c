@@ -258,18 +258,25 @@ static bool starts_at_argument(const struct node *node)
     return node->kind == NODE_CONTEXT && !is_about_return(node->text);
 }
 
-/* Binds the operand for a trial, and takes back what that saved on entry. */
-static struct node *defined(struct binder *b, const struct node *node)
+/* Binds the node for a trial, and takes back what that saved on entry. */
+static bool can_bind(const struct binder *b, const struct node *node)
 {
     struct script *s = b->script;
     struct error *error = s->error, trial = {0};
     node_list *saved = b->handler ? &b->handler->at_entry.code->children : &(node_list){0};
     size_t saved_count = saved->count;
     s->error = &trial;
-    stap_bind(b, child_of(node, 0));
+    struct binder on_trial = *b;
+    on_trial.is_trial = true;
+    stap_bind(&on_trial, node);
     s->error = error;
     saved->count = saved_count;
-    struct node *answer = stap_number(s->arena, node->span, !trial.set);
+    return !trial.set;
+}
+
+static struct node *defined(struct binder *b, const struct node *node)
+{
+    struct node *answer = stap_number(b->script->arena, node->span, can_bind(b, child_of(node, 0)));
     answer->is_decided = true;
     return answer;
 }
@@ -277,6 +284,9 @@ static struct node *defined(struct binder *b, const struct node *node)
 struct node *stap_bind_context(struct binder *b, const struct node *node)
 {
     const struct node *first = child_of(node, 0);
+    if (b->script->options->skips_bad_variables && !b->is_trial && !can_bind(b, node))
+        return node->kind == NODE_PRETTY ? stap_string(b->script->arena, node->span, "?")
+                                         : stap_number(b->script->arena, node->span, 0);
     if (b->site && stap_is_return(b->site) && starts_at_argument(node))
         return at_entry(b, node->span, node);
     switch (node->kind) {

@@ -198,6 +198,16 @@ static int match_catalogue(struct request *r)
 #define WATCHPOINT(data)                                  \
     {data ".write", "", stap_match_watchpoint, NULL, 0}, \
     {data ".rw", "", stap_match_watchpoint, NULL, 0}
+#define FILE_OF(procfs)                                         \
+    {procfs ".read", "maxsize#", stap_match_procfs, NULL, 0},        \
+    {procfs ".umask#.read", "maxsize#", stap_match_procfs, NULL, 0}, \
+    {procfs ".write", "", stap_match_procfs, NULL, 0},               \
+    {procfs ".umask#.write", "", stap_match_procfs, NULL, 0}
+#define LIFETIME_OF(process)                                    \
+    {process ".begin", "", stap_match_lifetime, NULL, 0},        \
+    {process ".end", "", stap_match_lifetime, NULL, 0},          \
+    {process ".thread.begin", "", stap_match_lifetime, NULL, 0}, \
+    {process ".thread.end", "", stap_match_lifetime, NULL, 0}
 // clang-format on
 
 static const struct family FAMILIES[] = {
@@ -233,6 +243,10 @@ static const struct family FAMILIES[] = {
     {"module$.function$", FUNCTION_EXTRAS, match_catalogue, function_pattern, 0},
     {"kprobe.function$", FUNCTION_EXTRAS, match_catalogue, function_pattern, 0},
     {"kprobe.module$.function$", FUNCTION_EXTRAS, match_catalogue, function_pattern, 0},
+    FILE_OF("procfs"),
+    FILE_OF("procfs$"),
+    LIFETIME_OF("process$"),
+    LIFETIME_OF("process#"),
     IN_PROCESS("process"),
     IN_PROCESS("process$"),
     IN_PROCESS("process#"),

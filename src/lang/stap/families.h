@@ -19,6 +19,11 @@ struct site *stap_add_site(struct request *r, const struct probe *probe);
 /* process.c */
 int stap_match_process(struct request *r);
 void stap_explain_process(struct request *r);
+/* process(...).begin and its kin: the library's points, for one program or process. */
+int stap_match_lifetime(struct request *r);
+
+/* procfs.c */
+int stap_match_procfs(struct request *r);
 
 /* counters.c. Without `matches`, they say in a hint why nothing matches. */
 int stap_match_numbered_counter(struct request *r);

@@ -10,8 +10,6 @@ static int set_global(struct script *s, const char *setting)
         return error_set(s->error, "-G %s: write NAME=VALUE", setting);
     const char *name = arena_strndup(s->arena, setting, equals - setting), *text = equals + 1;
     struct global_decl *decl = stap_find_global(s, s->main, name);
-    if (!decl && strncmp(name, "argv_", strlen("argv_")) == 0)
-        return 0; /* the library's argv looks for these itself */
     if (!decl || decl->size || decl->wraps)
         return error_set(s->error, "-G %s: the script has no scalar global '%s'", setting, name);
 
@@ -81,7 +79,8 @@ const struct probe_decl *stap_unread_globals(struct script *s)
         const struct variable *global = (*decl)->variable;
         if (global && s->options->folds_stacks)
             add_folding(s, &reports, global);
-        else if (global && global->is_written && !global->is_read && global->key_count >= 0)
+        else if (global && !s->options->hides_unread_globals && global->is_written &&
+                 !global->is_read && global->key_count >= 0)
             add_report(s, &reports, global);
     }
     if (!reports.length)

@@ -7,6 +7,10 @@
 #include "lang/stap/format.h"
 #include "lang/stap/parser.h"
 
+enum {
+    MANY_SITES = 32
+};
+
 /* The locals that the code after some point may read. */
 struct demand {
     struct script *script;
@@ -306,6 +310,7 @@ int stap_add_handlers(struct script *s, const struct probe_decl *decl)
         return -1;
     vec_each(match, &matches) {
         const struct probe *probe = match->site.probe;
+        match->site.is_one_of_many = matches.count >= MANY_SITES;
         fragment_list code = code_of(s, decl, match);
         void *own = NULL, **place = &own;
         if (probe && probe->hook != HOOK_BEGIN && probe->hook != HOOK_END &&

@@ -152,9 +152,28 @@ static struct ir_value call(struct emitter *e, const struct node *node)
     if (!node->function->decl->prefers_host)
         return ir_call(&e->b, callee, args, stap_call_fault(e, node));
     struct ir_action either = {.name = callee->name, .in_kernel = callee, .function = callee};
-    return emitter_ask(e, callee->result,
-                       &stap_action_new(e->lowering, sizeof(struct stap_action), either)->action,
-                       args, callee->param_count);
+    const struct ir_action *action =
+        &stap_action_new(e->lowering, sizeof(struct stap_action), either)->action;
+    if (callee->result.kind != IR_NO_TYPE.kind)
+        return emitter_ask(e, callee->result, action, args, callee->param_count);
+    ir_emit(&e->b, action, args, callee->param_count);
+    return IR_NO_VALUE;
+}
+
+/* With --skip-badvars, what a script's own $variable cannot reach is 0. */
+static struct ir_value read_object(struct emitter *e, const struct node *node,
+                                   struct ir_value address)
+{
+    enum ir_space space = node->view.space;
+    if (!e->lowering->script->options->skips_bad_variables ||
+        (e->function && e->function->decl->unit->origin == UNIT_LIBRARY))
+        return ir_read(&e->b, node->width, space, address,
+                       stap_read_fault(e, node, space, address));
+    struct ir_value value = ir_copy_of(&e->b, ir_const(0));
+    ir_label done = ir_label_new(&e->b);
+    ir_move(&e->b, value, ir_read(&e->b, node->width, space, address, done));
+    ir_place(&e->b, done);
+    return value;
 }
 
 static struct ir_value part_of(struct emitter *e, const struct node *element,
@@ -248,8 +267,7 @@ static struct ir_value combination(struct emitter *e, const struct node *node)
     case NODE_NARROW:
         return ir_extend(&e->b, values[0], node->width);
     case NODE_READ:
-        return ir_read(&e->b, node->width, node->view.space, values[0],
-                       stap_read_fault(e, node, node->view.space, values[0]));
+        return read_object(e, node, values[0]);
     case NODE_ARGUMENT:
         return ir_context(&e->b, IR_CTX_ARG, node->number);
     case NODE_RESULT:

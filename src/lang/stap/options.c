@@ -31,6 +31,7 @@ struct stap_options stap_default_options(void)
 {
     return (struct stap_options){
         .limits = {.string_size = 512, .bar_width = 50, .empty_rows = 2},
+        .module = "stap",
         .version = "5.6",
     };
 }

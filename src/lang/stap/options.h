@@ -22,6 +22,10 @@ struct stap_options {
     stap_words arguments; /* $1, @1 and on */
     stap_words globals;   /* NAME=VALUE */
     stap_words tapset_folders;
+    stap_words more_scripts; /* the texts of -E */
+    const char *module;      /* names the folder of procfs probes */
+    const char *output;      /* the file of -o, and where it is open */
+    int output_fd;
     struct retarget *map;
     struct stap_limits limits;
     const char *version; /* of SystemTap, to behave as */
@@ -29,6 +33,7 @@ struct stap_options {
     bool guru;
     bool quiet_errors; /* a handler's error is counted, and neither shown nor fatal */
     bool no_warnings;
+    bool skips_bad_variables, hides_unread_globals;
     bool folds_stacks; /* arrays of backtraces are printed at the end, and no other global is */
 };
 

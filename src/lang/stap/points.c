@@ -219,6 +219,14 @@ static int match_written(struct matcher *m, struct point *point, const struct un
     return failed ? -1 : 0;
 }
 
+/* Here send() and recv() are sendto and recvfrom, and a 32-bit caller fires the plain probe. */
+static bool is_call_by_other_name(const struct point *point)
+{
+    const struct component *parts = point->components.items;
+    return point->components.count > 1 && strcmp(parts[0].name, "syscall") == 0 &&
+           fnmatch("@(send|recv|compat_*)", parts[1].name, FNM_EXTMATCH) == 0;
+}
+
 /* Returns -1 on an error, and 1 if a point that is needed matches nothing. */
 static int match_list_of(struct matcher *m, const point_list *points, struct unit *unit,
                          const struct point *suffix)
@@ -232,7 +240,8 @@ static int match_list_of(struct matcher *m, const point_list *points, struct uni
         struct point unmatched = m->unmatched;
         if (match_written(m, &point, unit, written->optional || suffix->optional))
             return -1;
-        if (m->matches->count == first && !written->optional && !suffix->optional) {
+        if (m->matches->count == first && !written->optional && !suffix->optional &&
+            !is_call_by_other_name(&point)) {
             if (!m->unmatched.components.count && (unit->origin != UNIT_LIBRARY || !m->depth))
                 m->unmatched = point;
             return 1;

@@ -86,16 +86,15 @@ static int find_subjects(const struct request *r, subject_list *subjects)
 }
 
 /* One text is one tree, so that sites with the same conditions can share a handler. */
-static void add_condition(struct request *r, const char *text)
+static void add_condition(struct script *s, struct match *match, const char *text)
 {
-    struct script *s = r->script;
     struct node *code = dict_get(&s->statements, text);
     if (!code) {
         struct parser p = stap_parser_of(s, "<process>", text);
         code = stap_parse_expression(&p);
         dict_set(s->arena, &s->statements, text, code);
     }
-    vec_push(s->arena, &vec_last(r->matches).conditions, (struct fragment){code, &s->generated});
+    vec_push(s->arena, &match->conditions, (struct fragment){code, &s->generated});
 }
 
 static const char *runs_program(struct arena *arena, const char *name)
@@ -136,10 +135,10 @@ static void add_match(const struct request *asked, const struct subject *subject
     if (own_pid(&r))
         return;
     if (s->options->target)
-        add_condition(&r, "pid() == target() || target_set_pid(pid())");
+        add_condition(s, &vec_last(r.matches), "pid() == target() || target_set_pid(pid())");
     /* The kernel knows only the library, which other programs may use too. */
     if (subject->program != subject->module.file)
-        add_condition(&r, runs_program(s->arena, subject->program->name));
+        add_condition(s, &vec_last(r.matches), runs_program(s->arena, subject->program->name));
 }
 
 static unsigned kinds_of(const struct request *r)
@@ -201,6 +200,37 @@ int stap_match_process(struct request *r)
         vec_each(probe, &found)
             add_match(r, subject, *probe);
     }
+    return 0;
+}
+
+static int add_lifetime(struct request *r, const char *condition)
+{
+    struct script *s = r->script;
+    struct point point = {.span = r->point.span};
+    struct probe_decl decl = {.unit = &s->generated};
+    vec_each(component, &r->point.components)
+        vec_push(s->arena, &point.components, (struct component){component->name, NULL});
+    vec_push(s->arena, &decl.points, point);
+    size_t first = r->matches->count;
+    if (stap_match_points(s, &decl, r->matches))
+        return -1;
+    for (size_t i = first; i < r->matches->count; i++) {
+        r->matches->items[i].site.names[SITE_ALIAS] = stap_point_text(s->arena, &r->point);
+        add_condition(s, &r->matches->items[i], condition);
+    }
+    return 0;
+}
+
+int stap_match_lifetime(struct request *r)
+{
+    struct arena *arena = r->script->arena;
+    file_list programs = {0};
+    if (own_pid(r))
+        return add_lifetime(r, arena_printf(arena, "pid() == %d", own_pid(r)));
+    user_find_programs(r->script->catalogue, argument_of(r, "process")->text, &programs);
+    vec_each(program, &programs)
+        if (add_lifetime(r, runs_program(arena, (*program)->name)))
+            return -1;
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lang/stap/ast.h"
+#include "lang/stap/files.h"
 #include "lang/stap/stap.h"
 
 struct variable {
@@ -73,6 +74,7 @@ struct site {
     int64_t sequence;        /* of begin, end and error */
     bool is_error;           /* on PROBE_END, for a run that failed */
     bool wants_more_returns; /* it has a .maxactive that its hook cannot be given */
+    bool is_one_of_many;     /* of its handler, so code that all can share is better */
     /* Of a randomized timer: the handler runs once in `mean` firings, give or take `spread`. */
     struct {
         int64_t mean, spread;
@@ -122,10 +124,13 @@ struct script {
     VEC(struct stap_handler *) handlers;
     VEC(struct function *) functions;
     VEC(struct variable *) globals;
+    struct script_files files;
+    const struct ir_table *syscall_styles; /* by probe, for a shared argstr */
     struct dict functions_by_decl;
     struct dict statements; /* generated ones, by their text */
     unsigned depth;         /* of binding */
     int64_t error_count;    /* at run time */
+    unsigned switch_count;  /* of the output's file */
 };
 
 /* Returns -1. */

@@ -71,7 +71,7 @@ static void visit(struct sizer *s, struct ir_insn *insn)
 {
     if (insn->op == IR_CALL)
         grow_parameters(s, insn->function, insn);
-    else if (insn->op == IR_ASK)
+    else if (insn->op == IR_ASK || insn->op == IR_EMIT)
         grow_parameters(s, insn->action->in_kernel, insn);
     else if (insn->op == IR_RETURN)
         grow(s, &s->function->result, size_of(s, insn->a));

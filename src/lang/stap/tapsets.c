@@ -37,10 +37,10 @@ static void index_line(struct script *s, struct library_file *file, const char *
         return;
     const char *name = line + keyword + 1;
     size_t length = strcspn(name, " \n.,:([=%");
-    if (strncmp(line, "probe ", keyword + 1) == 0)
-        vec_push(s->arena, &file->alias_heads, arena_strndup(s->arena, name, length));
-    else
+    if (strncmp(line, "probe ", keyword + 1) != 0)
         *dict_place(s->arena, &s->tapsets->index, line, keyword + 1 + length) = file;
+    else if (line[strcspn(line, "={")] == '=')
+        vec_push(s->arena, &file->alias_heads, arena_strndup(s->arena, name, length));
 }
 
 static void index_library(struct script *s)
@@ -136,6 +136,12 @@ int stap_load(struct script *s, const struct source *main)
         return -1;
     s->main = vec_last(&s->tapsets->units);
     stap_use(s, s->main);
+    vec_each(text, &s->options->more_scripts) {
+        if (add_unit(s, source_from_text(s->arena, "<-E>", *text, strlen(*text), s->error), NULL,
+                     UNIT_SCRIPT))
+            return -1;
+        stap_use(s, vec_last(&s->tapsets->units));
+    }
     return load_tapsets(s, "*.stp", NULL);
 }
 
@@ -144,6 +150,24 @@ void stap_use(struct script *s, struct unit *unit)
     if (!unit->in_use)
         vec_push(s->arena, &s->in_use, unit);
     unit->in_use = true;
+}
+
+/* argv_1, argv_2 and on are made when they are asked for. */
+static struct global_decl *argument_global(struct script *s, const char *name)
+{
+    const stap_words *arguments = &s->options->arguments;
+    if (fnmatch("argv_[1-9]", name, 0) != 0 && fnmatch("argv_[1-9][0-9]", name, 0) != 0)
+        return NULL;
+    struct global_decl *decl = dict_get(&s->generated.globals_by_name, name);
+    if (decl)
+        return decl;
+    size_t index = strtoul(name + strlen("argv_"), NULL, 10) - 1;
+    decl = arena_new(s->arena, struct global_decl);
+    *decl = (struct global_decl){.name = name, .unit = &s->generated};
+    decl->initial =
+        stap_string(s->arena, decl->span, index < arguments->count ? arguments->items[index] : "");
+    dict_set(s->arena, &s->generated.globals_by_name, name, decl);
+    return decl;
 }
 
 struct global_decl *stap_find_global(struct script *s, struct unit *from, const char *name)
@@ -156,7 +180,7 @@ struct global_decl *stap_find_global(struct script *s, struct unit *from, const 
             if ((decl = dict_get(&(*unit)->globals_by_name, name)) && !decl->is_private)
                 return decl;
     struct library_file *file = library_file_of(s, "global", name);
-    return file ? dict_get(&file->unit.globals_by_name, name) : NULL;
+    return file ? dict_get(&file->unit.globals_by_name, name) : argument_global(s, name);
 }
 
 static function_decl_list functions_in(struct script *s, const struct unit *unit,
