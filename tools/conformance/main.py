@@ -6,7 +6,9 @@ import d
 import d_providers
 import perl
 import stap
+import stap_examples
 import toolkit
 
 if __name__ == "__main__":
-    sys.exit(max(d.main(), d_providers.main(), toolkit.main(), stap.main(), perl.main()))
+    sys.exit(max(d.main(), d_providers.main(), toolkit.main(), stap.main(),
+                 stap_examples.main(), perl.main()))
