@@ -70,6 +70,17 @@ static int run_date(const struct ir_action *action, struct host *host, const str
     return 0;
 }
 
+/* Takes 0, 1 or 2, and gives hundredths. */
+static int run_load(const struct ir_action *action, struct host *host, const struct datum *args,
+                    struct datum *result)
+{
+    double loads[3] = {0};
+    (void)action, (void)host;
+    getloadavg(loads, COUNT_OF(loads));
+    result->number = (int64_t)(loads[(uint64_t)args[0].number % COUNT_OF(loads)] * 100 + 0.5);
+    return 0;
+}
+
 /* Takes the number of a regular expression from 1, its subject, and a group. */
 static int run_group(const struct ir_action *action, struct host *host, const struct datum *args,
                      struct datum *result)
@@ -89,6 +100,7 @@ enum {
     SYSTEM,
     SWITCH,
     DATE,
+    LOAD,
     GROUP
 };
 
@@ -97,6 +109,7 @@ static const struct ir_action ACTIONS[] = {
     [SYSTEM] = {.run = run_system, .name = "system"},
     [SWITCH] = {.run = run_switch, .name = "switch_file"},
     [DATE] = {.run = run_date, .name = "ctime"},
+    [LOAD] = {.run = run_load, .name = "the load average"},
     [GROUP] = {.run = run_group, .name = "matched"},
 };
 
@@ -160,6 +173,7 @@ const struct builtin stap_host_builtins[] = {
     {"system", 'v', "s", guarded, SYSTEM, 0},
     {"switch_file", 'v', "", on_host, SWITCH, 0},
     {"__date", 's', "sll", on_host, DATE, 0},
+    {"__load_average", 'l', "l", on_host, LOAD, 0},
     {"ngroups", 'l', "", group_count, 0, TRAIT_ASKS_GROUPS},
     {"matched", 's', "l", group, GROUP, TRAIT_ASKS_GROUPS},
     {0},
