@@ -17,6 +17,7 @@ foreach name : [
   'off-cpu',
   'run-queue',
   'block-latency',
+  'tcp',
   'perl-calls',
 ]
   toolbox += meson.project_source_root() / 'lib/toolbox' / name + '.d'

@@ -94,6 +94,15 @@ class Files(Tool):
         self.assertEqual((table[name, "read"], table[name, "write"]), (7, 3))
 
 
+class Network(Tool):
+    def test_tcp(self):
+        rows = self.tool("tcp", workload("network", 4)).rows[1:]
+        self.assertEqual([" ".join(row[1:]) for row in rows],
+                         ["network connect 127.0.0.1 5001 127.0.0.2 5002",
+                          "network accept 127.0.0.2 5002 127.0.0.1 5001",
+                          "network fail 127.0.0.1 5003 127.0.0.2 5004"])
+
+
 class Calls(Tool):
     def test_syscalls(self):
         result = self.tool("syscalls", self.script(
