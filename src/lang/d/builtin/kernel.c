@@ -28,6 +28,25 @@ static struct ir_value follow(struct d_lowering *l, struct ir_value pointer, con
     return read_at(l, &d_void_pointer, pointer, offset_of(l, tag, name));
 }
 
+/* The id of a task's process in the pid namespace at a depth. Jumps if it has none there. */
+static struct ir_value process_id(struct d_lowering *l, struct ir_value task, struct ir_value depth,
+                                  ir_label has_none)
+{
+    struct ir_builder *b = &l->b;
+    struct ir_value found =
+        ir_copy_of(b, read_at(l, &d_int, task, offset_of(l, "task_struct", "tgid")));
+    ir_label is_outermost = ir_if(b, depth, IR_NE, ir_const(0));
+    struct ir_value id =
+        follow(l, follow(l, task, "task_struct", "group_leader"), "task_struct", "thread_pid");
+    ir_branch(b, id, IR_EQ, ir_const(0), has_none);
+    ir_branch(b, read_at(l, &d_uint, id, offset_of(l, "pid", "level")), IR_LT, depth, has_none);
+    int64_t stride = offset_of(l, "upid", "ns") + (int64_t)d_void_pointer.size;
+    struct ir_value number = ir_op(b, id, IR_ADD, ir_op(b, depth, IR_MUL, ir_const(stride)));
+    ir_move(b, found, read_at(l, &d_int, number, offset_of(l, "pid", "numbers")));
+    ir_place(b, is_outermost);
+    return found;
+}
+
 /* Takes the id and the depth of its pid namespace. A process outside that has no ancestor in it. */
 static struct ir_value lower_descends(struct d_lowering *l, const struct d_expr *call,
                                       const struct ir_value *args)
@@ -39,14 +58,7 @@ static struct ir_value lower_descends(struct d_lowering *l, const struct d_expr 
     ir_label done = ir_label_new(b);
     (void)call;
     ir_place(b, next);
-    struct ir_value id =
-        follow(l, follow(l, task, "task_struct", "group_leader"), "task_struct", "thread_pid");
-    ir_branch(b, id, IR_EQ, ir_const(0), done);
-    ir_branch(b, read_at(l, &d_uint, id, offset_of(l, "pid", "level")), IR_LT, args[1], done);
-    int64_t stride = offset_of(l, "upid", "ns") + (int64_t)d_void_pointer.size;
-    struct ir_value number = ir_op(b, id, IR_ADD, ir_op(b, args[1], IR_MUL, ir_const(stride)));
-    ir_move(b, found,
-            ir_test(b, read_at(l, &d_int, number, offset_of(l, "pid", "numbers")), IR_EQ, args[0]));
+    ir_move(b, found, ir_test(b, process_id(l, task, args[1], done), IR_EQ, args[0]));
     ir_branch(b, found, IR_NE, ir_const(0), done);
     struct ir_value parent = follow(l, task, "task_struct", "real_parent");
     ir_branch(b, parent, IR_EQ, task, done);
