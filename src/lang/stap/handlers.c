@@ -77,7 +77,7 @@ static void note_reads(struct demand *d, const struct node *node)
         vec_push(arena, &d->names, node->text);
     }
     if (node->kind == NODE_ASSIGN && node->op == IR_MOVE &&
-        child_of(node, 0)->kind == NODE_VARIABLE) {
+        child_of(node, 0)->kind == NODE_VARIABLE && !child_of(node, 0)->children.count) {
         note_reads(d, child_of(node, 1));
         assign(d, child_of(node, 0)->text);
         return;
