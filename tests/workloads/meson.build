@@ -9,6 +9,7 @@ foreach name : [
   'int80',
   'kernel_calls',
   'kernel_work',
+  'lives',
   'locks',
   'network',
   'paced',
@@ -20,6 +21,7 @@ foreach name : [
   'spin',
   'token',
   'tour',
+  'transfers',
 ]
   # A sanitizer would add system calls of its own to the known counts.
   executable(

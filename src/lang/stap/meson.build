@@ -98,6 +98,7 @@ foreach name : [
   'time',
   'usage',
   'vfs',
+  'vm',
 ]
   stap_library += meson.project_source_root() / 'lib/stap' / name + '.stp'
 endforeach
@@ -121,6 +122,8 @@ foreach name : [
   'sched',
   'tcp',
   'udp',
+  'sysinfo',
+  'vminfo',
 ]
   provider_library += meson.project_source_root() / 'lib/providers' / name + '.stp'
 endforeach

@@ -1,0 +1,200 @@
+"""Processes, signals, the scheduler and page faults, in both languages."""
+
+from harness import guest_only, workload, x86_64_only
+from harness.tallies import TallyCase
+
+LIVES = workload("lives", "births", "signals")
+SWITCHES = workload("lives", "switches")
+FAULTS = workload("lives", "faults")
+
+
+class Processes(TallyCase):
+    maxDiff = None
+
+    def test_proc_and_sysinfo(self):
+        seen = self.d_tallies("""
+            inline int ours = pid == $target || ppid == $target;
+            syscall::getppid:entry /ours/ { handler = arg0; }
+            proc:::create /ours/ { @a[probename, args[0]->pr_ppid == pid] = count(); }
+            proc:::lwp-create /ours/ { @a[probename, args[1]->pr_pid == pid] = count(); }
+            proc:::start, proc:::lwp-start /ours/ { @a[probename, pid == tid] = count(); }
+            proc:::exec /ours/ { @b[probename, args[0]] = count(); }
+            proc:::exec-success /ours/ { @b[probename, curpsinfo->pr_psargs] = count(); }
+            proc:::exec-failure, proc:::exit, proc:::signal-clear /ours/ {
+                @a[probename, args[0]] = count();
+            }
+            proc:::exit /ours && execname == "true"/ { @b["last", curpsinfo->pr_psargs] = count(); }
+            proc:::lwp-exit /ours/ { @b[probename, ""] = count(); }
+            proc:::signal-send, proc:::signal-discard /ours && args[1]->pr_pid == pid/ {
+                @a[probename, args[2]] = count();
+            }
+            proc:::signal-handle /ours/ { @a[probename, args[0]] = count(); }
+            proc:::signal-handle /ours && (long)args[2] == handler && args[1]->si_pid == pid/ {
+                @a["code", args[1]->si_code == SI_QUEUE ? args[1]->si_value.sival_int
+                                                        : args[1]->si_code] = count();
+            }
+            sysinfo:::sys*fork, sysinfo:::sysexec, sysinfo:::nthreads /ours/ {
+                @c[probename] = sum(arg0);
+            }""", LIVES)
+        self.assertEqual(seen, {
+            "create 1": 5, "lwp-create 0": 5, "lwp-create 1": 7,
+            "start 1": 5, "lwp-start 1": 5, "lwp-start 0": 7,
+            "exec /absent/program": 1, "exec /bin/true": 1,
+            "exec-failure -2": 1, "exec-success true one two": 1, "last true one two": 1,
+            "exit 1": 5, "exit 2": 1, "lwp-exit": 13,
+            "signal-send 10": 3, "signal-send 12": 1, "signal-send 15": 1, "signal-discard 1": 2,
+            "signal-handle 10": 3, "signal-handle 15": 1, "signal-clear 12": 1,
+            "code 0": 1, "code -6": 1, "code 42": 1,
+            "sysfork": 4, "sysvfork": 1, "sysexec": 2, "nthreads": 12,
+        })
+
+    def test_kprocess_and_signal(self):
+        seen = self.stap_tallies("""
+            @define ours %( if (pid() != target() && ppid() != target()) next %)
+            probe kprocess.create { @ours seen[new_pid == new_tid ? "process" : "thread"]++ }
+            probe kprocess.start { @ours seen["start"]++ }
+            probe kprocess.exec { @ours seen["exec " . filename]++ }
+            probe kprocess.exec_complete {
+                if (ppid() == target()) seen[sprintf("complete %d %d", success, errno)]++
+            }
+            probe kprocess.exit { @ours seen[sprintf("exit %#x", code)]++ }
+            probe scheduler.process_fork { @ours seen["fork"] += parent_pid == pid() }
+            probe scheduler.process_exit { @ours seen["end"] += pid == pid() }
+            probe scheduler.process_wait { @ours seen["wait"] += pid == 0 }
+            probe signal.send {
+                @ours if (sig_pid == pid()) seen[sprintf("%s %s %d", sig_name, pid_name, shared)]++
+            }
+            probe signal.handle {
+                @ours seen[sprintf("handle %d %d", sig, sig_code)]++
+                if (sig == 10) seen[sa_flags_str(get_sa_flags(ka_addr) & 0x10000000)]++
+            }
+            probe signal.syskill { @ours seen["kill " . pid_name] += sig_pid == pid() }
+            probe signal.sys_tgkill.return { @ours seen["tgkill " . retstr]++ }
+            probe signal.procmask { @ours if (sigset == 1 << 11) seen[sigset_mask_str(sigset)]++ }
+            """, LIVES)
+        self.assertEqual(seen, {
+            "process": 5, "thread": 7, "start": 12, "fork": 12, "end": 13, "wait": 5,
+            'exec "/absent/program"': 1, 'exec "/bin/true"': 1,
+            "complete 0 -2": 1, "complete 1 0": 1,
+            "exit 0x700": 1, "exit 0xf": 1, "exit 0x0": 11,
+            "SIGUSR1 lives 1": 2, "SIGUSR1 lives 0": 1, "SIGHUP lives 1": 2, "SIGUSR2 lives 1": 1,
+            "SIGTERM lives 1": 1,
+            "handle 10 0": 1, "handle 10 -6": 1, "handle 10 -1": 1, "handle 15 0": 1, "RESTART": 3,
+            "kill lives": 5, "tgkill 0": 1, "12": 1,
+        })
+
+    @guest_only("it needs kprobes or fentry")
+    def test_the_kernels_own_steps(self):
+        seen = self.stap_tallies("""
+            @define ours %( if (pid() != target()) next %)
+            probe signal.do_action {
+                @ours if (sig == 1) seen[sig_name . " " . sa_handler_str(sa_handler)]++
+            }
+            probe signal.checkperm { @ours seen["check"] += sig_pid == pid() }
+            probe signal.check_ignored.return { @ours seen["ignored " . retstr]++ }
+            probe signal.handle.return { @ours seen["handled " . retstr]++ }
+            probe kprocess.release { @ours seen["release"] += released_pid != pid() }
+            """, LIVES)
+        self.assertEqual(seen, {"SIGHUP ignored": 1, "check": 6, "ignored 0": 4, "ignored 1": 2,
+                                "handled 0": 3, "release": 5})
+
+
+class Scheduler(TallyCase):
+    """Between two marks the workload sleeps 20 times, and changes its CPU 20 times."""
+
+    def test_sched(self):
+        seen = self.d_tallies("""
+            syscall::getppid:entry /pid == $target/ { on = self->on = arg0; }
+            sched:::on-cpu, sched:::off-cpu, sched:::sleep, sched:::preempt,
+            sysinfo:::pswitch, sysinfo:::inv_swtch /self->on/ { @[probename] = count(); }
+            sched:::off-cpu /on && args[1]->pr_pid == $target/ { @["next"] = count(); }
+            sched:::wakeup /on && args[0]->pr_lwpid == $target/ { @[probename] = count(); }
+            sched:::enqueue /on && args[1]->pr_pid == $target/ {
+                @[probename] = count();
+                queue = args[2]->cpu_id;
+            }
+            sched:::dequeue /on && args[1]->pr_pid == $target/ {
+                @[args[2]->cpu_id == queue ? probename : "other queue"] = count();
+            }
+            sched:::on-cpu /self->on && cpu != queue/ { @["other queue"] = count(); }
+            """, SWITCHES)
+        self.assertNotIn("other queue", seen)
+        self.assertGreaterEqual(seen["off-cpu"], 20)
+        for name in "on-cpu", "next", "pswitch":
+            self.assertEqual(seen[name], seen["off-cpu"], seen)
+        self.assertEqual(seen["sleep"] + seen["preempt"], seen["off-cpu"], seen)
+        self.assertEqual(seen["inv_swtch"], seen["preempt"], seen)
+        self.assertGreaterEqual(seen["wakeup"], seen["sleep"], seen)
+        self.assertEqual(seen["enqueue"], seen["dequeue"], seen)
+        self.assertGreaterEqual(seen["dequeue"], seen["on-cpu"], seen)
+
+    def test_scheduler(self):
+        seen = self.stap_tallies("""
+            global on, left
+            probe syscall.getppid { if (pid() == target()) on = int_arg(1) }
+            probe scheduler.cpu_off {
+                left[cpu()] = task_prev
+                if (pid() == target() && on) seen["off"] += task_prev == task_current() && !idle
+            }
+            probe scheduler.cpu_on {
+                if (pid() == target() && on) seen["on"] += task_prev == left[cpu()]
+            }
+            probe scheduler.ctxswitch {
+                if (next_pid == target() && on) seen["to " . next_task_name] += prev_tid == tid()
+            }
+            probe scheduler.migrate {
+                if (pid == target() && on) seen[sprintf("%d to %d", cpu_from, cpu_to)]++
+            }
+            probe scheduler.wakeup { if (task_pid == target() && on) seen["wakeup"]++ }
+            """, SWITCHES)
+        self.assertEqual([seen["0 to 1"], seen["1 to 0"]], [10, 10])
+        self.assertGreaterEqual(seen["off"], 20)
+        self.assertEqual([seen["on"], seen["to lives"]], [seen["off"]] * 2)
+        self.assertGreaterEqual(seen["wakeup"], 20)
+
+    def test_a_tick_is_of_the_running_thread(self):
+        seen = self.d_tallies("""
+            sched:::tick /args[1]->pr_pid == $target && !done++/ {
+                @[execname] = count();
+                exit(0);
+            }""", "sh -c 'while :; do :; done'")
+        self.assertEqual(seen, {"sh": 1})
+
+
+@x86_64_only
+class Faults(TallyCase):
+    """The workload writes to 64 fresh pages, and to each again while it is shared."""
+
+    def test_vminfo(self):
+        seen = self.d_tallies("""
+            syscall::getppid:entry /pid == $target/ { self->round += arg1; self->on = arg1; }
+            vminfo:::*_fault /self->on/ { @[self->round, probename] = sum(arg0); }""", FAULTS)
+        self.assertNotIn("1 cow_fault", seen)
+        # The stack and the code of the loop may fault too.
+        for name in "1 as_fault", "2 as_fault", "2 cow_fault", "2 prot_fault":
+            self.assertIn(seen[name], range(64, 68), name)
+
+    def test_vm(self):
+        seen = self.stap_tallies("""
+            global start, is_ours
+            @define ours %( if (pid() != target()) next %)
+            @define inside %( (start && address >= start && address < start + 64 * 4096) %)
+            probe syscall.getppid { @ours start = pointer_arg(1) }
+            probe vm.pagefault {
+                @ours if (is_ours = @inside) seen[sprintf("%d at %d", write_access, address % 4096)]++
+            }
+            probe vm.pagefault.return {
+                @ours if (is_ours) seen["minor"] += vm_fault_contains(fault_type, VM_FAULT_MINOR)
+                is_ours = 0
+            }
+            probe vm.write_shared { @ours if (@inside) seen["shared"]++ }
+            probe vm.mmap, vm.munmap { @ours if (length == 64 * 4096) seen[name]++ }
+            probe vm.brk { @ours seen["brk"] += length }
+            probe vm.kmem_cache_alloc {
+                @ours if (bytes_req >= @sizeof("task_struct") && bytes_alloc >= bytes_req && ptr &&
+                          isinstr(kernel_string($s->name), "task_struct"))
+                    seen[substr(gfp_flag_name, 0, 10)]++
+            }
+            """, FAULTS)
+        self.assertEqual(seen, {"1 at 5": 128, "minor": 128, "shared": 64, "mmap": 1, "munmap": 1,
+                                "brk": 3 * 4096, "GFP_KERNEL": 1})
