@@ -29,7 +29,8 @@ class Processes(TallyCase):
                 @a[probename, args[2]] = count();
             }
             proc:::signal-handle /ours/ { @a[probename, args[0]] = count(); }
-            proc:::signal-handle /ours && (long)args[2] == handler && args[1]->si_pid == pid/ {
+            proc:::signal-handle
+            /ours && args[2] && (long)args[2] == handler && args[1]->si_pid == pid/ {
                 @a["code", args[1]->si_code == SI_QUEUE ? args[1]->si_value.sival_int
                                                         : args[1]->si_code] = count();
             }
@@ -122,8 +123,8 @@ class Scheduler(TallyCase):
         self.assertGreaterEqual(seen["off-cpu"], 20)
         for name in "on-cpu", "next", "pswitch":
             self.assertEqual(seen[name], seen["off-cpu"], seen)
-        self.assertEqual(seen["sleep"] + seen["preempt"], seen["off-cpu"], seen)
-        self.assertEqual(seen["inv_swtch"], seen["preempt"], seen)
+        self.assertEqual(seen["sleep"] + seen.get("preempt", 0), seen["off-cpu"], seen)
+        self.assertEqual(seen.get("inv_swtch"), seen.get("preempt"), seen)
         self.assertGreaterEqual(seen["wakeup"], seen["sleep"], seen)
         self.assertEqual(seen["enqueue"], seen["dequeue"], seen)
         self.assertGreaterEqual(seen["dequeue"], seen["on-cpu"], seen)

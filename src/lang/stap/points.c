@@ -211,11 +211,17 @@ static bool does_without(const struct matcher *m, const struct point *point,
 static int match_written(struct matcher *m, struct point *point, const struct unit *unit,
                          bool is_optional)
 {
+    struct script *s = m->script;
+    size_t first = m->matches->count;
+    const char *missing = s->missing;
     bool was_optional = m->is_optional;
     m->is_optional |= is_optional;
-    bool failed = (m->script->options->map && apply_map(m->script, point)) ||
-                  (!does_without(m, point, unit) && match_point(m, point));
+    bool failed = s->options->map && apply_map(s, point);
+    bool is_left_out = !failed && does_without(m, point, unit);
+    failed = failed || (!is_left_out && match_point(m, point));
     m->is_optional = was_optional;
+    if (m->matches->count == first && s->missing == missing && unit->origin == UNIT_LIBRARY)
+        s->missing = is_left_out ? "kprobes or fentry" : stap_point_text(s->arena, point);
     return failed ? -1 : 0;
 }
 
@@ -259,11 +265,14 @@ static int match_list_of(struct matcher *m, const point_list *points, struct uni
 int stap_match_points(struct script *s, const struct probe_decl *decl, match_list *matches)
 {
     struct matcher m = {.script = s, .matches = matches};
+    s->missing = NULL;
     int status = match_list_of(&m, &decl->points, decl->unit, &(struct point){0});
     if (status <= 0)
         return status;
     script_fail(s, m.unmatched.span, "no probe matches %s",
                 stap_point_text(s->arena, &m.unmatched));
+    if (s->missing)
+        error_hint(s->error, "it needs %s, which this kernel does not have", s->missing);
     stap_explain(s, &m.unmatched);
     return -1;
 }

@@ -1,5 +1,7 @@
 #include "lang/stap/prologue.h"
 
+#include <stdio.h>
+
 #include "base/library.h"
 #include "lang/stap/builtins.h"
 #include "lang/stap/lower.h"
@@ -102,8 +104,7 @@ static void write_handler(struct strbuf *text, const struct script *s,
     if (!probe || !find_demand(s->joins, probe->id, &arguments))
         return;
     catalogue_signature(s->catalogue, probe);
-    strbuf_printf(text, "probe provided(%u)%s { fire(%u, 0", declaration->head.start,
-                  probe->named ? "" : "?", probe->id);
+    strbuf_printf(text, "probe provided(%u)? { fire(%u, 0", declaration->head.start, probe->id);
     for (size_t i = 0; i < STABLE_MAX_VARIABLES; i++) {
         const char *variable = stable_variable_at(stable_provider_of(s->prologue), declaration, i);
         strbuf_printf(text, ", %s", variable && arguments >> i & 1 ? variable : "0");
@@ -129,6 +130,33 @@ static const struct source *source_of(const struct script *s)
     return source;
 }
 
+/* A probe that this kernel cannot give is an error, unless only a wildcard has asked for it. */
+static int check_handler(struct script *s, const struct probe_decl *handler)
+{
+    const struct component *alias = handler->points.items[0].components.items;
+    match_list matches = {0};
+    if (strcmp(alias->name, "provided") != 0)
+        return 0;
+    if (stap_match_points(s, handler, &matches) || matches.count)
+        return matches.count ? 0 : -1;
+    const struct probe *probe =
+        catalogue_probe(s->catalogue, child_of(child_of(handler->body, 0), 0)->number);
+    const char *text = arena_printf(s->arena, "%s:::%s needs %s, which this kernel does not have",
+                                    probe->provider, probe->name, s->missing);
+    if (probe->named)
+        return error_set(s->error, "%s", text);
+    fprintf(stderr, "sonde: warning: %s, so it is left out\n", text);
+    return 0;
+}
+
+static int check_handlers(struct script *s)
+{
+    vec_each(handler, &s->main->handlers)
+        if (check_handler(s, *handler))
+            return -1;
+    return 0;
+}
+
 static int add_prologue(struct script model)
 {
     struct stap_options *options = arena_new(model.arena, struct stap_options);
@@ -137,7 +165,8 @@ static int add_prologue(struct script model)
     s->options = options;
     s->generated.origin = UNIT_LIBRARY;
     struct strbuf warnings = {0};
-    bool failed = stap_load(s, source_of(s)) || stap_check(s, &warnings) || !stap_lower(s);
+    bool failed = stap_load(s, source_of(s)) || check_handlers(s) || stap_check(s, &warnings) ||
+                  !stap_lower(s);
     strbuf_free(&warnings);
     return failed ? -1 : 0;
 }

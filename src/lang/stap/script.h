@@ -128,6 +128,7 @@ struct script {
     const struct ir_table *syscall_styles; /* by probe, for a shared argstr */
     struct dict functions_by_decl;
     struct dict statements; /* generated ones, by their text */
+    const char *missing;    /* of the last `probe`: a point of the library's that is not there */
     unsigned depth;         /* of binding */
     int64_t error_count;    /* at run time */
     unsigned switch_count;  /* of the output's file */

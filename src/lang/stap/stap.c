@@ -29,7 +29,7 @@ static int add_all_handlers(struct script *s)
         vec_each(decl, &s->in_use.items[i]->handlers)
             if (stap_add_handlers(s, *decl))
                 return -1;
-    if (!s->handlers.count)
+    if (!s->handlers.count && !s->prologue)
         return script_fail(s, (struct span){0}, "the script has no probe that can be run");
     return 0;
 }
