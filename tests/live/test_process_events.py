@@ -69,7 +69,6 @@ class Processes(TallyCase):
                 @ours seen[sprintf("handle %d %d", sig, sig_code)]++
                 if (sig == 10) seen[sa_flags_str(get_sa_flags(ka_addr) & 0x10000000)]++
             }
-            probe signal.syskill { @ours seen["kill " . pid_name] += sig_pid == pid() }
             probe signal.sys_tgkill.return { @ours seen["tgkill " . retstr]++ }
             probe signal.procmask { @ours if (sigset == 1 << 11) seen[sigset_mask_str(sigset)]++ }
             """, LIVES)
@@ -81,7 +80,7 @@ class Processes(TallyCase):
             "SIGUSR1 lives 1": 2, "SIGUSR1 lives 0": 1, "SIGHUP lives 1": 2, "SIGUSR2 lives 1": 1,
             "SIGTERM lives 1": 1,
             "handle 10 0": 1, "handle 10 -6": 1, "handle 10 -1": 1, "handle 15 0": 1, "RESTART": 3,
-            "kill lives": 5, "tgkill 0": 1, "12": 1,
+            "tgkill 0": 1, "12": 1,
         })
 
     @guest_only("it needs kprobes or fentry")

@@ -120,9 +120,9 @@ foreach name : [
   'lockstat',
   'proc',
   'sched',
+  'sysinfo',
   'tcp',
   'udp',
-  'sysinfo',
   'vminfo',
 ]
   provider_library += meson.project_source_root() / 'lib/providers' / name + '.stp'
