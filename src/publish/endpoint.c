@@ -13,6 +13,7 @@
 enum {
     MOST_CLIENTS = 64,
     IDLE_SECONDS = 10,
+    MOST_HELD_BYTES = 128 << 20, /* in pages that clients have yet to read */
     /* A page that took this long to write is served again for some times as long. */
     COSTLY_MS = 10,
     REUSE_FACTOR = 4,
@@ -21,8 +22,8 @@ enum {
 // clang-format off
 #define FUNCTIONS(X) \
     X(start_daemon) X(stop_daemon) X(get_daemon_info) X(get_timeout) X(run) \
-    X(lookup_connection_value) X(create_response_from_buffer) X(add_response_header) \
-    X(queue_response) X(destroy_response)
+    X(lookup_connection_value) X(create_response_from_buffer_with_free_callback_cls) \
+    X(add_response_header) X(queue_response) X(destroy_response)
 // clang-format on
 
 struct mhd {
@@ -41,8 +42,15 @@ struct endpoint {
     struct MHD_Daemon *daemon;
     char url[NI_MAXHOST + NI_MAXSERV + sizeof("http://[]:/metrics")];
     struct kept_page pages[METRICS_FORMATS];
+    size_t held_bytes;
     page_writer *write;
     void *owner;
+};
+
+/* It lasts until every client that was given it has read it, or gone. */
+struct body {
+    struct endpoint *endpoint;
+    struct strbuf text;
 };
 
 /* It stays loaded, as the libraries that it brings do not free all that they have. */
@@ -113,48 +121,71 @@ static void find_url(struct endpoint *endpoint, int fd)
              port);
 }
 
-static struct MHD_Response *response_of(const struct mhd *mhd, struct strbuf body, const char *type)
+static void free_body(void *data)
 {
+    struct body *body = data;
+    body->endpoint->held_bytes -= body->text.length;
+    strbuf_free(&body->text);
+    free(body);
+}
+
+static struct MHD_Response *response_of(struct endpoint *endpoint, struct strbuf text,
+                                        const char *type)
+{
+    struct body *body = xcalloc(1, sizeof(*body));
+    *body = (struct body){endpoint, text};
+    endpoint->held_bytes += text.length;
     struct MHD_Response *response =
-        mhd->create_response_from_buffer(body.length, body.data, MHD_RESPMEM_MUST_FREE);
+        endpoint->mhd.create_response_from_buffer_with_free_callback_cls(text.length, text.data,
+                                                                         free_body, body);
     if (response)
-        mhd->add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+        endpoint->mhd.add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
     else
-        strbuf_free(&body);
+        free_body(body);
     return response;
 }
 
-static void drop_page(struct endpoint *endpoint, struct kept_page *page)
+static void drop_pages(struct endpoint *endpoint, uint64_t now_ns)
 {
-    if (page->response)
-        endpoint->mhd.destroy_response(page->response);
-    page->response = NULL;
+    for (size_t i = 0; i < COUNT_OF(endpoint->pages); i++) {
+        struct kept_page *page = &endpoint->pages[i];
+        if (page->response && page->until_ns <= now_ns) {
+            endpoint->mhd.destroy_response(page->response);
+            page->response = NULL;
+        }
+    }
 }
 
-/* However fast clients ask, most of the time is left for tracing. */
+/* However fast clients ask, most of the time is left for tracing. NULL if there is no room. */
 static struct MHD_Response *current_page(struct endpoint *endpoint, enum metrics_format format)
 {
     static const char *const TYPES[] = {
         [METRICS_PROMETHEUS] = "text/plain; version=0.0.4; charset=utf-8",
         [METRICS_OPEN] = "application/openmetrics-text; version=1.0.0; charset=utf-8"};
     struct kept_page *page = &endpoint->pages[format];
-    if (page->response && clock_ns(CLOCK_MONOTONIC) < page->until_ns)
+    drop_pages(endpoint, clock_ns(CLOCK_MONOTONIC));
+    if (page->response)
         return page->response;
-    drop_page(endpoint, page);
+    if (endpoint->held_bytes > MOST_HELD_BYTES)
+        return NULL;
     struct strbuf body = {0};
     uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     endpoint->write(endpoint->owner, format, &body);
     uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
     if (cost_ns > COSTLY_MS * NS_PER_MS)
         page->until_ns = clock_ns(CLOCK_MONOTONIC) + REUSE_FACTOR * cost_ns;
-    return page->response = response_of(&endpoint->mhd, body, TYPES[format]);
+    return page->response = response_of(endpoint, body, TYPES[format]);
 }
 
-static enum MHD_Result refuse(const struct mhd *mhd, struct MHD_Connection *client, unsigned status)
+static enum MHD_Result refuse(struct endpoint *endpoint, struct MHD_Connection *client,
+                              unsigned status)
 {
+    const struct mhd *mhd = &endpoint->mhd;
     struct strbuf body = {0};
-    strbuf_puts(&body, "sonde answers only GET /metrics\n");
-    struct MHD_Response *response = response_of(mhd, body, "text/plain");
+    strbuf_puts(&body, status == MHD_HTTP_SERVICE_UNAVAILABLE
+                           ? "too many pages are waiting to be read\n"
+                           : "sonde answers only GET /metrics\n");
+    struct MHD_Response *response = response_of(endpoint, body, "text/plain");
     if (!response)
         return MHD_NO;
     mhd->add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
@@ -173,14 +204,15 @@ static enum MHD_Result answer(void *owner, struct MHD_Connection *client, const 
     const struct mhd *mhd = &endpoint->mhd;
     (void)version, (void)upload, (void)upload_size, (void)state;
     if (strcmp(path, "/metrics") != 0)
-        return refuse(mhd, client, MHD_HTTP_NOT_FOUND);
+        return refuse(endpoint, client, MHD_HTTP_NOT_FOUND);
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return refuse(mhd, client, MHD_HTTP_METHOD_NOT_ALLOWED);
+        return refuse(endpoint, client, MHD_HTTP_METHOD_NOT_ALLOWED);
     const char *accepts =
         mhd->lookup_connection_value(client, MHD_HEADER_KIND, MHD_HTTP_HEADER_ACCEPT);
     bool is_open = accepts && strstr(accepts, "application/openmetrics-text");
-    return mhd->queue_response(client, MHD_HTTP_OK,
-                               current_page(endpoint, is_open ? METRICS_OPEN : METRICS_PROMETHEUS));
+    struct MHD_Response *page = current_page(endpoint, is_open ? METRICS_OPEN : METRICS_PROMETHEUS);
+    return page ? mhd->queue_response(client, MHD_HTTP_OK, page)
+                : refuse(endpoint, client, MHD_HTTP_SERVICE_UNAVAILABLE);
 }
 
 struct endpoint *endpoint_open(const char *address, struct error *error)
@@ -208,8 +240,7 @@ void endpoint_close(struct endpoint *endpoint)
     if (!endpoint)
         return;
     endpoint->mhd.stop_daemon(endpoint->daemon);
-    for (size_t i = 0; i < COUNT_OF(endpoint->pages); i++)
-        drop_page(endpoint, &endpoint->pages[i]);
+    drop_pages(endpoint, UINT64_MAX);
     free(endpoint);
 }
 

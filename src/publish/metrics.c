@@ -92,13 +92,19 @@ static enum family_type type_of(const struct ir_program *program, const struct i
     }
 }
 
+/* OpenMetrics forbids the sum, and with it the count, beside bounds below zero. */
+static bool has_sum(const struct ir_result *result)
+{
+    return !result->is_weighted && result->var->stats.base >= 0;
+}
+
 static void add_families(struct metrics *metrics, const struct ir_program *program,
                          const struct ir_result *result)
 {
     struct ir_stats *stats = &result->var->stats;
     enum family_type type = type_of(program, result);
     add_family(metrics, (struct family){NULL, type, result, result->measure}, "");
-    if (type >= SUMMARY && !result->is_weighted)
+    if (type >= SUMMARY && has_sum(result))
         stats->parts |= IR_PART_SUM;
     if (type >= SUMMARY && stats->parts & IR_PART_MIN)
         add_family(metrics, (struct family){NULL, GAUGE, result, IR_MEASURE_MIN}, "_min");
@@ -117,10 +123,10 @@ struct metrics *metrics_new(struct ir_program *program, const ir_result_list *re
     return metrics;
 }
 
-/* Of powers of two, the buckets below zero are counted with that of zero. */
+/* Unless the script asked for buckets below zero, their samples are counted with that of zero. */
 static uint32_t first_bucket(const struct ir_stats *stats)
 {
-    return stats->scale == IR_SCALE_POWER ? IR_POWER_ZERO_BUCKET : 0;
+    return stats->scale == IR_SCALE_LINEAR && stats->base < 0 ? 0 : ir_bucket_of(stats, 0);
 }
 
 static uint32_t most_series(const struct ir_stats *stats)
@@ -201,7 +207,7 @@ static void put_series(struct page *page, const struct family *family, const str
                    value_of(series, family->measure));
     if (family->type == HISTOGRAM)
         put_buckets(page, family, series);
-    if (family->type >= SUMMARY && !family->result->is_weighted) {
+    if (family->type >= SUMMARY && has_sum(family->result)) {
         put_sample(page->out, family->name, "_count", series->labels, (int64_t)summary->count);
         put_sample(page->out, family->name, "_sum", series->labels, summary->sum);
     }

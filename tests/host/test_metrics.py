@@ -20,6 +20,7 @@ EVERY_KIND_IN_D = r"""BEGIN {
     @least = min(3); @most = max(9); @spread = stddev(2); @spread = stddev(10);
     @wait[le] = quantize(5); @steps = lquantize(15, 0, 20, 10); @heavy = quantize(1, 7);
     @ = count(); @lost = count(); @wait_sum = count();
+    @signed = lquantize(-3, -10, 10, 5); @decades = llquantize(-5, 10, 0, 2, 10);
 }"""
 EVERY_KIND_IN_STAP = """global calls, level, size, wait
     probe begin { name = "a"; calls[name]++; level = 4; size <<< 3; wait <<< 5 }
@@ -30,7 +31,9 @@ class Serving(Case):
     def serve(self, command, script, *flags, address=0):
         flag = "-qn" if command == "dtrace" else "-e"
         self.run_ = self.enterContext(Running(command, "--metrics", address, flag, script, *flags))
-        return metrics_url(self.run_)
+        url = metrics_url(self.run_)
+        self.addCleanup(lambda run: self.assertStatus(run.interrupt(), 0), self.run_)
+        return url
 
     def assertHas(self, samples, expected):
         self.assertEqual({name: samples.get(name) for name in expected}, expected)
@@ -45,9 +48,11 @@ class Pages(Serving):
             "sonde_least": 3, "sonde_most": 9, "sonde_spread": 4,
             'sonde_wait_bucket{key1="1",le="3.0"}': 0, 'sonde_wait_bucket{key1="1",le="7.0"}': 1,
             'sonde_wait_bucket{key1="1",le="+Inf"}': 1, 'sonde_wait_sum{key1="1"}': 5,
-            'sonde_steps_bucket{le="-1.0"}': 0, 'sonde_steps_bucket{le="9.0"}': 0,
+            'sonde_steps_bucket{le="-1.0"}': None, 'sonde_steps_bucket{le="9.0"}': 0,
             'sonde_steps_bucket{le="19.0"}': 1, 'sonde_heavy_bucket{le="1.0"}': 7,
             "sonde_heavy_sum": None, "sonde_unnamed_total": 1, "sonde_lost_2_total": 1,
+            'sonde_signed_bucket{le="-6.0"}': 0, 'sonde_signed_bucket{le="-1.0"}': 1,
+            "sonde_signed_sum": None, 'sonde_decades_bucket{le="0.0"}': 1,
             "sonde_wait_sum_2_total": 1, 'sonde_lost_total{kind="records"}': 0})
         self.assertRegex(fetch(url, OPEN_METRICS), r"(?s)# TYPE sonde_calls counter\n.*\n# EOF\n$")
 
@@ -144,7 +149,6 @@ class Server(Serving):
         self.assertGreater(len(page), 15_000_000)
         ticks = int(re.search(r"^sonde_ticks (\d+)", page, re.MULTILINE)[1])
         self.run_.wait_for(f"^{ticks + 20}$")
-        self.assertStatus(self.run_.interrupt(), 0)
 
     @excused_unless(shutil.which("systemd-analyze"), "systemd is not installed")
     def test_the_example_unit_is_valid(self):
