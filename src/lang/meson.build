@@ -16,6 +16,7 @@ foreach name : [
   'profile',
   'off-cpu',
   'run-queue',
+  'page-faults',
   'block-latency',
   'tcp',
   'perl-calls',

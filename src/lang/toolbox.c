@@ -14,19 +14,20 @@ const struct source *toolbox_source(const char *name, struct error *error)
 {
     struct arena arena = {0};
     struct near_names near = {.wanted = name};
-    const struct source *found = NULL;
-    for (size_t i = 0; i < toolbox_library.count && !found; i++) {
+    size_t i = 0;
+    for (; i < toolbox_library.count; i++) {
         const char *its_name = name_of(&arena, &toolbox_library.files[i]);
+        if (strcmp(its_name, name) == 0)
+            break;
         near_names_offer(&near, its_name);
-        found = strcmp(its_name, name) == 0 ? &toolbox_library.files[i] : NULL;
     }
-    if (!found) {
+    if (i == toolbox_library.count) {
         error_set(error, "'%s' is neither a file nor one of the tools that 'sonde run' lists",
                   name);
         near_names_hint(&near, error);
     }
     arena_free(&arena);
-    return found;
+    return i < toolbox_library.count ? &toolbox_library.files[i] : NULL;
 }
 
 void toolbox_list(struct strbuf *out)

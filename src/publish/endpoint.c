@@ -64,7 +64,8 @@ static int load(struct mhd *mhd, struct error *error)
     if (is_whole)
         return 0;
     error_set(error, "--metrics cannot load its HTTP server: %s", dlerror());
-    return error_hint(error, "install libmicrohttpd (on Debian, libmicrohttpd12)");
+    error_hint(error, "install libmicrohttpd (on Debian, libmicrohttpd12)");
+    return -1;
 }
 
 static struct addrinfo *resolve(const char *address, struct error *error)

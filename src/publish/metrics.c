@@ -205,7 +205,7 @@ static void put_series(struct page *page, const struct family *family, const str
     if (family->type < SUMMARY && (summary->count || !needs_samples))
         put_sample(page->out, family->name, family->type == COUNTER ? "_total" : "", series->labels,
                    value_of(series, family->measure));
-    if (family->type == HISTOGRAM)
+    if (series->weights && family->type == HISTOGRAM)
         put_buckets(page, family, series);
     if (family->type >= SUMMARY && has_sum(family->result)) {
         put_sample(page->out, family->name, "_count", series->labels, (int64_t)summary->count);
@@ -248,7 +248,7 @@ static void put_family(struct page *page, struct family family)
     put_heading(page, family.name, family.type, "From the script's ", family.result->name);
     vec_each(series, &set.list)
         put_series(page, &family, *series);
-    if (!set.list.count && !family.result->var->key_count)
+    if (family.type == GAUGE && !set.list.count && !family.result->var->key_count)
         put_series(page, &family, &(struct series){.labels = ""});
     series_free(&set);
 }

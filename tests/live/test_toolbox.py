@@ -94,6 +94,14 @@ class Files(Tool):
         self.assertEqual((table[name, "read"], table[name, "write"]), (7, 3))
 
 
+class Memory(Tool):
+    def test_page_faults(self):
+        result = self.tool("page-faults", workload("chores", "pages", 300), but=MEASURED)
+        [faults] = [int(row[2]) for row in result.rows if row[1] == "worker"]
+        self.assertGreaterEqual(faults, 300)
+        self.assertWithin(faults, *self.bounds(result, "faults"))
+
+
 class Network(Tool):
     def test_tcp(self):
         rows = self.tool("tcp", workload("network", 4)).rows[1:]
