@@ -27,6 +27,12 @@ struct host_world {
                 size_t length);
 };
 
+/* Something to do once the first `after` bytes of the output have been written. */
+struct host_errand {
+    size_t after;
+    void (*run)(struct host_errand *errand);
+};
+
 struct host {
     const struct ir_program *program;
     struct agg_store *store;
@@ -38,6 +44,10 @@ struct host {
     bool escapes;      /* it goes to a terminal, so traced text must pass through escape_controls */
     /* Writes `out`. Call it before writing anywhere else, and now and then in a long report. */
     void (*flush)(struct host *host);
+    /* While BEGIN runs the probes are not live, so what they should see waits for the next flush.
+     */
+    bool is_beginning;
+    VEC(struct host_errand *) errands;
     /* Both are NULL unless the output is to be JSON: see publish/json.h. */
     struct json_lines *json;
     void (*after_action)(struct host *host);

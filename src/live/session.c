@@ -33,12 +33,27 @@ struct session {
     bool reader_gone;
 };
 
+static void write_part(struct session *s, size_t start, size_t end)
+{
+    if (!s->reader_gone)
+        s->reader_gone = !output_write(s->options->output_fd, strbuf_text(&s->host.out) + start,
+                                       end - start, &s->host.error);
+}
+
 static void flush_output(struct host *host)
 {
     struct session *s = (struct session *)host;
-    if (!s->reader_gone)
-        s->reader_gone =
-            !output_write(s->options->output_fd, host->out.data, host->out.length, &host->error);
+    size_t written = 0, count = host->errands.count, length = host->out.length;
+    host->errands.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct host_errand *errand = host->errands.items[i];
+        if (errand->after > written && errand->after <= length) {
+            write_part(s, written, errand->after);
+            written = errand->after;
+        }
+        errand->run(errand);
+    }
+    write_part(s, written, length);
     host->out.length = 0;
 }
 
@@ -192,7 +207,9 @@ static void trace(struct session *s)
 
 static void run(struct session *s, struct session_result *result)
 {
+    s->host.is_beginning = true;
     run_hook(s, HOOK_BEGIN);
+    s->host.is_beginning = false;
     if (goes_on(s)) {
         release(s);
         trace(s);

@@ -7,9 +7,9 @@
 #include "probe/user_state.h"
 
 static const struct provider *const providers[] = {
-    &dtrace_provider,     &profile_provider,  &counter_provider, &syscall_provider,
-    &tracepoint_provider, &function_provider, &stable_providers, &pid_provider,
-    &perl_provider,       &usdt_provider,
+    &dtrace_provider,     &profile_provider,  &counter_provider,      &syscall_provider,
+    &tracepoint_provider, &function_provider, &raw_function_provider, &stable_providers,
+    &pid_provider,        &perl_provider,     &usdt_provider,
 };
 
 struct catalogue *catalogue_new(struct arena *arena)

@@ -8,7 +8,7 @@
  *   cpc:::EVENT-MODE-COUNT           the same
  *   syscall:vmlinux:NAME:entry, return
  *   rawtp:SUBSYSTEM::NAME            every kernel tracepoint
- *   fbt:MODULE:FUNCTION:entry, return
+ *   fbt:MODULE:FUNCTION:entry, return   and rawfbt
  *   proc:vmlinux::NAME and the like   see probe/stable.h
  *   pidPID:MODULE:FUNCTION:entry, return, OFFSET
  *   PROVIDERPID:MODULE:FUNCTION:NAME    USDT; PROVIDER* is for every process

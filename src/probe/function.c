@@ -4,6 +4,8 @@
  *
  * fentry and fexit come first: they cost less, and fexit cannot run out of room as a kretprobe can.
  * But each takes a program of its own, so a big wildcard takes a batch of kprobes if there is one.
+ *
+ * rawfbt has the same functions under their symbols' whole names, as kprobes without types.
  */
 #include <bpf/btf.h>
 #include <stdio.h>
@@ -172,7 +174,15 @@ static function_list find_functions(struct catalogue *catalogue, const char *pat
     return functions;
 }
 
-static struct probe model_of(struct catalogue *catalogue, const struct function *function)
+/* A pattern that could mean either provider means fbt, or each call would fire twice. */
+static bool claims_raw(const char *provider)
+{
+    return pattern_matches(provider, raw_function_provider.name) &&
+           !pattern_matches(provider, function_provider.name);
+}
+
+static struct probe model_of(struct catalogue *catalogue, const struct function *function,
+                             bool is_raw)
 {
     const struct kernel_symbol *symbol = function->symbol;
     struct probe model = {
@@ -182,8 +192,10 @@ static struct probe model_of(struct catalogue *catalogue, const struct function 
         .addresses = function->addresses.items,
         .address_count = function->addresses.count,
     };
+    if (is_raw)
+        model.function = symbol->name;
     /* A clone may have lost arguments, and BTF does not say which of two namesakes it means. */
-    if (!strchr(symbol->name, '.') && model.address_count == 1)
+    if (!is_raw && !strchr(symbol->name, '.') && model.address_count == 1)
         model.target =
             type_library_find(catalogue->types, symbol->module, symbol->name, BTF_KIND_FUNC);
     return model;
@@ -197,7 +209,8 @@ static void add_function(struct catalogue *catalogue, const struct function *fun
         enum probe_hook trampoline, kprobe;
     } directions[] = {{"entry", HOOK_FENTRY, HOOK_KPROBE}, {"return", HOOK_FEXIT, HOOK_KRETPROBE}};
 
-    struct probe model = model_of(catalogue, function);
+    bool is_raw = claims_raw(pattern.provider);
+    struct probe model = model_of(catalogue, function, is_raw);
     bool named = pattern_is_literal(pattern.function);
     /* For fentry the kernel finds a function by its name alone. */
     by_fentry = by_fentry && model.target.id && !function->shares_name &&
@@ -209,7 +222,8 @@ static void add_function(struct catalogue *catalogue, const struct function *fun
         model.hook = directions[i].trampoline;
         if (!by_fentry || (named && !hook_try(catalogue, &model, false)))
             model.hook = directions[i].kprobe;
-        struct probe_entry *entry = catalogue_intern(catalogue, &function_provider, model);
+        struct probe_entry *entry = catalogue_intern(
+            catalogue, is_raw ? &raw_function_provider : &function_provider, model);
         entry->probe.named |= named;
         vec_push(catalogue->arena, found, &entry->probe);
     }
@@ -322,6 +336,14 @@ static void explain(struct catalogue *catalogue, struct probe_pattern pattern, s
 
 const struct provider function_provider = {
     .name = "fbt",
+    .match = match,
+    .describe = describe,
+    .explain = explain,
+};
+
+const struct provider raw_function_provider = {
+    .name = "rawfbt",
+    .claims = claims_raw,
     .match = match,
     .describe = describe,
     .explain = explain,

@@ -1,6 +1,6 @@
 """Processes, signals, the scheduler and page faults, in both languages."""
 
-from harness import guest_only, workload, x86_64_only
+from harness import dtrace, guest_only, workload, x86_64_only
 from harness.tallies import TallyCase
 
 LIVES = workload("lives", "births", "signals")
@@ -82,6 +82,13 @@ class Processes(TallyCase):
             "handle 10 0": 1, "handle 10 -6": 1, "handle 10 -1": 1, "handle 15 0": 1, "RESTART": 3,
             "tgkill 0": 1, "12": 1,
         })
+
+    def test_a_command_of_begin_is_traced(self):
+        result = dtrace(r"""
+            BEGIN { parent = pid; printf("1\n"); system("echo 2; exit 3"); printf("4\n"); }
+            proc:::exit /ppid == parent/ { printf("%d\n", curthread->exit_code >> 8); exit(0); }
+            """, "-w")
+        self.assertPrints(result, "1\n2\n4\n3\n\n")
 
     @guest_only("it needs kprobes or fentry")
     def test_the_kernels_own_steps(self):

@@ -8,13 +8,14 @@ static bool is_function_return(const struct probe *probe)
            probe->hook == HOOK_URETPROBE;
 }
 
-/* A system call returns its result in arg0 and arg1. A function's arg0 would be its offset. */
+/* A system call returns its result in arg0 and arg1. A function's arg0 would be the offset of
+ * its return, which in the kernel is not known: DTrace says -1. */
 struct d_expr *d_raw_argument(struct d_checker *k, struct span span, int64_t index)
 {
     const struct probe *probe = k->probe;
     if (probe && (probe->hook == HOOK_SYSCALL_RETURN || is_function_return(probe))) {
         if (index > 1 || (index == 0 && is_function_return(probe)))
-            return d_constant(k, span, &d_long, 0);
+            return d_constant(k, span, &d_long, index || hook_is_user(probe->hook) ? 0 : -1);
         index = D_RESULT;
     }
     return d_expr_new(k,

@@ -42,7 +42,6 @@ static const char *compose(struct d_console *console, const struct d_format *for
     struct host *host = console->host;
     struct strbuf *text = &host->out;
     bool escapes = host->escapes;
-    host->flush(host);
     host->escapes = false;
     size_t before = text->length;
     size_t count = 0;
@@ -82,18 +81,45 @@ static void run_shell(struct d_console *console, char *const *argv)
         TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
 }
 
+struct command {
+    struct host_errand errand; /* first, to be cast from */
+    struct d_console *console;
+    char *const *argv;
+};
+
+static void run_command(struct host_errand *errand)
+{
+    const struct command *command = (const struct command *)errand;
+    run_shell(command->console, command->argv);
+}
+
+/* A command of BEGIN's is there to be traced. JSON has no place in its lines for what it prints. */
+static void put_off(struct d_console *console, char *const *argv)
+{
+    struct host *host = console->host;
+    struct command *command = arena_new(console->arena, struct command);
+    *command = (struct command){{host->json ? 0 : host->out.length, run_command}, console, argv};
+    vec_push(console->arena, &host->errands, &command->errand);
+}
+
 int d_step_system(struct d_console *console, const void *detail, const struct datum *args)
 {
     static const char *const start[] = {"sh", "-c", "the command", "sh"};
-    struct arena arena = {0};
+    struct host *host = console->host;
+    struct arena scratch = {0}, *arena = host->is_beginning ? console->arena : &scratch;
     words argv = {0};
     for (size_t i = 0; i < COUNT_OF(start); i++)
-        vec_push(&arena, &argv, start[i]);
-    const char *command = compose(console, detail, args, &arena, &argv);
+        vec_push(arena, &argv, start[i]);
+    const char *command = compose(console, detail, args, arena, &argv);
     argv.items[2] = command;
-    vec_push(&arena, &argv, NULL);
-    run_shell(console, (char *const *)argv.items);
-    arena_free(&arena);
+    vec_push(arena, &argv, NULL);
+    if (host->is_beginning) {
+        put_off(console, (char *const *)argv.items);
+    } else {
+        host->flush(host);
+        run_shell(console, (char *const *)argv.items);
+    }
+    arena_free(&scratch);
     return 0;
 }
 
@@ -102,6 +128,7 @@ int d_step_reopen(struct d_console *console, const void *detail, const struct da
 {
     const struct d_format *format = detail;
     struct arena arena = {0};
+    console->host->flush(console->host);
     const char *path = compose(console, format, args, &arena, NULL);
     if (console->original_fd < 0)
         console->original_fd = fcntl(console->output_fd, F_DUPFD_CLOEXEC, 0);
