@@ -7,9 +7,9 @@
 #include "probe/user_state.h"
 
 static const struct provider *const providers[] = {
-    &dtrace_provider,     &profile_provider,  &counter_provider,      &syscall_provider,
-    &tracepoint_provider, &function_provider, &raw_function_provider, &stable_providers,
-    &pid_provider,        &perl_provider,     &usdt_provider,
+    &dtrace_provider,     &profile_provider,     &counter_provider,  &syscall_provider,
+    &tracepoint_provider, &trace_event_provider, &function_provider, &raw_function_provider,
+    &stable_providers,    &pid_provider,         &perl_provider,     &usdt_provider,
 };
 
 struct catalogue *catalogue_new(struct arena *arena)
@@ -113,9 +113,6 @@ static void explain_provider(const char *name, struct error *error)
         else
             strbuf_puts(&names, providers[i]->name);
     }
-    if (strcmp(name, "sdt") == 0)
-        error_hint(error, "the kernel's tracepoints are in the provider rawtp, with the arguments "
-                          "that 'sonde list rawtp:::' shows");
     error_hint(error, "there is no provider %s; the providers are %s", name, strbuf_text(&names));
     strbuf_free(&names);
 }

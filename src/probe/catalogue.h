@@ -7,7 +7,7 @@
  *   profile:::tick-N, profile-N      made on demand; N may have a unit
  *   cpc:::EVENT-MODE-COUNT           the same
  *   syscall:vmlinux:NAME:entry, return
- *   rawtp:SUBSYSTEM::NAME            every kernel tracepoint
+ *   rawtp:SUBSYSTEM::NAME            every kernel tracepoint; sdt has them too
  *   fbt:MODULE:FUNCTION:entry, return   and rawfbt
  *   proc:vmlinux::NAME and the like   see probe/stable.h
  *   pidPID:MODULE:FUNCTION:entry, return, OFFSET

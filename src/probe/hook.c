@@ -1,5 +1,6 @@
 #include "probe/hook.h"
 #include "probe/counter.h"
+#include "probe/tracefs.h"
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
@@ -26,6 +27,7 @@ static const struct {
     [HOOK_TICK] = {BPF_PROG_TYPE_PERF_EVENT, 0, "sonde_tick", NULL},
     [HOOK_PROFILE] = {BPF_PROG_TYPE_PERF_EVENT, 0, "sonde_profile", NULL},
     [HOOK_TRACEPOINT] = {BPF_PROG_TYPE_RAW_TRACEPOINT, 0, "sonde_rawtp", NULL},
+    [HOOK_TRACE_EVENT] = {BPF_PROG_TYPE_TRACEPOINT, 0, "sonde_sdt", NULL},
     [HOOK_SYSCALL_ENTRY] = {BPF_PROG_TYPE_TRACING, BPF_TRACE_RAW_TP, "sonde_sys_enter",
                             "btf_trace_sys_enter"},
     [HOOK_SYSCALL_RETURN] = {BPF_PROG_TYPE_TRACING, BPF_TRACE_RAW_TP, "sonde_sys_exit",
@@ -201,6 +203,19 @@ static int link_kprobe(int program, struct hook_site site)
     return hook_link_event(program, &attributes, -1, 0, site.probe->id);
 }
 
+/* The program is the event's, on every CPU, though the perf event is of one. */
+static int link_trace_event(int program, const struct probe *probe)
+{
+    struct strbuf path = {0}, id = {0};
+    strbuf_printf(&path, "events/%s/%s/id", probe->module, probe->name);
+    tracefs_read(strbuf_text(&path), &id);
+    struct perf_event_attr attributes = {.type = PERF_TYPE_TRACEPOINT,
+                                         .config = strtoul(strbuf_text(&id), NULL, 10)};
+    strbuf_free(&path);
+    strbuf_free(&id);
+    return hook_link_event(program, &attributes, -1, 0, probe->id);
+}
+
 int hook_link(int program, struct hook_site site)
 {
     switch (kinds[site.probe->hook].type) {
@@ -208,6 +223,8 @@ int hook_link(int program, struct hook_site site)
         return link_timer(program, site);
     case BPF_PROG_TYPE_KPROBE:
         return link_kprobe(program, site);
+    case BPF_PROG_TYPE_TRACEPOINT:
+        return link_trace_event(program, site.probe);
     case BPF_PROG_TYPE_RAW_TRACEPOINT:
         return close_after(-1, bpf_raw_tracepoint_open(site.probe->symbol, program));
     default:

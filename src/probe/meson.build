@@ -19,6 +19,7 @@ sources += files(
   'syscall.c',
   'syscall_row.c',
   'syscall_table.c',
+  'trace_event.c',
   'tracefs.c',
   'tracepoint.c',
   'type_library.c',

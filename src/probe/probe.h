@@ -16,6 +16,7 @@ enum probe_hook {
     HOOK_TICK,           /* a timer on one CPU; the context is struct pt_regs */
     HOOK_PROFILE,        /* a timer on every CPU; the same */
     HOOK_TRACEPOINT,     /* raw; the context is a word for each argument */
+    HOOK_TRACE_EVENT,    /* a tracepoint; the context is ftrace's record of it */
     HOOK_SYSCALL_ENTRY,  /* tp_btf/sys_enter, which all system calls share */
     HOOK_SYSCALL_RETURN, /* tp_btf/sys_exit */
     HOOK_FENTRY,         /* the context is a word for each argument */
@@ -40,8 +41,17 @@ struct probe_location {
         AT_KERNEL_PC, /* the interrupted instruction if it was the kernel's, else 0 */
         AT_USER_PC,
         AT_SITE, /* value `index` of the site in a user program that fired */
+        /* These are `index` bytes into a trace event's record. */
+        AT_FIELD, /* an integer, whose size is in the high bits of `index` */
+        AT_FIELD_SIGNED,
+        AT_FIELD_ARRAY, /* it reads as its address */
+        AT_FIELD_LINK,  /* 16 bits that say where in the record an array is; the same */
     } place;
     uint32_t index;
+};
+
+enum {
+    PROBE_FIELD_SIZE_SHIFT = 16
 };
 
 struct btf;
@@ -58,7 +68,7 @@ struct probe_arg {
     struct probe_location location;
 };
 
-/* An argument as a stable provider declares it, in D: its type, and what is converted to that. */
+/* An argument in D's terms: its type, and what is converted to that, or "" for its raw word. */
 struct declared_arg {
     const char *type, *value;
 };
@@ -73,7 +83,7 @@ struct probe_signature {
     uint32_t arg_count;
     uint32_t local_count; /* in a user program: how many of the last of them are local variables */
     struct probe_arg result;             /* for a return */
-    const struct declared_arg *declared; /* of a stable provider: one for each of `args` */
+    const struct declared_arg *declared; /* NULL, or one for each of `args` */
 };
 
 enum syscall_abi {

@@ -47,8 +47,8 @@ struct provider {
 };
 
 extern const struct provider dtrace_provider, profile_provider, counter_provider, syscall_provider,
-    tracepoint_provider, function_provider, raw_function_provider, pid_provider, perl_provider,
-    usdt_provider, stable_providers;
+    tracepoint_provider, trace_event_provider, function_provider, raw_function_provider,
+    pid_provider, perl_provider, usdt_provider, stable_providers;
 
 /*
  * The probe of the model's name and symbol, which is made from the model if it is new. The strings

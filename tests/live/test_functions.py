@@ -129,3 +129,16 @@ class ByKprobes(OnEveryHook, Case):
 @needs_kprobes
 class BySingleKprobes(OnEveryHook, Case):
     without = "fentry,batch"
+
+
+@needs_kprobes
+class Raw(Case):
+    def test_rawfbt_fires_beside_fbt_but_not_for_an_empty_provider(self):
+        result = dtrace("""
+            rawfbt::vfs_read:entry, ::vfs_read:entry /pid == $target && arg2 == 5/ {
+                @[probeprov] = count();
+            }
+            rawfbt::do_mkdirat:return /pid == $target/ { @returns[arg0, (int)arg1] = count(); }
+            """, command=CALLS)
+        self.assertClean(result, but="missed")
+        self.assertEqual(result.rows, [["fbt", "100"], ["rawfbt", "100"], ["-1", "-17", "100"]])

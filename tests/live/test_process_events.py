@@ -83,6 +83,15 @@ class Processes(TallyCase):
             "tgkill 0": 1, "12": 1,
         })
 
+    def test_sdt_has_the_fields_of_records(self):
+        seen = self.d_tallies("""
+            sdt:signal::signal_generate /pid == $target && args[0] == SIGUSR1/ {
+                @a[args[2], stringof(args[3]), args[4] == pid] = count();
+            }
+            sdt:::sched_process_exec /ppid == $target/ { @b[stringof(args[0])] = count(); }
+            """, LIVES)
+        self.assertEqual(seen, {"0 lives 1": 1, "-6 lives 1": 1, "-1 lives 1": 1, "/bin/true": 1})
+
     def test_a_command_of_begin_is_traced(self):
         result = dtrace(r"""
             BEGIN { parent = pid; printf("1\n"); system("echo 2; exit 3"); printf("4\n"); }

@@ -41,6 +41,22 @@ static struct operand pc_in(struct selector *s, enum ir_space space)
                    space == IR_KERNEL ? in_kernel : lir_alu(l, in_kernel, BPF_XOR, imm(-1)));
 }
 
+static struct operand field(struct selector *s, struct probe_location location)
+{
+    struct lir *l = s->l;
+    struct operand record = lir_as_number(l, s->context);
+    uint32_t size = location.index >> PROBE_FIELD_SIZE_SHIFT;
+    uint32_t offset = location.index - (size << PROBE_FIELD_SIZE_SHIFT);
+    if (location.place == AT_FIELD_ARRAY)
+        return lir_add(l, record, offset);
+    if (location.place == AT_FIELD_LINK)
+        return lir_alu(l, record, BPF_ADD, runtime_read(l, record, offset, sizeof(uint16_t)));
+    struct operand value = runtime_read(l, record, offset, size), spare = imm(64 - 8L * size);
+    return location.place == AT_FIELD
+               ? value
+               : lir_alu(l, lir_alu(l, value, BPF_LSH, spare), BPF_ARSH, spare);
+}
+
 static struct operand value_at(struct selector *s, struct probe_location location)
 {
     switch (location.place) {
@@ -54,7 +70,7 @@ static struct operand value_at(struct selector *s, struct probe_location locatio
     case AT_USER_PC:
         return pc_in(s, location.place == AT_KERNEL_PC ? IR_KERNEL : IR_USER);
     default:
-        return imm(0);
+        return location.place >= AT_FIELD ? field(s, location) : imm(0);
     }
 }
 

@@ -46,7 +46,7 @@ static const struct d_type *argument_type(struct d_compiler *c, const struct pro
     return d_is_scalar(imported) ? imported : &d_long;
 }
 
-/* NULL unless a stable provider has declared the argument. */
+/* NULL unless the argument's provider speaks in D's terms. */
 static const struct declared_arg *declared(struct d_compiler *c, const struct probe *probe,
                                            uint64_t index)
 {
@@ -54,19 +54,21 @@ static const struct declared_arg *declared(struct d_compiler *c, const struct pr
     return signature->declared && index < signature->arg_count ? &signature->declared[index] : NULL;
 }
 
-static struct d_expr *declared_argument(struct d_checker *k, struct span span,
-                                        const struct declared_arg *argument)
+static struct d_expr *declared_argument(struct d_checker *k, struct span span, uint64_t index)
 {
     struct d_compiler *c = k->c;
-    const struct d_node *cast = d_parse_library_expression(
-        c, arena_printf(c->arena, "(%s)(%s)", argument->type, argument->value));
+    const struct declared_arg *argument = declared(c, k->probe, index);
+    const struct d_node *cast =
+        d_parse_library_expression(c, arena_printf(c->arena, "(%s)(%s)", argument->type,
+                                                   *argument->value ? argument->value : "0"));
     if (d_failed(c))
         return d_constant(k, span, &d_int, 0);
     struct d_checker inner = *k;
     inner.scope = &c->library;
     inner.bindings = NULL;
     inner.use = span;
-    struct d_expr *value = d_check(&inner, cast->a);
+    struct d_expr *value =
+        *argument->value ? d_check(&inner, cast->a) : d_raw_argument(k, span, (int64_t)index);
     if (value->kind == X_TRANSLATE)
         return value;
     vec_each(translator, &c->translators)
@@ -90,7 +92,7 @@ struct d_expr *d_typed_argument(struct d_checker *k, struct span span, uint64_t 
                         probe->module, probe->function, probe->name, (int64_t)index);
     k->instance->typed_arguments |= UINT64_C(1) << index;
     if (declared(k->c, probe, index))
-        return declared_argument(k, span, declared(k->c, probe, index));
+        return declared_argument(k, span, index);
     return d_convert(k, d_raw_argument(k, span, (int64_t)index), type);
 }
 
