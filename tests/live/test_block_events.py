@@ -56,16 +56,15 @@ class Devices(TallyCase):
 
     def test_io(self):
         seen = self.d_tallies("""
-            inline int small = args[0]->b_blkno < 8192 && args[0]->b_blkno;
-            io:::start, io:::done /small/ {
+            io:::start, io:::done /args[0]->b_blkno < 8192/ {
                 @small[probename, args[1]->dev_pathname, args[0]->b_flags & ~B_ASYNC,
                        args[0]->b_blkno] = sum(args[0]->b_bcount);
             }
-            io:::start /!small/ {
+            io:::start /args[0]->b_blkno >= 8192/ {
                 size[args[0]->b_edev, args[0]->b_blkno] = args[0]->b_bcount;
                 @large[probename, args[1]->dev_name, args[1]->dev_major] = sum(args[0]->b_bcount);
             }
-            io:::done /!small/ {
+            io:::done /args[0]->b_blkno >= 8192/ {
                 @large[probename, args[1]->dev_name, args[1]->dev_major] =
                     sum(size[args[0]->b_edev, args[0]->b_blkno] == args[0]->b_bcount
                         ? args[0]->b_bcount : 1);

@@ -69,6 +69,7 @@ class Processes(TallyCase):
                 @ours seen[sprintf("handle %d %d", sig, sig_code)]++
                 if (sig == 10) seen[sa_flags_str(get_sa_flags(ka_addr) & 0x10000000)]++
             }
+            probe signal.syskill { @ours seen["kill " . pid_name] += sig_pid == pid() }
             probe signal.sys_tgkill.return { @ours seen["tgkill " . retstr]++ }
             probe signal.procmask { @ours if (sigset == 1 << 11) seen[sigset_mask_str(sigset)]++ }
             """, LIVES)
@@ -80,7 +81,7 @@ class Processes(TallyCase):
             "SIGUSR1 lives 1": 2, "SIGUSR1 lives 0": 1, "SIGHUP lives 1": 2, "SIGUSR2 lives 1": 1,
             "SIGTERM lives 1": 1,
             "handle 10 0": 1, "handle 10 -6": 1, "handle 10 -1": 1, "handle 15 0": 1, "RESTART": 3,
-            "tgkill 0": 1, "12": 1,
+            "kill lives": 5, "tgkill 0": 1, "12": 1,
         })
 
     def test_sdt_has_the_fields_of_records(self):
@@ -107,7 +108,9 @@ class Processes(TallyCase):
                 @ours if (sig == 1) seen[sig_name . " " . sa_handler_str(sa_handler)]++
             }
             probe signal.checkperm { @ours seen["check"] += sig_pid == pid() }
-            probe signal.check_ignored.return { @ours seen["ignored " . retstr]++ }
+            probe signal.check_ignored.return {
+                @ours if ($p == task_current()) seen["ignored " . retstr]++
+            }
             probe signal.handle.return { @ours seen["handled " . retstr]++ }
             probe kprocess.release { @ours seen["release"] += released_pid != pid() }
             """, LIVES)
@@ -207,7 +210,7 @@ class Faults(TallyCase):
             probe vm.mmap, vm.munmap { @ours if (length == 64 * 4096) seen[name]++ }
             probe vm.brk { @ours seen["brk"] += length }
             probe vm.kmem_cache_alloc {
-                @ours if (bytes_req >= @sizeof("task_struct") && bytes_alloc >= bytes_req && ptr &&
+                @ours if (bytes_req > 1000 && bytes_alloc >= bytes_req && ptr &&
                           isinstr(kernel_string($s->name), "task_struct"))
                     seen[substr(gfp_flag_name, 0, 10)]++
             }
