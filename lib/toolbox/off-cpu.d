@@ -26,5 +26,5 @@ sched:::on-cpu
 END
 {
     normalize(@blocked, 1000);
-    printa("%s%k%k%@12d microseconds\n\n", @blocked);
+    printa("%s%-14k%-14k%@12d microseconds\n\n", @blocked);
 }

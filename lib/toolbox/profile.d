@@ -18,5 +18,5 @@ profile-99
 
 END
 {
-    printa("%s%k%k%@12d samples\n\n", @samples);
+    printa("%s%-14k%-14k%@12d samples\n\n", @samples);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/dtrace_build.h"
 #include "cli/list.h"
 #include "cli/script.h"
 #include "lang/d/d.h"
@@ -30,6 +31,8 @@ static const char USAGE[] =
     "  -Z               allow descriptions that match no probe\n"
     "  -C               run the C preprocessor, with any -D, -U, -I and -H\n"
     "  -L FOLDER        read the D libraries in a folder\n"
+    "  -h               write a C header for the providers that the script declares\n"
+    "  -G               write an object file for them, to link with the objects given as ARGs\n"
     "  -e               stop after compiling\n"
     "  -S               show the compiled code\n"
     "  -V               show the version\n"
@@ -75,6 +78,8 @@ struct dtrace {
     VEC(struct deferred) deferred;
     VEC(struct target *) targets;
     bool lists, is_verbose;
+    int product; /* 'h' or 'G', to build a program with probes instead of tracing */
+    const char *product_path;
     const char *reply; /* what to print instead of running */
 };
 
@@ -94,6 +99,7 @@ static int take_flag(struct dtrace *d, int flag, const char *spelling)
             return d_option_set(&d->arena, &d->options, SHORTHANDS[i].option, optarg, D_AT_START,
                                 &d->error);
     d->lists |= flag == 'l';
+    d->product = flag == 'h' || flag == 'G' ? flag : d->product;
     d->is_verbose |= flag == 'v';
     d->session.compile_only |= flag == 'e';
     d->session.list_code |= flag == 'S';
@@ -112,8 +118,6 @@ static int take_flag(struct dtrace *d, int flag, const char *spelling)
         return error_hint(&d->error, "name the probe with -n provider:module:function:name");
     case '3':
     case 'a':
-    case 'G':
-    case 'h':
         return error_set(&d->error, "sonde does not support %s", flag == '3' ? "-32" : spelling);
     default:
         if (optarg && flag != '6')
@@ -178,6 +182,9 @@ static int add_target(struct dtrace *d, int flag, const char *value)
 
 static int open_output(struct dtrace *d, const char *path)
 {
+    d->product_path = path;
+    if (d->product)
+        return 0;
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (fd < 0)
         return error_errno(&d->error, "cannot write to %s", path);
@@ -208,15 +215,28 @@ static int act_on_flags(struct dtrace *d)
 static int list(struct dtrace *d, struct d_compiler *compiler)
 {
     probe_list probes = {0};
-    if ((d->request.scripts.count ? d_list_probes(compiler, &probes)
-                                  : catalogue_match(d->request.catalogue, (struct probe_pattern){0},
-                                                    &probes, &d->error)) < 0)
+    catalogue_list_each_process(d->request.catalogue);
+    int status =
+        d->request.scripts.count
+            ? d_list_probes(compiler, &probes)
+            : catalogue_match(d->request.catalogue, (struct probe_pattern){0}, &probes, &d->error);
+    if (status < 0 && !(d->error.tag && strcmp(d->error.tag, "D_PDESC_ZERO") == 0))
         return -1;
     dup2(d->request.output_fd, STDOUT_FILENO);
     list_dtrace_heading(stdout);
     vec_each(probe, &probes)
         list_dtrace_row(stdout, d->request.catalogue, *probe, d->is_verbose);
-    return EXIT_SUCCESS;
+    fflush(stdout);
+    return status;
+}
+
+static int build(struct dtrace *d, struct d_compiler *compiler)
+{
+    mark_declarations probes = {0};
+    if (d_read_providers(compiler, &probes) < 0)
+        return -1;
+    return cli_build_for_probes(&d->request, &probes, d->product == 'h', d->product_path,
+                                &d->error);
 }
 
 static int announce_matches(struct dtrace *d)
@@ -294,7 +314,7 @@ static int run(struct dtrace *d, int argc, char **argv)
         return misused(d);
     }
     struct d_compiler *compiler = d_compiler_new(&d->request, &d->error);
-    status = (d->lists ? list : trace)(d, compiler);
+    status = (d->product ? build : d->lists ? list : trace)(d, compiler);
     d_compiler_free(compiler);
     return status < 0 ? cli_fail_tagged(&d->error, d->options.shows_tags) : status;
 }

@@ -36,6 +36,24 @@ void list_dtrace_heading(FILE *out)
     fprintf(out, "%5s %10s %17s %33s %s\n", "ID", "PROVIDER", "MODULE", "FUNCTION", "NAME");
 }
 
+static void add_attributes(struct strbuf *out, const char *title, const char *stability,
+                           const char *class)
+{
+    strbuf_printf(out,
+                  "\n\t%s Attributes\n\t\tIdentifier Names: %s\n\t\tData Semantics:   %s\n"
+                  "\t\tDependency Class: %s\n",
+                  title, stability, stability, class);
+}
+
+/* In DTrace's terms. Only the arguments of a stable provider are the same on every kernel. */
+static void add_stability(struct strbuf *out, const struct probe *probe)
+{
+    bool is_stable = probe->prologue && probe->prologue->is_stable;
+    add_attributes(out, "Probe Description", "Private", "Unknown");
+    add_attributes(out, "Argument", is_stable ? "Evolving" : "Private",
+                   is_stable || probe->hook == HOOK_TRACEPOINT ? "ISA" : "Unknown");
+}
+
 void list_dtrace_row(FILE *out, struct catalogue *catalogue, const struct probe *probe,
                      bool with_types)
 {
@@ -53,6 +71,7 @@ void list_dtrace_row(FILE *out, struct catalogue *catalogue, const struct probe 
         args = results + COUNT_OF(results) - count;
     }
     struct strbuf text = {0};
+    add_stability(&text, probe);
     strbuf_puts(&text, count ? "\n\tArgument Types\n" : "\n\tArgument Types\n\t\tNone\n");
     for (uint32_t i = 0; i < count; i++) {
         strbuf_printf(&text, "\t\targs[%u]: ", i);

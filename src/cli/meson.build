@@ -9,6 +9,7 @@ cli_sources = files(
   'record.c',
   'stats.c',
   'dtrace.c',
+  'dtrace_build.c',
   'main.c',
   'run.c',
   'script.c',

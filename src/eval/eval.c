@@ -170,6 +170,14 @@ static inline bool holds(int64_t *frame, const struct step *step)
     return step->outcomes >> (1 + (a > b) - (a < b)) & 1;
 }
 
+/* The host runs in no traced process, so it can neither write to one nor interrupt it. */
+static bool cannot_touch(struct eval *eval, int64_t *frame, const struct step *step)
+{
+    if (step->insn->op == IR_SIGNAL)
+        eval_put(eval, frame, &step->dst, (struct datum){0});
+    return step->insn->op == IR_WRITE;
+}
+
 static step_runner *const RUNNERS[] = {
     [IR_STOP] = stop,
     [IR_PICK] = eval_pick,
@@ -180,6 +188,8 @@ static step_runner *const RUNNERS[] = {
     [IR_COPY] = eval_copy,
     [IR_READ_INTO] = eval_read_into,
     [IR_READ] = eval_read,
+    [IR_WRITE] = cannot_touch,
+    [IR_SIGNAL] = cannot_touch,
     [IR_CONTEXT] = eval_context,
     [IR_GET] = eval_get,
     [IR_HAS] = eval_has,

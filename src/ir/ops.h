@@ -62,6 +62,10 @@ enum ir_op_flag {
     X(READ, 0)             /* dst = what is at address a of `space`: an integer of `type`, bytes   \
                               to fill dst, or a string (of at most b bytes, unsigned, if b is      \
                               given; stopping there is not a cut); jumps if it cannot be read */   \
+    X(WRITE, 0)            /* what is at user address a = the first args[0] of bytes b; jumps if   \
+                              that cannot be written, as always on the host */                     \
+    X(SIGNAL, 0)           /* sends signal a to the current process before it runs on; dst =       \
+                              whether that could be done, which on the host it cannot */           \
     X(CONTEXT, IR_PURE)    /* dst = `context`, with `number` where it takes one */                 \
     X(LOCATE, IR_PURE)     /* dst = the place (sym/stack.h) of user address a; on the host, a */   \
                                                                                                    \

@@ -58,6 +58,22 @@ struct ir_value stack_address(struct ir_builder *b, enum ir_space space, struct 
     return address;
 }
 
+struct ir_value stack_addresses(struct ir_builder *b, uint32_t count)
+{
+    uint32_t flags = STACK_WITH_ADDRESSES;
+    struct ir_value stack = stack_take(b, IR_USER, stack_type(IR_USER, count, flags), flags);
+    struct ir_value addresses = ir_local(b, IR_BYTES_OF(8 * count));
+    struct ir_value offset = ir_copy_of(b, ir_const(0));
+    lose_if_ticket(b, kind_of_last(b, stack, flags));
+    ir_label again = ir_label_new(b);
+    ir_place(b, again);
+    struct ir_value from = ir_op(b, ir_op(b, offset, IR_ADD, ir_const(8)), IR_MUL, ir_const(2));
+    ir_store(b, IR_U64, addresses, offset, ir_load(b, IR_U64, stack, from));
+    ir_update(b, offset, IR_ADD, ir_const(8));
+    ir_branch(b, offset, IR_LT, ir_const(8L * count), again);
+    return addresses;
+}
+
 struct ir_value stack_place(struct ir_builder *b, enum ir_space space, struct ir_value address)
 {
     if (space == IR_USER)

@@ -25,5 +25,7 @@ struct ir_value stack_take(struct ir_builder *b, enum ir_space space, struct ir_
 struct ir_value stack_depth(struct ir_builder *b, enum ir_space space);
 /* The address in a frame, where 0 is the innermost and 1 its caller; 0 if there is none such. */
 struct ir_value stack_address(struct ir_builder *b, enum ir_space space, struct ir_value frame);
+/* Those of the user stack's first frames, as bytes. */
+struct ir_value stack_addresses(struct ir_builder *b, uint32_t count);
 /* The place (see sym/stack.h) of an address. */
 struct ir_value stack_place(struct ir_builder *b, enum ir_space space, struct ir_value address);

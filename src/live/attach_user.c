@@ -1,6 +1,7 @@
 #include "live/attach_user.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "ebpf/site_row.h"
 #include "live/attach.h"
@@ -65,11 +66,29 @@ static int link_group(const struct linker *linker, const struct user_hook *hooks
     return link_group(linker, hooks + count / 2, count - count / 2);
 }
 
+/* Only these sites get a program that can write to a process, and it can do nothing else. */
+static int link_answer(struct linker linker, const struct user_hook *hook)
+{
+    linker.program = hook_load_answer(hook, linker.batched);
+    if (linker.program < 0) {
+        user_notice("warning: %s:%s:%s:%s will not fire where the program first asks whether it is "
+                    "enabled: this kernel does not let sonde write the answer",
+                    hook->probe->provider, hook->probe->module, hook->probe->function,
+                    hook->probe->name);
+        return 0;
+    }
+    int status = link_group(&linker, hook, 1);
+    close(linker.program);
+    return status;
+}
+
 /* 0 if one batch can hold both. */
 static int compare_groups(const void *left, const void *right)
 {
     const struct user_site *a = &((const struct user_hook *)left)->site;
     const struct user_site *b = &((const struct user_hook *)right)->site;
+    if ((a->kind == SITE_QUESTION) != (b->kind == SITE_QUESTION))
+        return a->kind == SITE_QUESTION ? 1 : -1;
     if (a->file != b->file)
         return a->file->fd - b->file->fd;
     if (a->pid != b->pid)
@@ -97,6 +116,10 @@ int attach_user_sites(const struct user_program *program, fd_list *links, struct
         qsort(hooks.items, hooks.count, sizeof(hooks.items[0]), compare_groups);
     int status = 0;
     for (size_t first = 0, end = 0; first < hooks.count && status == 0; first = end) {
+        if (hooks.items[first].site.kind == SITE_QUESTION) {
+            status = link_answer(linker, &hooks.items[end++]);
+            continue;
+        }
         while (end < hooks.count && compare_groups(&hooks.items[first], &hooks.items[end]) == 0)
             end++;
         status = link_group(&linker, hooks.items + first, end - first);

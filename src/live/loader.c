@@ -79,6 +79,9 @@ static void explain_refusal(struct strbuf *log, bool show, struct error *error)
         error_at(error, span, NULL,
                  "the handlers of this probe are more than the kernel will verify");
         error_hint(error, "split them over several runs, or use shorter strings");
+    } else if (strstr(strbuf_text(log), " bpf_probe_write_user#36\nprocessed")) {
+        error_at(error, span, NULL, "this kernel does not let a handler write to a process");
+        error_hint(error, "that takes CAP_SYS_ADMIN, and a kernel that is not in lockdown");
     } else {
         error_at(error, span, NULL,
                  "the kernel refused the code for this probe; that is a fault in sonde");

@@ -72,7 +72,8 @@ static bool answers_to(size_t index, const char *name)
     if (!providers[index]->claims)
         return pattern_matches(name, providers[index]->name);
     for (size_t i = 0; i < index; i++)
-        if (answers_to(i, name))
+        /* A pattern such as p*123 may mean pid123, and the USDT providers of that process too. */
+        if ((providers[i] != &pid_provider || pattern_is_literal(name)) && answers_to(i, name))
             return false;
     return providers[index]->claims(name);
 }
@@ -131,6 +132,11 @@ void catalogue_explain(struct catalogue *catalogue, struct probe_pattern pattern
     }
     if (!known)
         explain_provider(pattern.provider, error);
+}
+
+void catalogue_list_each_process(struct catalogue *catalogue)
+{
+    catalogue->lists_each_process = true;
 }
 
 const struct probe *catalogue_probe(const struct catalogue *catalogue, uint32_t id)

@@ -55,6 +55,8 @@ void catalogue_explain(struct catalogue *catalogue, struct probe_pattern pattern
                        struct error *error);
 /* Whether this kernel lets its functions be probed at all. */
 bool catalogue_has_functions(struct catalogue *catalogue);
+/* From now on PROVIDER* matches a probe in each process that runs, and not one for them all. */
+void catalogue_list_each_process(struct catalogue *catalogue);
 /* The timer of this hook and interval. */
 const struct probe *catalogue_timer(struct catalogue *catalogue, enum probe_hook hook,
                                     uint64_t interval_ns);

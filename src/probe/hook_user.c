@@ -108,3 +108,20 @@ bool hook_has_user_batch(void)
         close(program);
     return works;
 }
+
+int hook_load_answer(const struct user_hook *hook, bool batched)
+{
+    const struct bpf_insn insns[] = {
+        {BPF_LDX | BPF_MEM | BPF_DW, BPF_REG_1, BPF_REG_1, (int16_t)(8 * hook->site.values[0].base),
+         0},
+        {BPF_ST | BPF_MEM | BPF_W, BPF_REG_10, .off = -8, .imm = 1},
+        {BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_2, BPF_REG_10, 0, 0},
+        {BPF_ALU64 | BPF_ADD, BPF_REG_2, .imm = -8},
+        {BPF_ALU64 | BPF_MOV, BPF_REG_3, .imm = sizeof(int)},
+        {BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_write_user},
+        {BPF_ALU64 | BPF_MOV, BPF_REG_0, .imm = 0},
+        {.code = BPF_JMP | BPF_EXIT},
+    };
+    struct program_image image = {.insns = insns, .insn_count = COUNT_OF(insns)};
+    return hook_load(NULL, hook->probe, batched, &image, NULL);
+}

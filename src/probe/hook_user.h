@@ -14,6 +14,8 @@ struct user_hook {
     uint64_t cookie;
 };
 
+/* The program for a SITE_QUESTION. */
+int hook_load_answer(const struct user_hook *hook, bool batched);
 int hook_link_user(int program, const struct user_hook *hook);
 /* Sites of one file and pid, either all on return or none: it links them all, or none. */
 int hook_link_user_batch(int program, const struct user_hook *hooks, size_t count);

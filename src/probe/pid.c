@@ -2,9 +2,11 @@
  * pidN:MODULE:FUNCTION:entry, return, or the offset of an instruction in hexadecimal. With "-" for
  * the function, the name is an address in the process, which serves where there are no symbols.
  */
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/quantity.h"
 #include "probe/pattern.h"
 #include "probe/user_state.h"
 #include "sym/code.h"
@@ -19,15 +21,25 @@ struct request {
     probe_list *found;
 };
 
-static pid_t pid_of(const char *provider)
+static const char *digits_at_end(const char *provider)
 {
-    return strncmp(provider, "pid", strlen("pid")) == 0 ? user_parse_pid(provider + strlen("pid"))
-                                                        : 0;
+    const char *digits = strchr(provider, '\0');
+    while (digits > provider && isdigit((unsigned char)digits[-1]))
+        digits--;
+    return digits;
 }
 
+static pid_t pid_of(const char *provider)
+{
+    return user_parse_pid(digits_at_end(provider));
+}
+
+/* What comes before the pid may be a pattern. */
 static bool claims(const char *provider)
 {
-    return pid_of(provider);
+    char name[32];
+    snprintf(name, sizeof(name), "pid%s", digits_at_end(provider));
+    return *digits_at_end(provider) && pattern_matches(provider, name);
 }
 
 static struct probe *probe_of(const struct request *r, const struct user_function *function,
@@ -87,10 +99,13 @@ static void match_offsets(const struct request *r, const struct user_function *f
     vec_free(&code);
 }
 
+/* In the program, it may also be the address that was linked for, as objdump shows it. */
 static void match_address(const struct request *r, const struct user_module *module)
 {
     char *end;
-    uint64_t address = strtoull(r->pattern.name, &end, 16) - module->bias;
+    uint64_t address = strtoull(r->pattern.name, &end, 16);
+    if (address >= module->bias || !module->is_program)
+        address -= module->bias;
     if (!*end && elf_file_bytes(module->file, address).size &&
         user_starts_instruction(r->catalogue, module->file, address))
         add_instruction(r, &(struct user_function){*module, "-", .linked = "-"}, r->pattern.name,
@@ -139,6 +154,8 @@ static int match(struct catalogue *catalogue, struct probe_pattern pattern, prob
 {
     module_list modules = {0};
     user_state(catalogue)->refusal.set = false;
+    if (!pid_of(pattern.provider))
+        return 0;
     if (find_modules(catalogue, pattern, &modules, error) < 0)
         return -1;
     vec_each(module, &modules)
@@ -170,10 +187,43 @@ static int await(struct catalogue *catalogue, struct probe_pattern pattern, bool
     return 0;
 }
 
+static bool has_function(struct catalogue *catalogue, const module_list *modules, const char *name)
+{
+    function_list functions = {0};
+    vec_each(module, modules)
+        user_functions_match(catalogue, module, name, &functions);
+    return functions.count;
+}
+
+/* Says which part of the description is at fault, with DTrace's tag for that. */
+static void blame_part(struct catalogue *catalogue, struct probe_pattern pattern,
+                       const module_list *named, struct error *error)
+{
+    bool is_offset = !pattern.name[strspn(pattern.name, "0123456789abcdefABCDEF")];
+    if (strcmp(pattern.function, "-") == 0) {
+        error->tag = is_offset ? "D_PROC_LIB" : "D_PROC_NAME";
+        error_hint(error, "after -, the name is the address of an instruction in the process, "
+                          "in hexadecimal");
+    } else if (!is_offset && pattern_is_literal(pattern.name) &&
+               !is_among(pattern.name, "entry return")) {
+        error->tag = "D_PROC_NAME";
+        error_hint(error, "the name is entry, return, or an offset in hexadecimal");
+    } else if (!has_function(catalogue, named, pattern.function)) {
+        error->tag = "D_PROC_FUNC";
+    } else if (is_offset) {
+        error->tag = "D_PROC_OFF";
+    }
+}
+
 static void explain(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error)
 {
     module_list modules = {0}, named = {0};
     struct error failure = {0};
+    if (!pid_of(pattern.provider)) {
+        error->tag = "D_PROC_BADPID";
+        error_hint(error, "%s is not a process id", digits_at_end(pattern.provider));
+        return;
+    }
     user_explain_refusal(catalogue, error);
     if (find_modules(catalogue, pattern, &modules, &failure) < 0) {
         error_hint(error, "%s", failure.message);
@@ -184,6 +234,8 @@ static void explain(struct catalogue *catalogue, struct probe_pattern pattern, s
             vec_push(catalogue->arena, &named, *module);
     if (!named.count)
         error_hint(error, "the process has not loaded %s; if it will, add -Z", pattern.module);
+    else
+        blame_part(catalogue, pattern, &named, error);
     user_explain_function(&named, pattern.function, error);
 }
 

@@ -22,6 +22,7 @@ struct catalogue {
     struct tracepoint_state *tracepoints;
     struct function_state *functions;
     struct user_state *user;
+    bool lists_each_process;
     struct dict stable_providers; /* by their files' names */
 };
 

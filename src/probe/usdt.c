@@ -40,21 +40,29 @@ static const char *with_dashes(struct arena *arena, const char *name)
     return dashed;
 }
 
+static bool is_in_register(struct location value)
+{
+    return value.form == LOCATION_VALUE && value.base != NO_REGISTER && !value.offset;
+}
+
 static void add_mark(struct catalogue *catalogue, struct probe *probe,
                      const struct user_module *module, const struct mark *mark)
 {
     struct location values[MARK_MAX_ARGUMENTS];
     struct error unreadable = {0};
     uint32_t count = mark_locate(module->file, mark, values, &unreadable);
+    if (mark->is_question && !(count == 1 && is_in_register(values[0])))
+        return;
     user_add_site(
         catalogue, probe,
         (struct user_site){
             .file = module->file,
             .address = mark->address,
             .pid = module->pid,
+            .kind = mark->is_question ? SITE_QUESTION : SITE_EXACT,
             .semaphore = mark->semaphore,
             .values = arena_copy(catalogue->arena, values, count * sizeof(values[0])),
-            .value_count = count,
+            .value_count = mark->is_question ? 0 : count,
             .flaw = unreadable.set ? arena_strdup(catalogue->arena, unreadable.message) : NULL,
         });
 }
@@ -68,7 +76,7 @@ void usdt_match_module(struct catalogue *catalogue, struct probe_pattern pattern
         marks_read(arena, module->file, &marks);
     const char *wanted = marks.count ? with_dashes(arena, pattern.name) : NULL;
     vec_each(mark, &marks) {
-        const char *provider = with_dashes(arena, mark->provider);
+        const char *provider = mark->provider;
         struct probe model = {
             .provider = module->pid ? arena_printf(arena, "%s%d", provider, module->pid) : provider,
             .module = module->file->name,
@@ -76,7 +84,8 @@ void usdt_match_module(struct catalogue *catalogue, struct probe_pattern pattern
             .hook = HOOK_UPROBE,
             .named = true,
         };
-        if (!pattern_matches(with_dashes(arena, pattern.provider), model.provider) ||
+        if (!pattern_matches(with_dashes(arena, pattern.provider),
+                             with_dashes(arena, model.provider)) ||
             !(pattern_matches(wanted, model.name) || pattern_matches(pattern.name, mark->name)))
             continue;
         const struct elf_symbol *function = elf_file_symbol_at(module->file, mark->address);
@@ -85,6 +94,7 @@ void usdt_match_module(struct catalogue *catalogue, struct probe_pattern pattern
             continue;
         struct probe *probe = user_probe(catalogue, model);
         probe->sites->mark = mark;
+        probe->sites->declaration = mark->declaration;
         add_mark(catalogue, probe, module, mark);
         user_found(catalogue, found, probe);
     }
@@ -107,7 +117,8 @@ static int find_modules(struct catalogue *catalogue, const char *provider, modul
                         struct error *error)
 {
     if (is_for_any_process(provider))
-        user_modules_running(catalogue, modules);
+        (catalogue->lists_each_process ? user_modules_of_all : user_modules_running)(catalogue,
+                                                                                     modules);
     for (const char *rest = provider + 1; *rest; rest++) {
         pid_t pid = user_parse_pid(rest);
         bool is_longest = !isdigit((unsigned char)rest[-1]);
@@ -140,6 +151,8 @@ static int await(struct catalogue *catalogue, struct probe_pattern pattern, bool
     bool is_for_any = is_for_any_process(pattern.provider);
     if (find_modules(catalogue, pattern.provider, &modules, error) < 0)
         return -1;
+    if (catalogue->lists_each_process)
+        return 0;
     if (is_for_any ? !is_patient : !modules.count)
         return 0;
     size_t running = modules.count;
@@ -150,6 +163,11 @@ static int await(struct catalogue *catalogue, struct probe_pattern pattern, bool
     struct user_wish wish = {pattern, is_for_any ? 0 : modules.items[0].pid, usdt_match_module,
                              .wants_entries = true,
                              .is_narrow = !is_for_any && pattern_is_literal(pattern.name)};
+    vec_each(probe, found)
+        if ((*probe)->sites && (*probe)->sites->declaration &&
+            strcmp((*probe)->name, with_dashes(catalogue->arena, pattern.name)) == 0 &&
+            pattern_matches(pattern.provider, (*probe)->provider))
+            wish.declaration = (*probe)->sites->declaration;
     user_add_wish(catalogue, wish, &modules, found);
     return 0;
 }

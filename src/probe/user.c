@@ -12,12 +12,6 @@
 #include "sym/mark.h"
 #include "sym/process.h"
 
-#ifdef __x86_64__
-#define OWN_MACHINE EM_X86_64
-#else
-#define OWN_MACHINE EM_AARCH64
-#endif
-
 enum {
     MAX_READINGS = 4
 };
@@ -40,7 +34,7 @@ void user_state_free(struct user_state *state)
 
 static int check_machine(const struct elf_file *file, struct error *error)
 {
-    if (file->header.e_machine == OWN_MACHINE && file->header.e_ident[EI_CLASS] == ELFCLASS64)
+    if (file->header.e_machine == ELF_OWN_MACHINE && file->header.e_ident[EI_CLASS] == ELFCLASS64)
         return 0;
     return error_set(error, "%s is not 64-bit code for this machine, and cannot be probed",
                      file->path);
@@ -198,26 +192,35 @@ int user_modules_of(struct catalogue *catalogue, pid_t pid, bool with_libraries,
     return add_mapped(catalogue, pid, modules, error);
 }
 
-static void find_running(struct catalogue *catalogue, module_list *all)
+void user_modules_of_all(struct catalogue *catalogue, module_list *modules)
 {
     /* Each file stays open, and a desktop has thousands mapped. */
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
     DIR *processes = opendir("/proc");
-    module_list modules = {0};
+    module_list own = {0};
     for (struct dirent *entry; processes && (entry = readdir(processes));) {
         pid_t pid = user_parse_pid(entry->d_name);
-        modules.count = 0;
+        own.count = 0;
         if (pid)
-            user_modules_of(catalogue, pid, true, &modules, &(struct error){0});
-        vec_each(module, &modules)
-            if (!has_module(all, module->file, 0))
-                vec_push(catalogue->arena, all,
-                         (struct user_module){module->file, .is_program = module->is_program});
+            user_modules_of(catalogue, pid, true, &own, &(struct error){0});
+        vec_each(module, &own)
+            vec_push(catalogue->arena, modules, *module);
     }
     if (processes)
         closedir(processes);
+}
+
+static void find_running(struct catalogue *catalogue, module_list *all)
+{
+    module_list *modules = &user_state(catalogue)->everywhere;
+    modules->count = 0;
+    user_modules_of_all(catalogue, modules);
+    vec_each(module, modules)
+        if (!has_module(all, module->file, 0))
+            vec_push(catalogue->arena, all,
+                     (struct user_module){module->file, .is_program = module->is_program});
 }
 
 void user_modules_running(struct catalogue *catalogue, module_list *modules)
@@ -272,6 +275,19 @@ bool user_module_matches(const struct user_module *module, const char *pattern)
     return false;
 }
 
+/* D's own `string` stands for the address of one. */
+static const struct declared_arg *declared_by(struct arena *arena,
+                                              const struct mark_declaration *declaration)
+{
+    struct declared_arg *args = arena_array(arena, struct declared_arg, declaration->arg_count);
+    for (unsigned i = 0; i < declaration->arg_count; i++) {
+        const char *type = declaration->args[i].type;
+        args[i] = (struct declared_arg){
+            type, arena_printf(arena, strcmp(type, "string") ? "arg%u" : "copyinstr(arg%u)", i)};
+    }
+    return args;
+}
+
 static void describe(struct catalogue *catalogue, const struct probe_entry *entry,
                      struct probe_signature *signature)
 {
@@ -286,6 +302,11 @@ static void describe(struct catalogue *catalogue, const struct probe_entry *entr
     vec_each(site, &entry->probe.sites->list)
         if (site->value_count > signature->arg_count)
             signature->arg_count = site->value_count;
+    const struct mark_declaration *declaration = entry->probe.sites->declaration;
+    if (declaration) {
+        signature->arg_count = declaration->arg_count;
+        signature->declared = declared_by(catalogue->arena, declaration);
+    }
     struct probe_arg *args = arena_array(catalogue->arena, struct probe_arg, signature->arg_count);
     for (uint32_t i = 0; i < signature->arg_count; i++)
         args[i].location = (struct probe_location){AT_SITE, i};

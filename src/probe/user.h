@@ -17,6 +17,7 @@ enum user_site_kind {
     SITE_ENTRY,     /* at the start of a function, from where it may move to a cheaper place */
     SITE_EARLY,     /* the same, but anywhere before its first branch will do */
     SITE_ON_RETURN, /* the return address is on top of the stack; it fires when that is used */
+    SITE_QUESTION,  /* it does not fire, but sets the int that its one value points to */
     SITE_REFUSED, /* a wildcard has matched what cannot be probed; `flaw` is the warning to give */
 };
 
@@ -34,9 +35,10 @@ struct user_site {
 
 struct user_sites {
     VEC(struct user_site) list;
-    bool may_grow;              /* while the script runs: see user_late.h */
-    const struct mark *mark;    /* for a USDT probe: one of its notes */
-    struct source_point *point; /* for one of source_point.h */
+    bool may_grow;                              /* while the script runs: see user_late.h */
+    const struct mark *mark;                    /* for a USDT probe: one of its notes */
+    const struct mark_declaration *declaration; /* of that probe, or of what a spare waits for */
+    struct source_point *point;                 /* for one of source_point.h */
 
     /* Set by opt/: what the probe's handler reads. */
     uint64_t needed_values; /* user_value_bit of each */
@@ -46,6 +48,15 @@ struct user_sites {
     /* Set by live/: how many sites it has attached. */
     size_t linked;
 };
+
+/* Whether a USDT probe is one for every process, whose provider's name then has no pid. */
+static inline bool user_is_for_any_process(const struct probe *probe)
+{
+    const struct user_sites *sites = probe->sites;
+    if (probe->hook != HOOK_UPROBE || !sites)
+        return false;
+    return sites->list.count ? !sites->list.items[0].pid : strchr(probe->provider, '\0')[-1] == '*';
+}
 
 /* The last bit stands for all values from there on. */
 static inline uint64_t user_value_bit(uint32_t index)
@@ -70,6 +81,8 @@ typedef VEC(struct user_module) module_list;
  */
 int user_modules_of(struct catalogue *catalogue, pid_t pid, bool with_libraries,
                     module_list *modules, struct error *error);
+/* The same for every process that can be looked at. */
+void user_modules_of_all(struct catalogue *catalogue, module_list *modules);
 /* Adds each file that any process has mapped, once, with no pid. */
 void user_modules_running(struct catalogue *catalogue, module_list *modules);
 /* Adds the installed files of the runtimes whose provider matches, if they are not in the list. */

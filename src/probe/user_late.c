@@ -41,6 +41,7 @@ static void add_spares(struct catalogue *catalogue, struct await *await, const c
                                       .hook = are_returns ? HOOK_URETPROBE : HOOK_UPROBE,
                                   });
         spare->sites->may_grow = true;
+        spare->sites->declaration = await->wish.declaration;
         vec_push(catalogue->arena, &await->spares[are_returns], spare);
     }
 }

@@ -215,7 +215,7 @@ static bool find_cheaper_place(struct catalogue *catalogue, const struct user_si
 static void consider(struct mover *m, const struct user_sites *needs, struct user_site *site)
 {
     struct move move = {site, *site};
-    if (site->kind == SITE_REFUSED)
+    if (site->kind == SITE_REFUSED || site->kind == SITE_QUESTION)
         return;
     if (find_cheaper_place(m->catalogue, needs, &move.moved))
         vec_push(&m->scratch, &m->moves, move);

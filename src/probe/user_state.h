@@ -22,7 +22,7 @@ struct user_state {
     struct dict targets;   /* for each segment, a bit for each byte that may be jumped to */
     VEC(struct known_source) sources;
     struct dict perls; /* for each file and process, the probes derived for it */
-    module_list running;
+    module_list everywhere, running;
     bool knows_running;
     struct error refusal;
 
@@ -40,7 +40,8 @@ struct user_wish {
     void (*match)(struct catalogue *catalogue, struct probe_pattern pattern,
                   const struct user_module *module, probe_list *found);
     bool wants_entries, wants_returns;
-    bool is_narrow; /* it finds no more than a few probes in a file */
+    bool is_narrow;                             /* it finds no more than a few probes in a file */
+    const struct mark_declaration *declaration; /* if it names one USDT probe, and that is known */
 };
 
 struct user_state *user_state(struct catalogue *catalogue);

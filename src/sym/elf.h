@@ -13,6 +13,12 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+#ifdef __x86_64__
+#define ELF_OWN_MACHINE EM_X86_64
+#else
+#define ELF_OWN_MACHINE EM_AARCH64
+#endif
+
 struct elf_symbol {
     const char *name; /* as linked: mangled, but without a version */
     uint64_t address, size;

@@ -1,52 +1,9 @@
+/* Where the arguments of a USDT probe are, from the assembler's operands in its note. */
 #include "sym/mark.h"
 
 #include <ctype.h>
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.$"
-
-enum {
-    NT_STAPSDT = 3
-};
-
-/* The start of a note. Three strings follow. */
-struct note_addresses {
-    uint64_t site, base, semaphore;
-};
-
-static const char *take_string(struct bytes *rest)
-{
-    const uint8_t *start = rest->data, *end = memchr(start, 0, rest->size);
-    if (!end)
-        return NULL;
-    *rest = (struct bytes){end + 1, rest->size - (end + 1 - start)};
-    return (const char *)start;
-}
-
-void marks_read(struct arena *arena, const struct elf_file *file, mark_list *marks)
-{
-    for (struct elf_note note = {.owner = "stapsdt", .type = NT_STAPSDT};
-         elf_file_next_note(file, &note);) {
-        struct note_addresses linked;
-        GElf_Shdr base;
-        if (note.contents.size < sizeof(linked))
-            continue;
-        memcpy(&linked, note.contents.data, sizeof(linked));
-        /* prelink moves a file's sections, and leaves its notes as they were. */
-        uint64_t shift = linked.base && elf_file_section(file, ".stapsdt.base", &base)
-                             ? base.sh_addr - linked.base
-                             : 0;
-        struct bytes rest = {note.contents.data + sizeof(linked),
-                             note.contents.size - sizeof(linked)};
-        struct mark mark = {.provider = take_string(&rest), .address = linked.site + shift};
-        mark.name = take_string(&rest);
-        mark.arguments = take_string(&rest);
-        if (linked.semaphore)
-            elf_file_offset_of(file, linked.semaphore + shift, &mark.semaphore);
-        /* The linker leaves the notes of the code that it drops. */
-        if (mark.arguments && linked.site && elf_file_bytes(file, mark.address).size)
-            vec_push(arena, marks, mark);
-    }
-}
 
 struct operand {
     struct elf_file *file;
@@ -178,11 +135,24 @@ static size_t operand_length(const char *text)
     return length + (text[length] == ']');
 }
 
-uint32_t mark_locate(struct elf_file *file, const struct mark *mark,
-                     struct location locations[MARK_MAX_ARGUMENTS], struct error *error)
+static const char *operands_of(const struct mark *mark)
+{
+    return strcmp(mark->arguments, ":") == 0 ? "" : mark->arguments;
+}
+
+uint32_t mark_passed_count(const struct mark *mark)
 {
     uint32_t count = 0;
-    const char *next = strcmp(mark->arguments, ":") == 0 ? "" : mark->arguments;
+    for (const char *next = operands_of(mark); *(next += strspn(next, " ")); count++)
+        next += operand_length(next);
+    return count;
+}
+
+static uint32_t locate_passed(struct elf_file *file, const struct mark *mark,
+                              struct location locations[MARK_MAX_ARGUMENTS], struct error *error)
+{
+    uint32_t count = 0;
+    const char *next = operands_of(mark);
     for (; *(next += strspn(next, " ")) && count < MARK_MAX_ARGUMENTS; count++) {
         struct operand operand = {.file = file, .next = next};
         size_t length = operand_length(next);
@@ -195,4 +165,16 @@ uint32_t mark_locate(struct elf_file *file, const struct mark *mark,
         next += length;
     }
     return count;
+}
+
+uint32_t mark_locate(struct elf_file *file, const struct mark *mark,
+                     struct location locations[MARK_MAX_ARGUMENTS], struct error *error)
+{
+    if (!mark->declaration || mark->is_question)
+        return locate_passed(file, mark, locations, error);
+    struct location passed[MARK_MAX_ARGUMENTS] = {0};
+    locate_passed(file, mark, passed, error);
+    for (uint32_t i = 0; i < mark->declaration->arg_count; i++)
+        locations[i] = passed[mark->declaration->args[i].source];
+    return mark->declaration->arg_count;
 }

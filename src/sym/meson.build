@@ -13,6 +13,8 @@ sources += files(
   'location.c',
   'maps.c',
   'mark.c',
+  'mark_notes.c',
+  'mark_object.c',
   'process.c',
   'symbolizer.c',
   'unwind.c',

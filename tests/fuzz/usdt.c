@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!file)
         file = elf_file_open("", "/proc/self/exe", &error);
     char *arguments = strndup((const char *)data, size);
-    if (mark_locate(file, &(struct mark){"p", "n", arguments, 0, 0}, locations, &error) >
+    if (mark_locate(file, &(struct mark){"p", "n", .arguments = arguments}, locations, &error) >
         MARK_MAX_ARGUMENTS)
         abort();
     free(arguments);

@@ -238,11 +238,22 @@ class Symbols(Case):
 
     def test_a_stack_is_a_value(self):
         result = dtrace(AT_GETPPID + r"""{ self->stack = ustack(3); printf("%A\n", ucaller); }
-            syscall::getppid:return /pid == $target/ { printf("<%k>", self->stack); }""",
-                        "-x", "stackindent=1", command=workload("chains", "plain", 1))
+            syscall::getppid:return /pid == $target/ { printf("<%-1k>", self->stack); }""",
+                        command=workload("chains", "plain", 1))
         self.assertClean(result)
         self.assertRegex(result.out,
                          r"\A(chains`c\+\w+)\n<\n libc.so.6`getppid\S+\n \1\n chains`b\+\w+\n>\n\Z")
+
+    def test_a_stack_has_members(self):
+        result = dtrace(AT_GETPPID + r"""{
+            printf("%d %d %d %d\n", ustack(3).depth, ustack(3).is_user, ustack(3).pid == pid,
+                   ustack(3).addrs[1] == ucaller);
+            printf("%d %d %d\n", stack(1).depth, stack(1).is_user, stack(2).addrs[1] == caller);
+            this->stack = ustack(4);
+            this->stack.depth -= 2;
+            printf("%k", this->stack); }""", command=workload("chains", "plain", 1))
+        self.assertClean(result)
+        self.assertRegex(result.out, r"\A3 1 1 1\n1 0 1\n\nlibc\S+getppid\S+\nchains`c\+\w+\n\n\Z")
 
     def test_systemtap_names_addresses_and_a_backtrace_whose_process_is_gone(self):
         result = stap("global seen " + IN_STAP + """

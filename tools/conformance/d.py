@@ -41,6 +41,9 @@ REASONS = {
     r"empty D program": r"is empty",
     r"no probes matched": r"no probes matched",
     r"may not be referenced as scalar": r"must be followed by arguments",
+    r"requires modifiable lvalue": r"can only be read",
+    r"is out of range for": r"has no args",
+    r"Data record has incorrect size": r"incorrect size",
     r"larger than scratchsize": r"more than the scratch memory",
 }
 WRONG_REASONS = r"does not support|fault in sonde|verifier|not a flag|not permitted|no function"

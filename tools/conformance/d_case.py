@@ -70,7 +70,7 @@ def start_trigger(case: Case, stack: contextlib.ExitStack) -> Optional[int]:
     if not case.trigger or timing == "synchro":
         return None
     delay = {"before": "", "after": "sleep 1;"}.get(timing, f"sleep {timing};")
-    command = ["bash", "-c", f"{delay} exec {case.trigger}"] if delay else case.trigger.split()
+    command = ["sh", "-c", f"{delay} exec {case.trigger}"] if delay else case.trigger.split()
     quiet = subprocess.DEVNULL
     return stack.enter_context(started(case, command, stdout=quiet, stderr=quiet)).pid
 
@@ -79,6 +79,7 @@ def environment_of(case: Case, flags: Sequence[str], folder: str) -> dict[str, s
     tools = {tool.upper(): tool for tool in ("nm", "objcopy", "objdump", "readelf")}
     return {
         **tools, "CC": "gcc", "test_libdir": "installed", **os.environ,
+        "test_cppflags": f"-I{case.suite.root}/include",
         "_DTRACE_TESTING": "t", "LC_COLLATE": "C", "LANGUAGE": "C",
         "dt_flags": " ".join(flags), "dtrace": str(case.suite.dtrace), "tmpdir": folder,
         "_test": str(case.test), "tst": str(case.test.with_suffix("")),

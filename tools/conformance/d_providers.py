@@ -33,6 +33,10 @@ def staged_suite() -> Path:
                 common.use_libraries(program, "sid", "libc6")
         copy.chmod(0o755)
         copy.rename(stage)
+    # The tests' C programs are written for Oracle's <sys/sdt.h>.
+    if not (stage / "include").exists():
+        library = common.debian_package("libdtrace2")
+        (stage / "include").symlink_to(next(library.glob("usr/lib/*/dtrace/include")))
     return stage
 
 

@@ -395,3 +395,22 @@ void select_read(struct selector *s, const struct ir_insn *insn)
         set_number(s, insn->dst, type.is_signed ? lir_extend(l, value, type.size, true) : value);
     }
 }
+
+void select_write(struct selector *s, const struct ir_insn *insn)
+{
+    struct lir *l = s->l;
+    struct operand length =
+        lir_bound(l, number_of(s, insn->args[0]), type_of(s, insn->b).size, s->target_label);
+    lir_label nothing = lir_if(l, length, IR_UGT, imm(0));
+    struct operand status = lir_helper(l, probe_write_user, number_of(s, insn->a),
+                                       lir_pointer(l, address_of(s, insn->b)), length);
+    lir_branch(l, status, IR_NE, imm(0), s->target_label);
+    lir_place(l, nothing);
+}
+
+void select_signal(struct selector *s, const struct ir_insn *insn)
+{
+    struct operand status = lir_helper(s->l, send_signal, number_of(s, insn->a));
+    /* It is 0 or negative. */
+    set_number(s, insn->dst, lir_add(s->l, lir_alu(s->l, status, BPF_ARSH, imm(63)), 1));
+}

@@ -80,7 +80,8 @@ static void select_work(struct selector *s, const struct ir_insn *insn)
         [IR_PICK] = select_pick,       [IR_LENGTH] = select_length,  [IR_JOIN] = select_join,
         [IR_SLICE] = select_slice,     [IR_LOAD] = select_access,    [IR_STORE] = select_access,
         [IR_COPY] = select_copy,       [IR_READ_INTO] = select_copy, [IR_READ] = select_read,
-        [IR_CONTEXT] = select_context, [IR_LOCATE] = select_locate,
+        [IR_CONTEXT] = select_context, [IR_LOCATE] = select_locate,  [IR_WRITE] = select_write,
+        [IR_SIGNAL] = select_signal,
     };
     if (insn->op < COUNT_OF(SELECTORS) && SELECTORS[insn->op])
         SELECTORS[insn->op](s, insn);

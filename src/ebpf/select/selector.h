@@ -78,6 +78,8 @@ void select_join(struct selector *s, const struct ir_insn *insn);
 void select_slice(struct selector *s, const struct ir_insn *insn);
 void select_access(struct selector *s, const struct ir_insn *insn);
 void select_copy(struct selector *s, const struct ir_insn *insn);
+void select_write(struct selector *s, const struct ir_insn *insn);
+void select_signal(struct selector *s, const struct ir_insn *insn);
 void select_read(struct selector *s, const struct ir_insn *insn);
 
 /* context.c */

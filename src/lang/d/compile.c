@@ -56,6 +56,7 @@ static int parse_and_match(struct d_compiler *c)
 
 int d_list_probes(struct d_compiler *c, probe_list *probes)
 {
+    c->only_lists = true;
     if (parse_and_match(c) < 0)
         return -1;
     vec_each(clause, &c->clauses)

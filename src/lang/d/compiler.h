@@ -43,6 +43,7 @@ struct d_compiler {
     VEC(struct d_translator *) translators;
     VEC(struct d_variable *) variables;
     d_aggregations aggregations;
+    bool only_lists;
     bool sets_options; /* some clause calls setopt() */
     bool learnt;       /* checking found out more about a variable, so it must go round again */
     VEC(struct d_path_call) path_calls;

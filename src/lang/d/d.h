@@ -16,6 +16,7 @@
 #include "lang/d/options.h"
 #include "probe/catalogue.h"
 #include "probe/retarget.h"
+#include "sym/mark.h"
 
 enum d_field {
     D_PROVIDER,
@@ -53,4 +54,6 @@ void d_compiler_free(struct d_compiler *c);
 
 /* Only parses the scripts and adds the probes that they name to `probes`. */
 int d_list_probes(struct d_compiler *c, probe_list *probes);
+/* Only reads the `provider` blocks of the scripts, and adds the probes that they declare. */
+int d_read_providers(struct d_compiler *c, mark_declarations *probes);
 struct ir_program *d_compile(struct d_compiler *c);

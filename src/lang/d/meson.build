@@ -61,6 +61,7 @@ sources += files(
   'parse/macro.c',
   'parse/parser.c',
   'parse/program.c',
+  'parse/provider.c',
   'parse/specifier.c',
 )
 

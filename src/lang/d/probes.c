@@ -92,9 +92,11 @@ static int match(struct d_compiler *c, struct d_clause *clause, const struct d_n
     if (found->count > before || c->options->allows_unmatched)
         return catalogue_await(c->request->catalogue, pattern, c->options->allows_unmatched, found,
                                c->error);
+    /* Scripts that wait for a probe to come or go look for DTrace's words. */
     d_fail(c, description->span, "D_PDESC_ZERO",
-           "probe description %s:%s:%s:%s does not match any probes", pattern.provider,
-           pattern.module, pattern.function, pattern.name);
+           c->only_lists ? "failed to match %s:%s:%s:%s: No probe matches description"
+                         : "probe description %s:%s:%s:%s does not match any probes",
+           pattern.provider, pattern.module, pattern.function, pattern.name);
     d_explain_foreign(pattern, c->error);
     explain_missing_name(c, description->text, last);
     catalogue_explain(c->request->catalogue, pattern, c->error);

@@ -21,6 +21,7 @@ foreach name, flags : variants
 endforeach
 
 shared_module('plugin', 'plugin.c', override_options: plain)
+executable('dtrace_notes', 'dtrace_notes.c', override_options: plain)
 executable('fickle', 'fickle.c', override_options: plain)
 executable('marks', 'marks.c', override_options: plain)
 executable('many', 'many.c', c_args: '-O0', override_options: plain)

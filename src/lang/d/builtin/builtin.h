@@ -65,6 +65,10 @@ static inline struct ir_value d_argument_or(const struct d_expr *call, const str
     return index < call->list.count ? args[index] : otherwise;
 }
 
+/* stacks.c: depth, addrs and the like. NULL if the stack has no such member. */
+struct d_expr *d_stack_member(struct d_checker *k, struct span span, struct d_expr *stack,
+                              const char *name);
+
 /* format.c */
 
 /* Takes the format from the front of the call's arguments. NULL if it is not a valid one. */

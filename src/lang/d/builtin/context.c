@@ -1,5 +1,6 @@
 /* The variables that describe a firing: its probe, its thread and its time. */
 #include "base/clock.h"
+#include "ir/routines.h"
 #include "lang/d/builtin/builtin.h"
 #include "lang/d/foreign.h"
 #include "probe/user_late.h"
@@ -73,8 +74,8 @@ static const struct ir_table *names_table(struct d_unit *unit, enum d_field fiel
     return unit->names[field] = table;
 }
 
-static struct ir_value lower_name(struct d_lowering *l, const struct d_expr *call,
-                                  const struct ir_value *args)
+static struct ir_value listed_name(struct d_lowering *l, const struct d_expr *call,
+                                   const struct ir_value *args)
 {
     enum d_field field = call->builtin->detail;
     const char *first = probe_name_part(l->probe, field);
@@ -83,6 +84,17 @@ static struct ir_value lower_name(struct d_lowering *l, const struct d_expr *cal
             return d_fit_string(
                 l, ir_pick(&l->b, names_table(l->unit, field), lower_id(l, call, args)));
     return d_fit_string(l, ir_text(first));
+}
+
+/* To a script, a provider in every process is one in each. */
+static struct ir_value lower_name(struct d_lowering *l, const struct d_expr *call,
+                                  const struct ir_value *args)
+{
+    struct ir_value name = listed_name(l, call, args);
+    if (call->builtin->detail != D_PROVIDER || !user_is_for_any_process(l->probe))
+        return name;
+    struct ir_value pid = ir_context(&l->b, IR_CTX_PID, 0);
+    return d_fit_string(l, ir_join(&l->b, name, ir_call_routine(&l->b, IR_DECIMAL, &pid)));
 }
 
 static struct ir_value lower_errno(struct d_lowering *l, const struct d_expr *call,

@@ -31,11 +31,20 @@ static struct ir_value lower_setopt(struct d_lowering *l, const struct d_expr *c
     return IR_NO_VALUE;
 }
 
+/* A signal that the handler cannot send at once, the host sends when it reads the record. */
 static struct ir_value lower_signal(struct d_lowering *l, const struct d_expr *call,
                                     const struct ir_value *args)
 {
-    struct ir_value values[] = {ir_context(&l->b, IR_CTX_PID, 0),
-                                d_argument_or(call, args, 0, ir_const(SIGSTOP))};
+    struct ir_builder *b = &l->b;
+    struct ir_value signal = d_argument_or(call, args, 0, ir_const(SIGSTOP));
+    struct ir_value process = ir_copy_of(b, ir_context(b, IR_CTX_PID, 0));
+    /* Process 0 is the idle task, or one outside of sonde's namespace. */
+    ir_label done = ir_if(b, process, IR_NE, ir_const(0));
+    ir_branch(b, ir_compute(b, IR_I64, (struct ir_insn){IR_SIGNAL, .a = signal}), IR_EQ,
+              ir_const(0), done);
+    ir_move(b, process, ir_const(0));
+    ir_place(b, done);
+    struct ir_value values[] = {process, signal};
     d_record_step(l, d_step_signal, NULL, values, COUNT_OF(values));
     return IR_NO_VALUE;
 }
@@ -100,8 +109,13 @@ const struct d_builtin d_control_actions[] = {
      .deeds = D_RECORDS,
      .check = check_setopt,
      .lower = lower_setopt},
-    {"raise", D_CALLED, &d_void, {D_NUMBER}, .deeds = D_DESTROYS, .lower = lower_signal},
-    {"stop", D_CALLED, &d_void, .deeds = D_DESTROYS, .lower = lower_signal},
+    {"raise",
+     D_CALLED,
+     &d_void,
+     {D_NUMBER},
+     .deeds = D_RECORDS | D_DESTROYS,
+     .lower = lower_signal},
+    {"stop", D_CALLED, &d_void, .deeds = D_RECORDS | D_DESTROYS, .lower = lower_signal},
     {"__illegal", D_CALLED, D_A_STRING, {D_NUMBER}, .lower = lower_illegal},
     {"breakpoint", D_CALLED, &d_void, .deeds = D_DESTROYS},
     {"chill", D_CALLED, &d_void, {D_NUMBER}, .deeds = D_DESTROYS, .lower = lower_chill},

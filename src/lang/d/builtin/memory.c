@@ -1,4 +1,4 @@
-/* Scratch memory, and copying from the traced process. */
+/* Scratch memory, and copying from and to the traced process. */
 #include "lang/d/builtin/builtin.h"
 #include "lang/d/foreign.h"
 
@@ -112,6 +112,43 @@ static struct ir_value lower_bcopy(struct d_lowering *l, const struct d_expr *ca
     return IR_NO_VALUE;
 }
 
+static void copy_to_user(struct d_lowering *l, struct ir_value address, struct ir_value bytes,
+                         struct ir_value count)
+{
+    ir_add(&l->b, (struct ir_insn){IR_WRITE, d_fault(l, D_FAULT_ADDRESS, address, NULL),
+                                   .a = address, .b = bytes, .args = &count, .arg_count = 1});
+}
+
+static struct ir_value lower_copyout(struct d_lowering *l, const struct d_expr *call,
+                                     const struct ir_value *args)
+{
+    uint64_t most = d_scratch_limit(l->c->options);
+    uint64_t room = args[2].form == IR_CONST ? (uint64_t)args[2].constant : UNKNOWN_SIZE_BYTES;
+    room = room && room <= most ? room : UNKNOWN_SIZE_BYTES;
+    struct ir_value bytes = ir_local(&l->b, IR_BYTES_OF(room));
+    ir_branch(&l->b, args[2], IR_UGT, ir_const((int64_t)room),
+              d_fault(l, D_FAULT_SIZE, args[2], NULL));
+    d_read_bytes(l, bytes, ir_const(0), args[0], call->list.items[0]->may, args[2]);
+    copy_to_user(l, args[1], bytes, args[2]);
+    return IR_NO_VALUE;
+}
+
+/* With its NUL, if the size has room for that. */
+static struct ir_value lower_copyoutstr(struct d_lowering *l, const struct d_expr *call,
+                                        const struct ir_value *args)
+{
+    struct ir_builder *b = &l->b;
+    struct ir_value bytes = ir_local(b, IR_BYTES_OF(ir_type_of(b->function, args[0]).size));
+    struct ir_value count = ir_op(b, ir_length(b, args[0]), IR_ADD, ir_const(1));
+    (void)call;
+    ir_label fits = ir_if(b, count, IR_UGT, args[2]);
+    ir_move(b, count, args[2]);
+    ir_place(b, fits);
+    d_copy(l, bytes, ir_const(0), args[0], ir_const(0), count);
+    copy_to_user(l, args[1], bytes, count);
+    return IR_NO_VALUE;
+}
+
 /* Some strings that follow each other in the traced process, with spaces between them. */
 static struct ir_value lower_words(struct d_lowering *l, const struct d_expr *call,
                                    const struct ir_value *args)
@@ -175,7 +212,17 @@ const struct d_builtin d_memory_builtins[] = {
      {D_ADDRESS, D_NUMBER},
      .may = D_MAY_BE_TRACED,
      .lower = lower_words},
-    {"copyout", D_CALLED, &d_void, {D_SOURCE, D_ADDRESS, D_NUMBER}, .deeds = D_DESTROYS},
-    {"copyoutstr", D_CALLED, &d_void, {D_TEXT, D_ADDRESS, D_NUMBER}, .deeds = D_DESTROYS},
+    {"copyout",
+     D_CALLED,
+     &d_void,
+     {D_SOURCE, D_ADDRESS, D_NUMBER},
+     .deeds = D_DESTROYS,
+     .lower = lower_copyout},
+    {"copyoutstr",
+     D_CALLED,
+     &d_void,
+     {D_TEXT, D_ADDRESS, D_NUMBER},
+     .deeds = D_DESTROYS,
+     .lower = lower_copyoutstr},
     {0},
 };

@@ -1,6 +1,7 @@
 /* Stacks, and addresses that are shown by name. Each row's detail is its address space. */
 #include "lang/stacks.h"
 
+#include "base/quantity.h"
 #include "lang/d/builtin/builtin.h"
 #include "lang/d/output/stack.h"
 
@@ -69,6 +70,74 @@ static struct ir_value lower_caller(struct d_lowering *l, const struct d_expr *c
 {
     (void)args;
     return stack_address(&l->b, call->builtin->detail, ir_const(1));
+}
+
+static struct ir_value lower_depth_within(struct d_lowering *l, const struct d_expr *call,
+                                          const struct ir_value *args)
+{
+    struct ir_value depth = stack_depth(&l->b, IR_USER);
+    (void)call;
+    ir_label is_within = ir_if(&l->b, depth, IR_GT, args[0]);
+    ir_move(&l->b, depth, args[0]);
+    ir_place(&l->b, is_within);
+    return depth;
+}
+
+static struct ir_value lower_addresses(struct d_lowering *l, const struct d_expr *call,
+                                       const struct ir_value *args)
+{
+    (void)args;
+    return stack_addresses(&l->b, call->type->count);
+}
+
+static struct d_expr *call_of(struct d_checker *k, struct span span,
+                              const struct d_builtin *builtin, const struct d_type *type,
+                              int64_t argument)
+{
+    struct d_expr call = {X_CALL, .type = type, .span = span, .builtin = builtin};
+    vec_push(k->c->arena, &call.list, d_constant(k, span, &d_long, argument));
+    return d_expr_new(k, call);
+}
+
+/* A user stack keeps places, which outlast the process. The rest is known only as it is taken. */
+static struct d_expr *member_of_call(struct d_checker *k, struct span span, struct d_expr *call,
+                                     const char *name, uint32_t limit)
+{
+    static const struct d_builtin depth = {"depth", D_CALLED, .parameters = {D_NUMBER},
+                                           .lower = lower_depth_within};
+    static const struct d_builtin addresses = {"addrs", D_CALLED, .parameters = {D_NUMBER},
+                                               .lower = lower_addresses};
+    if (strcmp(name, "depth") == 0)
+        return call_of(k, span, &depth, &d_uint, limit);
+    if (strcmp(name, "addrs") == 0)
+        return call_of(k, span, &addresses, d_array_of(k->c, &d_ulong, limit), limit);
+    if (strcmp(name, "pid") == 0)
+        return d_expr_new(k, (struct d_expr){X_CALL, .type = &d_int, .span = span,
+                                             .builtin = d_find_builtin("pid")});
+    if (strcmp(name, "strsz") == 0)
+        return d_constant(k, span, &d_uint, call->list.count > 1 ? call->list.items[1]->number : 0);
+    return NULL;
+}
+
+struct d_expr *d_stack_member(struct d_checker *k, struct span span, struct d_expr *stack,
+                              const char *name)
+{
+    bool is_user = strcmp(stack->type->name, "ustack") == 0;
+    uint32_t limit = (stack->type->size - stack_type(is_user ? IR_USER : IR_KERNEL, 0, 0).size) / 8;
+    if (strcmp(name, "is_user") == 0)
+        return d_constant(k, span, &d_uint, is_user);
+    if (is_user && stack->kind == X_CALL)
+        return member_of_call(k, span, stack, name, limit);
+    /* The header counts bytes, so its upper bits count frames. */
+    if (strcmp(name, "depth") == 0)
+        return d_part(k, span, stack, &(struct d_member){name, &d_uint, 3, 29, NULL});
+    if (is_user)
+        return NULL;
+    if (strcmp(name, "addrs") == 0)
+        return d_part(k, span, stack,
+                      &(struct d_member){name, d_array_of(k->c, &d_ulong, limit),
+                                         .bit_offset = 8 * sizeof(struct stack_header)});
+    return is_among(name, "pid strsz") ? d_constant(k, span, &d_uint, 0) : NULL;
 }
 
 #define SYMBOL_TYPE(name, stands_for)                                                             \

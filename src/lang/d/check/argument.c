@@ -1,6 +1,7 @@
 /* The arguments of the probe that fired: arg0 to arg9, raw, and args[], with their types. */
 #include "lang/d/check/check.h"
 #include "probe/hook.h"
+#include "probe/user.h"
 
 static bool is_function_return(const struct probe *probe)
 {
@@ -103,7 +104,8 @@ static bool are_declared_alike(const struct declared_arg *a, const struct declar
 
 bool d_reads_alike(struct d_checker *k, const struct probe *other)
 {
-    if (other->hook != k->probe->hook)
+    if (other->hook != k->probe->hook ||
+        user_is_for_any_process(other) != user_is_for_any_process(k->probe))
         return false;
     for (uint64_t rest = k->instance->typed_arguments; rest; rest &= rest - 1) {
         uint64_t index = __builtin_ctzll(rest);

@@ -1,5 +1,5 @@
 /* The members of structs: their own, a translator's, and those that the library lends them. */
-#include "lang/d/check/check.h"
+#include "lang/d/builtin/builtin.h"
 
 /* NULL unless the struct, or the one that `whole` points to, lacks it and the library has it. */
 static struct d_expr *lent_member(struct d_checker *k, struct span span, struct d_expr *whole,
@@ -40,6 +40,10 @@ struct d_expr *d_check_member(struct d_checker *k, const struct d_node *node)
             return d_reject(k, span, "D_OP_PTR", "-> needs a pointer, not %s", d_type_of(k, whole));
         if (whole->kind == X_TRANSLATE || d_is_record(whole->type->target))
             whole = d_dereference(k, span, whole);
+    }
+    if (whole->type->kind == D_STACK) {
+        struct d_expr *part = d_stack_member(k, span, whole, node->text);
+        return part ? part : no_member(k, span, whole, node->text);
     }
     struct d_member member;
     if (!d_is_record(whole->type))

@@ -95,13 +95,18 @@ struct ir_value d_read_memory(struct d_lowering *l, const struct d_place *place,
         ir_jump(b, done);
         ir_place(b, next);
     }
-    ir_add(b, (struct ir_insn){.op = IR_READ,
-                               .dst = result,
-                               .type = type,
-                               .space = IR_KERNEL,
-                               .a = address,
-                               .b = limit,
-                               .target = d_fault(l, D_FAULT_ADDRESS, address, NULL)});
+    struct ir_insn read = {
+        IR_READ, d_fault(l, D_FAULT_ADDRESS, address, NULL), result, address, limit, .type = type};
+    /* As in Oracle's DTrace, a probe in a program can follow its arguments to their strings. */
+    if (is_string && hook_is_user(l->probe->hook)) {
+        ir_label in_kernel = ir_if(b, address, IR_GE, ir_const(0));
+        read.space = IR_USER;
+        ir_add(b, read);
+        ir_jump(b, done);
+        ir_place(b, in_kernel);
+    }
+    read.space = IR_KERNEL;
+    ir_add(b, read);
     ir_place(b, done);
     return result;
 }

@@ -188,7 +188,9 @@ static void add_text(struct d_console *console, const struct d_conversion *conve
                      struct datum value, struct strbuf *text)
 {
     char letter = conversion->letter;
-    if (conversion->type->show)
+    if (letter == 'k')
+        d_add_stack(console, value, conversion->flags & D_LEFT ? conversion->width : 0, text);
+    else if (conversion->type->show)
         conversion->type->show(console, conversion->type, value, text);
     else if (letter == 'c')
         strbuf_putc(text, (char)value.number);

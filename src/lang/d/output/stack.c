@@ -14,20 +14,25 @@ void d_show_symbol(struct d_console *console, const struct d_type *type, struct 
     view_add_place(out, symbolizer_name(console->host->symbolizer, value.number), type->meaning);
 }
 
-void d_show_stack(struct d_console *console, const struct d_type *type, struct datum value,
-                  struct strbuf *out)
+void d_add_stack(struct d_console *console, struct datum value, size_t indent, struct strbuf *out)
 {
     struct frames frames = symbolizer_frames(console->host->symbolizer, value.bytes, value.length);
-    (void)type;
     strbuf_putc(out, '\n');
     for (size_t i = 0; i < frames.count + frames.incomplete; i++) {
-        strbuf_repeat(out, ' ', console->options->stack_indent);
+        strbuf_repeat(out, ' ', indent);
         if (i < frames.count)
             d_add_place(console, frames.words[i], out);
         else
             strbuf_puts(out, INCOMPLETE_NAME);
         strbuf_putc(out, '\n');
     }
+}
+
+void d_show_stack(struct d_console *console, const struct d_type *type, struct datum value,
+                  struct strbuf *out)
+{
+    (void)type;
+    d_add_stack(console, value, console->options->stack_indent, out);
 }
 
 bool d_folds(const struct d_console *console, const struct d_report *report)

@@ -4,6 +4,7 @@
 #include "lang/d/output/aggregation.h"
 
 /* These are the `show` of their types. A symbol's meaning says how much of its name is shown. */
+void d_add_stack(struct d_console *console, struct datum value, size_t indent, struct strbuf *out);
 void d_show_stack(struct d_console *console, const struct d_type *type, struct datum value,
                   struct strbuf *out);
 void d_show_symbol(struct d_console *console, const struct d_type *type, struct datum value,

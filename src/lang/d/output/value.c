@@ -106,7 +106,10 @@ int d_step_trace(struct d_console *console, const void *detail, const struct dat
     bool is_bare = console->options->quiet;
     d_note_value(console, type, args[0]);
     if (!d_is_scalar(type)) {
-        put_bytes(console, type, args[0], is_bare ? 0 : TRACE_WIDTH);
+        put_bytes(console, type, args[0],
+                  type->kind == D_SYMBOL ? KEY_WIDTH
+                  : is_bare              ? 0
+                                         : TRACE_WIDTH);
         return 0;
     }
     if (!is_bare)

@@ -33,6 +33,9 @@ bool d_nest(struct d_parser *p);
 /* A node that reaches from `model.span` to the last token read. */
 struct d_node *d_node_new(struct d_parser *p, struct d_node model);
 
+/* program.c: a parser at the first token of a script, after any preprocessing. */
+struct d_parser d_parser_of(struct d_compiler *c, struct d_script *script);
+
 /* expression.c */
 
 const struct d_node *d_parse_expression(struct d_parser *p);

@@ -95,34 +95,43 @@ static void start(struct d_parser *p, struct span text)
     d_advance(p);
 }
 
-/* Returns whether there was anything to parse. */
-static bool parse(struct d_parser p, struct span text)
+static void parse_all(struct d_parser *p)
 {
-    start(&p, text);
-    bool has_content = p.token.kind != T_END;
-    while (p.token.kind != T_END && !d_failed(p.c)) {
-        if (d_at_declaration(&p))
-            d_parse_declaration(&p);
-        else if (!d_accept(&p, ";"))
-            parse_clause(&p);
+    while (p->token.kind != T_END && !d_failed(p->c)) {
+        if (d_at_declaration(p))
+            d_parse_declaration(p);
+        else if (!d_accept(p, ";"))
+            parse_clause(p);
     }
-    return has_content;
 }
 
-void d_parse_script(struct d_compiler *c, struct d_script *script)
+static void parse(struct d_parser p, struct span text)
+{
+    start(&p, text);
+    parse_all(&p);
+}
+
+struct d_parser d_parser_of(struct d_compiler *c, struct d_script *script)
 {
     struct d_parser p = {.c = c, .scope = &c->script, .script = script};
     struct span text = {script->source, 0, script->source->length};
     if (c->options->preprocesses) {
         d_sources pieces = {0};
-        if (d_preprocess(c, script->source, &pieces) < 0)
-            return;
+        d_preprocess(c, script->source, &pieces);
         p.lexer = (struct d_lexer){.more = pieces.items, .more_count = pieces.count};
         text.end = 0;
     }
-    if (!parse(p, text) && !c->options->allows_empty)
+    start(&p, text);
+    return p;
+}
+
+void d_parse_script(struct d_compiler *c, struct d_script *script)
+{
+    struct d_parser p = d_parser_of(c, script);
+    if (p.token.kind == T_END && !c->options->allows_empty)
         d_fail(c, (struct span){0}, "D_EMPTY", "%s is empty: it has no clause or declaration",
                script->source->name);
+    parse_all(&p);
 }
 
 void d_parse_declarations(struct d_compiler *c, const struct source *source)
