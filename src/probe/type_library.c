@@ -10,16 +10,27 @@
 
 #define BTF_FOLDER "/sys/kernel/btf"
 
-/* The ids of the types of one kind, open-addressed by name. The names stay in the BTF. */
+enum {
+    SEARCHES_WORTH_AN_INDEX = 16
+};
+
+struct named_type {
+    uint32_t id, name_offset;
+};
+
+/* The types of one kind. The names stay in the BTF. */
 struct name_index {
-    uint32_t *ids;
+    VEC(struct named_type) all;
+    unsigned searches;
+    uint32_t *ids; /* open-addressed by name, once there have been enough searches */
     size_t mask;
 };
 
 struct shelf {
     const char *module;
     struct btf *btf;
-    int failure; /* an errno, if there is no BTF */
+    int failure;    /* an errno, if there is no BTF */
+    bool is_sorted; /* into: */
     struct name_index by_kind[NR_BTF_KINDS];
 };
 
@@ -43,8 +54,11 @@ struct type_library *type_library_new(struct arena *arena)
 void type_library_free(struct type_library *library)
 {
     btf__free(library->made);
-    for (size_t i = library->shelves.count; i--;)
+    for (size_t i = library->shelves.count; i--;) {
+        for (uint32_t kind = 0; kind < NR_BTF_KINDS; kind++)
+            vec_free(&library->shelves.items[i]->by_kind[kind].all);
         btf__free(library->shelves.items[i]->btf);
+    }
 }
 
 static struct shelf *shelf_of(struct type_library *library, const char *module)
@@ -110,24 +124,39 @@ static uint32_t *locate(const struct name_index *index, const struct btf *btf, c
     }
 }
 
-static struct name_index build_index(struct arena *arena, const struct btf *btf, uint32_t kind)
+static void sort_by_kind(struct shelf *shelf)
 {
-    VEC(uint32_t) named = {0};
+    const struct btf *btf = shelf->btf;
     uint32_t end = btf__type_cnt(btf);
     for (uint32_t id = btf__base_btf(btf) ? btf__type_cnt(btf__base_btf(btf)) : 1; id < end; id++) {
         const struct btf_type *record = btf__type_by_id(btf, id);
-        if (btf_kind(record) == kind && record->name_off)
-            vec_push(NULL, &named, id);
+        if (record->name_off && btf_kind(record) < NR_BTF_KINDS)
+            vec_push(NULL, &shelf->by_kind[btf_kind(record)].all,
+                     (struct named_type){id, record->name_off});
     }
+    shelf->is_sorted = true;
+}
+
+static void build_index(struct arena *arena, const struct btf *btf, struct name_index *index)
+{
     size_t size = 2;
-    while (size < named.count * 2)
+    while (size < index->all.count * 2)
         size *= 2;
-    struct name_index index = {arena_array(arena, uint32_t, size), size - 1};
+    index->ids = arena_array(arena, uint32_t, size);
+    index->mask = size - 1;
     /* Backwards, so that the first type of a name is the one that stays. */
-    for (size_t i = named.count; i--;)
-        *locate(&index, btf, name_of(btf, named.items[i])) = named.items[i];
-    vec_free(&named);
-    return index;
+    for (size_t i = index->all.count; i--;)
+        *locate(index, btf, name_of(btf, index->all.items[i].id)) = index->all.items[i].id;
+}
+
+static uint32_t search(const struct name_index *index, const struct btf *btf, const char *name)
+{
+    vec_each(type, &index->all) {
+        const char *candidate = btf__name_by_offset(btf, type->name_offset);
+        if (*candidate == *name && strcmp(candidate, name) == 0)
+            return type->id;
+    }
+    return 0;
 }
 
 struct kernel_type type_library_find(struct type_library *library, const char *module,
@@ -137,9 +166,12 @@ struct kernel_type type_library_find(struct type_library *library, const char *m
     if (!shelf->btf || kind >= NR_BTF_KINDS)
         return (struct kernel_type){0};
     struct name_index *index = &shelf->by_kind[kind];
-    if (!index->ids)
-        *index = build_index(library->arena, shelf->btf, kind);
-    return kernel_type_at(shelf->btf, *locate(index, shelf->btf, name));
+    if (!shelf->is_sorted)
+        sort_by_kind(shelf);
+    if (++index->searches == SEARCHES_WORTH_AN_INDEX)
+        build_index(library->arena, shelf->btf, index);
+    return kernel_type_at(shelf->btf, index->ids ? *locate(index, shelf->btf, name)
+                                                 : search(index, shelf->btf, name));
 }
 
 struct kernel_type type_library_search(struct type_library *library, const char *name,
