@@ -61,6 +61,7 @@ class Metrics(Case):
                                  expected(calls))
                 run.wait_for("tick")
 
+    @not_in_guest("the next test covers what the kernel does")
     def test_d(self):
         script = MINE + """ { @n[execname] = count(); @h = lquantize(arg0, 0, 2000, 700); }
             tick-5ms { printf("tick"); trunc(@n); clear(@h); }"""
