@@ -10,6 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import growth
+import exports
 import locks
 import recordings
 from benchmarks import BENCHMARKS, Benchmark, Goal
@@ -23,6 +24,7 @@ FAULTS = "lost", "out of order"
 # Those that have peers and a method of their own.
 APART = {"growth": ("Inputs of ten times the size", growth.run),
          "recordings": ("Writing and reading traces", recordings.run),
+         "export": ("Exporting a trace", exports.run),
          "lock-report": ("Reading what perf lock record wrote", locks.run_reports),
          "lock-live": ("Tracing contention", locks.run_live)}
 NAMES = [*BENCHMARKS, *APART]
