@@ -12,6 +12,7 @@ sys.path.append(str(ROOT / "tests"))
 from harness import browser, exports  # type: ignore  # noqa: E402
 
 MOST_MEGABYTES = 20
+LARGEST_FOR_PERFETTO = 10_000_000  # events; a larger one would take gigabytes of /tmp
 FRAME_MS = 1000 / 60
 KEYS = "w" * 25 + "d" * 10 + "s" * 25
 
@@ -54,12 +55,13 @@ def run(stage: Path, _with_peers: bool) -> None:
     for title, make, size in TRACES:
         make(trace, size, stage)
         print(f"  {title}, {count_events(trace)[0]:,} events")
-        for form in "perfetto", "html":
+        for form in ["perfetto", "html"] if size <= LARGEST_FOR_PERFETTO else ["html"]:
             command = [SONDE, "export", f"--{form}", str(output), str(trace)]
             seconds, resident = effort([], command, stage, 2)
             megabytes = output.stat().st_size / 1e6
-            print(f"  {verdict(megabytes < MOST_MEGABYTES) if form == 'html' else '':6} --{form:8}"
-                  f" {megabytes:6.1f} MB in {seconds:.2f} s, {resident:.0f} MB resident", flush=True)
+            goal = verdict(megabytes < MOST_MEGABYTES) if form == "html" else ""
+            print(f"  {goal:6} --{form:8} {megabytes:6.1f} MB in {seconds:.2f} s,"
+                  f" {resident:.0f} MB resident", flush=True)
         if shutil.which("chromium"):
             measure_page(output)
         if trace.is_dir():

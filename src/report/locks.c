@@ -272,8 +272,10 @@ static struct table make_table(struct grouping *g)
             add_field(&shown, field);
     struct column *columns = arena_array(&g->arena, struct column, shown.count);
     struct table table = {&g->arena, columns, .column_count = shown.count};
-    for (size_t i = 0; i < shown.count; i++)
+    for (size_t i = 0; i < shown.count; i++) {
         columns[i] = COLUMNS[shown.items[i]];
+        table.sorted_by = shown.items[i] == keys.items[0] ? &columns[i] : table.sorted_by;
+    }
     vec_each(group, &g->groups) {
         struct cell *row = table_add_row(&table);
         for (size_t i = 0; i < shown.count; i++)

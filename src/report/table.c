@@ -31,6 +31,7 @@ static int larger_first(const void *left, const void *right, void *data)
 
 void table_sort(struct table *table, size_t column)
 {
+    table->sorted_by = &table->columns[column];
     if (table->rows.count)
         qsort_r(table->rows.items, table->rows.count, sizeof(void *), larger_first,
                 &(struct ordering){column, table->column_count});

@@ -32,7 +32,8 @@ struct table {
     const struct column *columns;
     size_t column_count;
     VEC(struct cell *) rows;
-    size_t unlisted; /* rows that its maker left out */
+    const struct column *sorted_by; /* largest first; may be NULL */
+    size_t unlisted;                /* rows that its maker left out */
 };
 
 /* A new row of unknown cells. */

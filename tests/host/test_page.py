@@ -1,5 +1,6 @@
 """The pages in headless Chromium, used as a person would use them."""
 
+from harness import not_in_guest
 from harness.browser import CONTROL, SHIFT, Browser
 from harness.exports import ExportCase, pipeline, write_busy_trace
 from harness.made_traces import Event
@@ -16,6 +17,7 @@ PIXEL = """{ const canvas = document.querySelector('.plot canvas');
 COLOUR = "getComputedStyle(document.body).getPropertyValue('--%s').trim()"
 
 
+@not_in_guest("emulation makes a browser too slow")
 class InChromium(ExportCase):
     def setUp(self):
         self.browser = self.enterContext(Browser())
@@ -93,6 +95,7 @@ class InChromium(ExportCase):
         self.show("export", self.trace(pipeline() + calls))
         self.assertIn("user 120 ms · 59.4%", browser.texts(".legend span", "Where"))
         self.assertEqual(self.column("System calls", 1)[:2], ["read", "getppid"])
+        self.assertEqual(browser.texts("[aria-sort=descending]", "System calls"), ["total"])
         browser.click("th", "calls", "System calls")
         self.assertEqual(self.column("System calls", 2)[:3], ["3", "2", "1"])
         browser.click("th", "calls", "System calls")
@@ -112,6 +115,10 @@ class InChromium(ExportCase):
         self.assertHas(self.hint(), total="58.0 ms · 28.7%")
         widths = [browser.box(".flame div", name)[2] for name in ("all", "descriptor 5")]
         self.assertAlmostEqual(widths[1] / widths[0], 38 / 58, places=2)
+
+        self.show("export", self.trace(pipeline()[:1]))
+        self.assertIn("It covers no time.", browser.texts("div", "Timeline"))
+        self.assertNotIn("NaN", browser.texts("main")[0])
 
     def test_traced_text_stays_text(self):
         browser, markup = self.browser, "document.querySelectorAll('b, img, script').length"

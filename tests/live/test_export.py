@@ -1,5 +1,6 @@
 """Pages and folded stacks of real runs."""
 
+import re
 import subprocess
 
 from harness import BUILD, SONDE, Running, not_in_guest, sonde, workload
@@ -7,8 +8,9 @@ from harness.browser import Browser
 from harness.exports import ExportCase, pipeline
 from harness.traces import only
 
-CHAINS, TOUR = (BUILD / "tests/workloads" / name for name in ("chains", "tour"))
+CHAINS, LOCKS, TOUR = (BUILD / "tests/workloads" / name for name in ("chains", "locks", "tour"))
 host_only = not_in_guest("it learns nothing from an older kernel")
+ASLEEP = "sleeper;.*;usleep;.*;do_nanosleep;"
 HOSTILE = "</script><img src=x>\udcff"
 SHOWN = r"</script><img src=x>\xff"
 
@@ -28,10 +30,10 @@ class Exports(ExportCase):
 
     def test_the_stacks_of_waits_add_up_to_the_time_waited(self):
         trace = self.record(TOUR, self.folder)
-        stacks = {stack: ns for stack, ns in self.folded(trace).items() if "sleeper;" in stack}
-        self.assertEqual(sum(stacks.values()),
-                         only(self.stats(trace)["threads"], name="sleeper")["waiting_ns"])
-        self.assertRegex(max(stacks, key=stacks.get), ";usleep;.*nanosleep")
+        stacks, stats = self.folded(trace), self.stats(trace)
+        self.assertEqual(sum(stacks.values()), sum(row["time_ns"] for row in stats["waits"]))
+        self.assertEqual([ns for stack, ns in stacks.items() if re.match(ASLEEP, stack)],
+                         [only(stats["waits"], name="sleeper", reason="timer")["time_ns"]])
 
     def test_a_script_s_stacks_are_a_flame_graph(self):
         command = workload("chains", "plain", 7)
@@ -48,6 +50,14 @@ class Exports(ExportCase):
     def test_a_command_s_stats(self):
         page = self.page("stats", "--", CHAINS, "plain", 9)
         self.assertHas(only(page.rows(key="syscalls"), name="getppid"), calls=9)
+
+    def test_a_command_s_locks(self):
+        page = self.page("lock", "-Y", "pthread-mutex", "--", LOCKS, "turns", 3, 1)
+        row = only(page.rows(key="locks"), name="locks`account")
+        self.assertHas(row, contended=3, owner="holder")
+        self.assertEqual([ns for stack, ns in page.stacks("Waiting for locks").items()
+                          if stack.startswith("locks`account;") and stack.endswith("`want")],
+                         [row["wait_total"]])
 
     def test_names_of_files_and_functions_stay_text(self):
         program = self.folder / "chains"

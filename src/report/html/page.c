@@ -161,7 +161,8 @@ static void add_columns(struct strbuf *out, const struct table *table)
     for (const struct column *c = table->columns; c < table->columns + table->column_count; c++) {
         if (!c->title)
             continue;
-        strbuf_printf(out, "{\"kind\":\"%s\",\"key\":", KIND_NAMES[c->kind]);
+        strbuf_printf(out, "{\"kind\":\"%s\",\"isSorted\":%s,\"key\":", KIND_NAMES[c->kind],
+                      c == table->sorted_by ? "true" : "false");
         page_text(out, c->key);
         strbuf_puts(out, ",\"title\":");
         page_text(out, c->title);

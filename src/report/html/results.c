@@ -161,6 +161,13 @@ static void fill_parts(struct cell *cells, unsigned parts, struct agg_summary su
     cells[3] = number_cell_if(parts & IR_PART_MAX, summary.max);
 }
 
+static const char *value_title(enum ir_measure measure)
+{
+    if (measure == IR_MEASURE_NUMBER)
+        return "value";
+    return view_measure_name(measure == IR_MEASURE_SAMPLES ? IR_MEASURE_COUNT : measure);
+}
+
 /* Keys are text, whatever their type: the page sorts runs of digits as numbers. */
 static struct table empty_table(struct showing *s)
 {
@@ -170,12 +177,8 @@ static struct table empty_table(struct showing *s)
         arena_array(&s->arena, struct column, view->key_count + 1 + COUNT_OF(PART_COLUMNS));
     for (uint32_t i = 0; i < view->key_count; i++)
         columns[i] = (struct column){"key", view->key_names[i], COLUMN_TEXT};
-    columns[view->key_count] = (struct column){"value",
-                                               has_parts ? "count"
-                                               : view->result->measure == IR_MEASURE_NUMBER
-                                                   ? "value"
-                                                   : view_measure_name(view->result->measure),
-                                               COLUMN_NUMBER};
+    columns[view->key_count] =
+        (struct column){"value", value_title(view->result->measure), COLUMN_NUMBER};
     memcpy(columns + view->key_count + 1, PART_COLUMNS, sizeof(PART_COLUMNS));
     return (struct table){&s->arena, columns,
                           .column_count =
@@ -199,6 +202,7 @@ static void add_table(struct showing *s)
         if (result->measure == IR_MEASURE_SAMPLES)
             fill_parts(cells, result->var->stats.parts, row->summary);
     }
+    table.sorted_by = &table.columns[s->view.key_count];
     table.unlisted = agg_count(s->rows) - table.rows.count;
     page_table(&s->page, "result", s->title, &table, SIZE_MAX);
 }

@@ -3,7 +3,7 @@
 /**
  * @typedef {"text" | "number" | "duration" | "time"} Kind
  * @typedef {string | number | null} Cell A number too large to be exact is a string of digits.
- * @typedef {{key: string, title: string, kind: Kind}} Column
+ * @typedef {{key: string, title: string, kind: Kind, isSorted: boolean}} Column
  *
  * @typedef {{part: "heading", version: string, command: string, subjects: string[]}} Heading
  * @typedef {{part: "fact", label: string, kind: Kind, value: Cell}} Fact

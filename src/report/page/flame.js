@@ -163,7 +163,9 @@ export function flameCard(flames) {
     view.draw();
   });
   const choice = chooser("Graph", titles, (index) => view.choose(flames[index]));
+  choice.hidden = flames.length === 1;
   view.draw();
-  return card("Flame graph", [view.matched, choice, search],
+  const title = choice.hidden ? `Flame graph: ${titles[0]}` : "Flame graphs";
+  return card(title, [view.matched, choice, search],
     element("div", "flame-scroller", view.graph), view.note);
 }

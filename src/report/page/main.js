@@ -33,9 +33,10 @@ function pageHeader({ command, subjects }) {
 function pageCards() {
   const tables = partsNamed("table");
   const system = tables.find(({ key }) => key === "system");
+  const hasCpus = system && system.rows[0][0];
   const flames = partsNamed("flame");
   return [
-    ...(system ? [overviewCard(system, tables)] : []),
+    ...(hasCpus ? [overviewCard(system, tables)] : []),
     ...partsNamed("timeline").map(timelineCard),
     ...(flames.length ? [flameCard(flames)] : []),
     ...PARTS.flatMap((part) => {
@@ -51,7 +52,7 @@ function pageCards() {
  */
 function linkTo(section, index) {
   const title = /** @type {HTMLElement} */ (section.querySelector("h2")).innerText;
-  const link = element("a", "", title.replace(/,.*/, ""));
+  const link = element("a", "", title.replace(/[,:].*/, ""));
   section.id = `part-${index + 1}`;
   link.href = `#${section.id}`;
   return link;

@@ -85,9 +85,13 @@ export class Painter {
     const end = Math.min(width, Math.ceil((spans.end - from) / step));
     for (let x = Math.max(0, Math.floor((spans.starts[0] - from) / step)); x < end;) {
       const time = from + x * step;
-      const spanEnd = Math.floor((spans.starts[spans.find(time) + 1] - from) / step);
-      const next = Math.min(end, Math.max(x + 1, spanEnd));
-      this.paintStack(spans.timesIn(time, time + step, times), pixels, x, next);
+      const i = spans.find(time);
+      const spanEnd = spans.starts[i + 1];
+      const next = Math.min(end, Math.max(x + 1, Math.floor((spanEnd - from) / step)));
+      // Between two wide spans, a straight edge reads better than a mixed column.
+      const isEdge = Math.min(spans.length(i), spans.length(i + 1)) > 2 * step;
+      const until = Math.min(time + step, isEdge ? spanEnd : Infinity);
+      this.paintStack(spans.timesIn(time, until, times), pixels, x, next);
       x = next;
     }
   }

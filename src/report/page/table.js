@@ -44,24 +44,12 @@ function tableCell(cell, column, largest) {
   return made;
 }
 
-/**
- * The column of amounts that sonde has sorted by, or -1.
- * @param {Table} table
- */
-function givenOrder({ columns, rows }) {
-  return columns.findIndex((column, at) =>
-    /^(duration|number)$/.test(column.kind) && !/(pid|tid|cpu)$/.test(column.key) &&
-    Number(rows[0][at]) > Number(rows[rows.length - 1][at]) &&
-    rows.every((row, i) => !i || compareCells(rows[i - 1][at], row[at], column, -1) <= 0));
-}
-
 /** @param {Table} table */
-export function tableCard(table) {
-  const { title, columns, rows, omitted } = table;
+export function tableCard({ title, columns, rows, omitted }) {
   if (!rows.length) return card(title, [], element("div", "muted", "There are none."));
   const places = [...columns.keys()].filter((at) => rows.some((row) => row[at] !== null));
   const body = element("tbody");
-  let sortedBy = givenOrder(table);
+  let sortedBy = rows.length > 1 ? columns.findIndex(({ isSorted }) => isSorted) : -1;
   let direction = -1;
 
   const listing = new Listing([...rows], omitted, (row) => row.join("\n"), (shown) => {
@@ -86,6 +74,6 @@ export function tableCard(table) {
     element("th", columns[at].kind, button(columns[at].title, () => sortBy(at))));
   const head = element("thead", "", element("tr", "", ...headers));
   listing.update();
-  const scroller = element("div", "scroller", element("table", "", head, body));
-  return card(title, listing.controls, scroller, ...listing.footer);
+  const whole = element("table", places.length < 4 ? "narrow" : "", head, body);
+  return card(title, listing.controls, element("div", "scroller", whole), ...listing.footer);
 }
