@@ -221,7 +221,9 @@ def interpreter(prefix: str, command: str, kind: str, scope: str = "") -> dict[s
     """The scripts that each language has. `kind` is its word for a function."""
     file = command.split()[-1]
     inner, outer = scope + "inner", scope + "outer"
-    flow = rf"-> {outer}[\s\S]*?(?:{file}.* -> {inner}[\s\S]*?<- {inner}[\s\S]*?){{3}}<- {outer}"
+    steps = [("->", outer), *3 * [("->", inner), ("<-", inner)], ("<-", outer)]
+    flow = "".join(rf"(?>[\s\S]*?{file}.*{arrow} \S*{name})" for arrow, name in steps)
+    flow = rf"\A{flow}"
     counted = rf"{file} \w+ {inner} 3$"
     inclusive = rf"Inclusive[\s\S]*{file} \w+ {outer} (\d+)"
     target = f"-c '{command}'"
