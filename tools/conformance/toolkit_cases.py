@@ -253,6 +253,9 @@ CASES = {
     **interpreter("Perl/pl", "perl sample.pl", "sub"),
     **interpreter("Php/php", "php -n sample.php", "func"),
     **interpreter("Ruby/rb", RUBY, "method", "Object::"),
+    # It has the file and the name in each other's columns.
+    "Perl/pl_syscolors.d": ends(r"inner:3 sub -> sample.pl.*\n(?:.*syscall.*\n)*?.*-> getppid",
+                                r"outer:4 sub <- sample.pl", args="-c 'perl sample.pl'"),
     "Ruby/rb_calls.d": reports(RUBY, "sample.rb method Object::inner 3$",
                                "sample.rb obj-new Thing 3$"),
     "Ruby/rb_lines.d": reports(RUBY, r"sample.rb:3 [1-9]"),
