@@ -134,7 +134,7 @@ static int add_synonym(struct d_compiler *c, struct d_clause *clause, struct pro
     }
     if (clause->probes.count == before)
         return 0;
-    d_note(c, "for %s, tracing: %s", synonym->foreign, synonym->names);
+    d_note(c, "for %s, tracing: %s", synonym->foreign, *synonym->names == '*' ? "any function" : synonym->names);
     return 1;
 }
 
@@ -179,8 +179,8 @@ int d_match_foreign(struct d_compiler *c, struct d_clause *clause, struct probe_
     if (advice_for(pattern) && c->options->allows_unmatched)
         d_note(c, "%s", advice_for(pattern));
     if (is_among(pattern.provider, STABLE_PROVIDERS) && *pattern.function && *pattern.name) {
-        pattern.function = "";
-        is_moved = true;
+        struct synonym anywhere = {.foreign = pattern.function, .names = "*"};
+        return add_synonym(c, clause, &pattern, &pattern.function, &anywhere);
     }
     size_t before = clause->probes.count;
     return is_moved && add(c, clause, pattern) < 0 ? -1 : clause->probes.count > before;
