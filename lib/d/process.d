@@ -16,6 +16,8 @@ inline timestruc_t __start_of(struct task_struct *task) =
 inline char PR_MODEL_ILP32 = 1;
 inline char PR_MODEL_LP64 = 2;
 inline int PR_STOPPED = 1;
+inline int PR_ISSYS = 0x1000;
+inline int PR_IDLE = 0x20000;
 inline char SSLEEP = 1;
 inline char SRUN = 2;
 inline char SZOMB = 3;
@@ -123,17 +125,53 @@ typedef struct lwpsinfo {
 inline char __state_of(struct task_struct *task) =
     task->exit_state ? SZOMB : task->__state & 12 ? SSTOP : task->__state & 3 ? SSLEEP : SRUN;
 
+inline char SOBJ_NONE = 0;
+inline char SOBJ_MUTEX = 1;
+inline char SOBJ_RWLOCK = 2;
+inline char SOBJ_CV = 3;
+inline char SOBJ_SEMA = 4;
+inline char SOBJ_USER = 5;
+inline char SOBJ_USER_PI = 6;
+inline char SOBJ_SHUTTLE = 7;
+
+/* What a thread would sleep for. The flags of contention are spin, read, write, and 32 for mutex. */
+self char __awaited;
+
+rawtp:lock::contention_begin
+/!(arg1 & 1)/
+{
+    self->__awaited = arg1 & 6 ? SOBJ_RWLOCK : arg1 ? SOBJ_MUTEX : SOBJ_SEMA;
+};
+
+syscall::futex:entry
+{
+    self->__awaited = SOBJ_USER;
+};
+
+rawtp:lock::contention_end
+/self->__awaited != SOBJ_USER/
+{
+    self->__awaited = SOBJ_NONE;
+};
+
+syscall::futex:return
+{
+    self->__awaited = SOBJ_NONE;
+};
+
 /* The classes as ps(1) names them. */
 inline string __class_of(int policy) =
     policy == 0 ? "TS" : policy == 1 ? "FF" : policy == 2 ? "RR" : policy == 3 ? "B" :
     policy == 5 ? "IDL" : policy == 6 ? "DLN" : "?";
 
 translator lwpsinfo_t < struct task_struct *task > {
-    pr_flag = __state_of(task) == SSTOP ? PR_STOPPED : 0;
+    pr_flag = (__state_of(task) == SSTOP ? PR_STOPPED : 0) | (task->mm ? 0 : PR_ISSYS) |
+              (task->pid ? 0 : PR_IDLE);
     pr_lwpid = __id_of(task->thread_pid);
     pr_addr = (uintptr_t)task;
     pr_wchan = 0;
-    pr_stype = 0;
+    pr_stype = __state_of(task) != SSLEEP ? SOBJ_NONE :
+               task == curthread && self->__awaited ? self->__awaited : SOBJ_CV;
     pr_state = __state_of(task);
     pr_sname = "?SRZT"[__state_of(task)];
     pr_pri = task->prio;

@@ -88,7 +88,6 @@ static const struct {
     {{"syscall", "*", "lwp_*", "*"}, "threads start with clone3, and wait and wake with futex"},
     {{"io", "nfs*", "*", "*"}, "io is for block devices; see 'sonde list rawtp:nfs::'"},
     {{"fbt", "*", "fop_*", "*"}, "Linux's file operations are the functions vfs_*"},
-    {{"fsinfo", "*", "*", "*"}, "Linux's file operations are the functions fbt::vfs_*"},
     {{"plockstat*", "*", "*", "*"}, "'sonde lock' reports on pthread locks"},
 };
 
@@ -134,7 +133,8 @@ static int add_synonym(struct d_compiler *c, struct d_clause *clause, struct pro
     }
     if (clause->probes.count == before)
         return 0;
-    d_note(c, "for %s, tracing: %s", synonym->foreign, *synonym->names == '*' ? "any function" : synonym->names);
+    d_note(c, "for %s, tracing: %s", synonym->foreign,
+           *synonym->names == '*' ? "any function" : synonym->names);
     return 1;
 }
 

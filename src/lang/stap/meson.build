@@ -115,11 +115,14 @@ sources += custom_target(
 
 provider_library = []
 foreach name : [
+  'fsinfo',
   'io',
   'ip',
   'lockstat',
+  'mib',
   'proc',
   'sched',
+  'sdt',
   'sysinfo',
   'tcp',
   'udp',
