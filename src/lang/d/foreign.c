@@ -75,6 +75,9 @@ static const struct synonym NAMES[] = {
     {"ruby*", "gc-end", "gc-sweep-end"},
 };
 
+/* This counts the objects, but would time them at nothing. */
+static const struct synonym OBJECT_MADE = {"ruby*", "object-create-done", "object-create"};
+
 static const struct {
     struct probe_pattern pattern;
     const char *advice;
@@ -158,6 +161,15 @@ static const char *advice_for(struct probe_pattern pattern)
     return NULL;
 }
 
+static const struct synonym *find_name(const struct d_compiler *c, struct probe_pattern pattern)
+{
+    const struct synonym *made = find(&OBJECT_MADE, 1, pattern.provider, pattern.name);
+    vec_each(clause, &c->clauses)
+        if (made && d_clause_spells(*clause, "object-create-start"))
+            return NULL;
+    return made ? made : find(NAMES, COUNT_OF(NAMES), pattern.provider, pattern.name);
+}
+
 int d_match_foreign(struct d_compiler *c, struct d_clause *clause, struct probe_pattern pattern,
                     bool has_matched)
 {
@@ -170,7 +182,7 @@ int d_match_foreign(struct d_compiler *c, struct d_clause *clause, struct probe_
         return add_synonym(c, clause, &pattern, &pattern.function, synonym);
     if (has_matched)
         return 0;
-    if ((synonym = find(NAMES, COUNT_OF(NAMES), pattern.provider, pattern.name)))
+    if ((synonym = find_name(c, pattern)))
         return add_synonym(c, clause, &pattern, &pattern.name, synonym);
     if (is_twin_call(pattern)) {
         d_note(c, "Linux has no %s: the call without that suffix does its work", pattern.function);
