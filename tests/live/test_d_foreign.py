@@ -117,3 +117,62 @@ class Ported(Case):
             }
             fbt::fop_read:return /self->uio/ { printf("%d", self->uio->uio_resid); }""")
         self.assertEqual(result.rows, [[self.file, "100", "60"]])
+
+    @guest_only("it needs probes on kernel functions")
+    def test_fsinfo_has_the_file_and_the_bytes(self):
+        result = self.trace("""fsinfo::: /self->on/ {
+                printf("%s %s %d\\n", probename, args[0]->fi_name, args[1]);
+            }""")
+        self.assertEqual(result.out, "write file 16\nwrite file 65536\nread file 40\n\n")
+
+    @ANY_KERNEL
+    def test_the_function_of_a_stable_probe_is_ignored(self):
+        result = self.trace("proc:genunix:proc_exit:exit /pid == $target/ { trace(execname); }")
+        self.assertEqual(result.rows, [["ported"]])
+        self.assertIn("for proc_exit, tracing: any function", result.err)
+
+    @ANY_KERNEL
+    def test_a_sleep_has_its_kind(self):
+        result = dtrace("""sched:::sleep /pid == $target && execname != "locks"/ {
+                this->kind = curlwpsinfo->pr_stype;
+                printf("%s %s\\n", execname,
+                       this->kind == SOBJ_USER ? "user" : this->kind == SOBJ_CV ? "cv" : "other");
+            }""", command=workload("locks", "turns", 1, 20))
+        self.assertIn(["sleeper", "user"], result.rows)
+        self.assertIn(["holder", "cv"], result.rows)
+
+    @ANY_KERNEL
+    def test_ruby_has_its_first_names(self):
+        program = self.write("work.rb", """TracePoint.new(:call, :return) {}.enable
+            class Thing; end; def work() Thing.new end; 5.times { work }""")
+        result = dtrace("""
+            ruby$target:::function-entry, ruby$target:::function-return
+            /copyinstr(arg1) == "work" || copyinstr(arg1) == "times"/ { @[probename] = count(); }
+            ruby$target:::object-create-done /copyinstr(arg0) == "Thing"/ { @["made"] = count(); }
+            """, command=f"ruby --disable-gems {program}")
+        self.assertEqual(dict(result.rows), {"method-entry": "5", "method-return": "5", "made": "5",
+                                             "cmethod-entry": "1", "cmethod-return": "1"})
+
+
+class Counters(Case):
+    @guest_only("it counts the traffic of the whole system, and needs kprobes")
+    def test_mib_counts_known_traffic(self):
+        traffic = f"{workload('network', 4)}; busybox ping -c 1 127.0.0.1 >/dev/null"
+        result = dtrace("mib::: { @[probename] = sum(arg0); }", command=f"sh -c '{traffic}'")
+        self.assertClean(result)
+        self.assertEqual({name: int(count) for name, count in result.rows}, {
+            "udpOutDatagrams": 3, "udpInDatagrams": 3, "tcpActiveOpens": 2, "tcpPassiveOpens": 1,
+            "tcpOutDataBytes": 450, "tcpInDataInorderBytes": 450, "icmpInMsgs": 2, "icmpOutMsgs": 2,
+            "icmpInEchos": 1, "icmpOutEchos": 1, "icmpInEchoReps": 1, "icmpOutEchoReps": 1})
+
+    @guest_only("it needs a device that interrupts when it is asked to")
+    def test_an_interrupt_has_its_device(self):
+        result = dtrace("""sdt:::interrupt-start { self->device = (struct dev_info *)arg0; }
+            sdt:::interrupt-complete /self->device == (struct dev_info *)arg0/ {
+                @[stringof(`devnamesp[self->device->devi_major].dn_name),
+                  self->device->devi_instance] = count();
+            }""", command="cat /run/guest/modprobe")
+        rows = [row for row in result.rows if row[0].startswith("virtio")]
+        self.assertTrue(rows, result)
+        for name, number, _ in rows:
+            self.assertTrue(os.path.isdir(f"/proc/irq/{number}/{name}"), rows)

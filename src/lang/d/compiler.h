@@ -46,6 +46,7 @@ struct d_compiler {
     bool only_lists;
     bool sets_options; /* some clause calls setopt() */
     bool learnt;       /* checking found out more about a variable, so it must go round again */
+    bool lacks_array;  /* a clause of this round has read an array that is not known yet */
     VEC(struct d_path_call) path_calls;
     bool has_settled_paths;
     uint32_t expression_count;

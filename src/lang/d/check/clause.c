@@ -92,6 +92,27 @@ static void check_clause(struct d_compiler *c, const struct d_clause *clause,
     } while (rest.count && !d_failed(c));
 }
 
+/*
+ * An associative array may be read before the clause that first assigns to it. So the clause that
+ * reads it waits for the next round, as do those that then lack its variables.
+ */
+static void check_script(struct d_compiler *c, d_instances *instances)
+{
+    size_t known = c->variables.count;
+    struct error put_off = {0};
+    c->lacks_array = false;
+    for (size_t i = 0; i < c->clauses.count && !d_failed(c); i++) {
+        check_clause(c, c->clauses.items[i], instances);
+        if (c->lacks_array && names_unknown_variable(c->error)) {
+            put_off = put_off.set ? put_off : *c->error;
+            *c->error = (struct error){0};
+        }
+    }
+    if (put_off.set && c->variables.count == known)
+        *c->error = put_off;
+    c->learnt |= put_off.set;
+}
+
 int d_check_program(struct d_compiler *c, d_instances *instances)
 {
     uint32_t declared_expressions = c->expression_count;
@@ -103,8 +124,7 @@ int d_check_program(struct d_compiler *c, d_instances *instances)
         d_match_clauses(c, &c->library_clauses);
         for (size_t i = 0; i < from_library && !d_failed(c); i++)
             check_clause(c, c->library_clauses.items[i], instances);
-        for (size_t i = 0; i < c->clauses.count && !d_failed(c); i++)
-            check_clause(c, c->clauses.items[i], instances);
+        check_script(c, instances);
         c->learnt |= c->library_clauses.count > from_library;
     } while (!d_failed(c) && (c->learnt || d_settle_paths(c)));
     return d_failed(c) ? -1 : 0;

@@ -130,6 +130,7 @@ struct d_expr *d_check_name(struct d_checker *k, const struct d_node *name, cons
     if (symbol)
         return check_symbol(k, name->text, symbol, keys, span);
     bool is_first = !d_failed(k->c);
+    k->c->lacks_array |= is_first && keys;
     struct d_expr *nothing =
         d_reject(k, d_span_of(k, name), name->scope == IR_GLOBAL ? "D_IDENT_UNDEF" : "D_VAR_UNDEF",
                  "%s has not been declared or assigned to before this", name->text);
