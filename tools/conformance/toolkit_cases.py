@@ -70,7 +70,7 @@ def column(index: int, least: int, most: int = 0, start: str = r"^\s*") -> Total
 def bucket(heading: str, value: str, least: int, most: int = 0) -> Total:
     """The rows with that value, of the first histogram under a heading."""
     rows = r"(?:[^\S\n]*[<>=]*[^\S\n]*-?\d+[^\S\n]\|.*\n)"
-    return Total(rf"{heading}{HISTOGRAM}{rows}*?\s*(?:{value}) \|@* (\d+)$", least, most)
+    return Total(rf"{heading}{HISTOGRAM}{rows}*?\s*(?:{value}) \|@* (\d+)", least, most)
 
 
 def filled(heading: str, value: str = r"\d+") -> str:
