@@ -219,3 +219,6 @@ translator cpuinfo_t < processorid_t number > {
 };
 
 inline cpuinfo_t *curcpu = xlate <cpuinfo_t *> (cpu);
+
+/* The kernel has the upper half of the address space. */
+inline string __text_at(long address) = address < 0 ? stringof((char *)address) : copyinstr(address);

@@ -265,7 +265,9 @@ static int trace(struct dtrace *d, struct d_compiler *compiler)
 {
     struct ir_program *program = d_compile(compiler);
     struct session_result result;
-    if (!program || stap_add_prologues(program, d->request.catalogue, &d->error) < 0 ||
+    if (!program ||
+        stap_add_prologues(program, d->request.catalogue, d->options.allows_unmatched, &d->error) <
+            0 ||
         announce_matches(d) < 0)
         return -1;
     d->session.targets = d->targets.items;

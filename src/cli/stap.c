@@ -368,7 +368,7 @@ static int make_passes(struct invocation *in, const struct source *source)
     if (end_pass(in, PASS_CHECK, "found its probes and types"))
         return 0;
     struct ir_program *program = prepare_run(in) ? NULL : stap_lower(script);
-    if (program && stap_add_prologues(program, in->catalogue, &in->error))
+    if (program && stap_add_prologues(program, in->catalogue, false, &in->error))
         return -1;
     if (!program || end_pass(in, PASS_LOWER, "lowered it"))
         return program ? 0 : -1;

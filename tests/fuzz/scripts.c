@@ -23,7 +23,7 @@ struct catalogue *fuzz_catalogue(void)
 void fuzz_generate(struct ir_program *program, struct catalogue *catalogue, struct error *error)
 {
     struct session_options options = {.compile_only = true};
-    if (program && stap_add_prologues(program, catalogue, error) == 0)
+    if (program && stap_add_prologues(program, catalogue, false, error) == 0)
         session_run(program, catalogue, &options, &(struct session_result){0}, error);
     if (!program && !error->set)
         abort();

@@ -70,7 +70,7 @@ class Devices(TallyCase):
                         ? args[0]->b_bcount : 1);
             }
             io:::wait-start, io:::wait-done /pid == $target/ { @other[probename] = count(); }
-            sysinfo:::phread /pid == $target/ { @other[probename] = sum(arg0); }
+            sysinfo:::phread /pid == $target/ { @other[probename] = count(); }
             """, self.DIRECT)
         self.assertEqual(seen.pop("wait-start"), seen.pop("wait-done"))
         expected = {"phread": 2}

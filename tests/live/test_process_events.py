@@ -1,6 +1,6 @@
 """Processes, signals, the scheduler and page faults, in both languages."""
 
-from harness import dtrace, guest_only, workload, x86_64_only
+from harness import Case, dtrace, guest_only, not_in_guest, sonde, workload, x86_64_only
 from harness.tallies import TallyCase
 
 LIVES = workload("lives", "births", "signals")
@@ -36,17 +36,18 @@ class Processes(TallyCase):
             }
             sysinfo:::sys*fork, sysinfo:::sysexec, sysinfo:::nthreads /ours/ {
                 @c[probename] = sum(arg0);
-            }""", LIVES)
+            }""", LIVES + " cold")
         self.assertEqual(seen, {
             "create 1": 5, "lwp-create 0": 5, "lwp-create 1": 7,
             "start 1": 5, "lwp-start 1": 5, "lwp-start 0": 7,
-            "exec /absent/program": 1, "exec /bin/true": 1,
-            "exec-failure -2": 1, "exec-success true one two": 1, "last true one two": 1,
+            "exec /absent/program": 1, "exec /absent/cold": 1, "exec /bin/true": 2,
+            "exec-failure -2": 2, "exec-success true one two": 1, "last true one two": 1,
+            "exec-success true": 1, "last true": 1,
             "exit 1": 5, "exit 2": 1, "lwp-exit": 13,
             "signal-send 10": 3, "signal-send 12": 1, "signal-send 15": 1, "signal-discard 1": 2,
             "signal-handle 10": 3, "signal-handle 15": 1, "signal-clear 12": 1,
             "code 0": 1, "code -6": 1, "code 42": 1,
-            "sysfork": 4, "sysvfork": 1, "sysexec": 2, "nthreads": 12,
+            "sysfork": 4, "sysvfork": 1, "sysexec": 4, "nthreads": 12,
         })
 
     def test_kprocess_and_signal(self):
@@ -93,6 +94,7 @@ class Processes(TallyCase):
             """, LIVES)
         self.assertEqual(seen, {"0 lives 1": 1, "-6 lives 1": 1, "-1 lives 1": 1, "/bin/true": 1})
 
+    @not_in_guest("it is the same on every kernel")
     def test_a_command_of_begin_is_traced(self):
         result = dtrace(r"""
             BEGIN { parent = pid; printf("1\n"); system("echo 2; exit 3"); printf("4\n"); }
@@ -171,6 +173,7 @@ class Scheduler(TallyCase):
         self.assertEqual([seen["on"], seen["to lives"]], [seen["off"]] * 2)
         self.assertGreaterEqual(seen["wakeup"], 20)
 
+    @not_in_guest("it is the same on every kernel")
     def test_a_tick_is_of_the_running_thread(self):
         seen = self.d_tallies("""
             sched:::tick /args[1]->pr_pid == $target && !done++/ {
@@ -217,3 +220,30 @@ class Faults(TallyCase):
             """, FAULTS)
         self.assertEqual(seen, {"1 at 5": 128, "minor": 128, "shared": 64, "mmap": 1, "munmap": 1,
                                 "brk": 3 * 4096, "GFP_KERNEL": 1})
+
+
+class Names(Case):
+    def test_every_alias_binds_on_this_kernel(self):
+        result = sonde("stap", "-L", "kprocess.*,scheduler.**,signal.**,vm.**,io*.**")
+        self.assertClean(result)
+        self.assertGreater(len(result.rows), 55)
+        self.assertEqual([row[0] for row in result.rows if "name:string" not in row], [])
+
+    @not_in_guest("it is the same on every kernel")
+    def test_types_are_listed_and_absent_names_explained(self):
+        self.assertPrints(sonde("list", "signal-send"),
+                          "proc:vmlinux::signal-send (lwpsinfo_t *, psinfo_t *, int)\n")
+        self.assertRefused(dtrace("vminfo:::pgswapin"), "write vminfo:::anonpgin")
+        self.assertRefused(dtrace("sched:::wakup"), "did you mean wakeup")
+        self.assertRefused(dtrace("proc:::exit { trace(args[1]); }"), r"has no args\[1\]")
+
+    @not_in_guest("it is the same on every kernel")
+    def test_only_what_is_used_is_attached_and_computed(self):
+        def code(script):
+            return dtrace(script, "-Se").err
+        plain, with_file = code("io:::start { @ = count(); }"), code(
+            "io:::start { @ = sum(args[2]->fi_offset); }")
+        self.assertNotIn("block_rq_complete", plain)
+        self.assertIn("block_getrq", plain)
+        self.assertNotIn("__bio_offset", plain)
+        self.assertIn("__bio_offset", with_file)

@@ -59,6 +59,20 @@ static void fail_and_exec(void)
     execl(present, "true", "one", "two", NULL);
 }
 
+static const char *in_unmapped_page(const char *text)
+{
+    int fd = memfd_create("text", 0);
+    if (write(fd, text, strlen(text)) < 0)
+        err(1, "cannot write");
+    return mmap(NULL, PAGE_BYTES, PROT_READ, MAP_PRIVATE, fd, 0);
+}
+
+static void exec_from_unmapped_pages(void)
+{
+    execl(in_unmapped_page("/absent/cold"), "cold", NULL);
+    execl(in_unmapped_page("/bin/true"), "true", NULL);
+}
+
 /* 5 processes, one by vfork, with 9 threads in all, and 3 threads of its own. */
 static void be_born_and_die(void)
 {
@@ -148,9 +162,8 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } kinds[] = {
-        {"births", be_born_and_die},
-        {"signals", send_signals},
-        {"switches", switch_often},
+        {"births", be_born_and_die}, {"cold", exec_from_unmapped_pages},
+        {"signals", send_signals},   {"switches", switch_often},
         {"faults", fault_twice},
     };
     for (int word = 1; word < argc; word++)

@@ -131,7 +131,7 @@ static const struct source *source_of(const struct script *s)
 }
 
 /* A probe that this kernel cannot give is an error, unless only a wildcard has asked for it. */
-static int check_handler(struct script *s, const struct probe_decl *handler)
+static int check_handler(struct script *s, const struct probe_decl *handler, bool is_lenient)
 {
     const struct component *alias = handler->points.items[0].components.items;
     match_list matches = {0};
@@ -143,21 +143,21 @@ static int check_handler(struct script *s, const struct probe_decl *handler)
         catalogue_probe(s->catalogue, child_of(child_of(handler->body, 0), 0)->number);
     const char *text = arena_printf(s->arena, "%s:::%s needs %s, which this kernel does not have",
                                     probe->provider, probe->name, s->missing);
-    if (probe->named)
+    if (probe->named && !is_lenient)
         return error_set(s->error, "%s", text);
     fprintf(stderr, "sonde: warning: %s, so it is left out\n", text);
     return 0;
 }
 
-static int check_handlers(struct script *s)
+static int check_handlers(struct script *s, bool is_lenient)
 {
     vec_each(handler, &s->main->handlers)
-        if (check_handler(s, *handler))
+        if (check_handler(s, *handler, is_lenient))
             return -1;
     return 0;
 }
 
-static int add_prologue(struct script model)
+static int add_prologue(struct script model, bool is_lenient)
 {
     struct stap_options *options = arena_new(model.arena, struct stap_options);
     *options = stap_default_options();
@@ -165,14 +165,15 @@ static int add_prologue(struct script model)
     s->options = options;
     s->generated.origin = UNIT_LIBRARY;
     struct strbuf warnings = {0};
-    bool failed = stap_load(s, source_of(s)) || check_handlers(s) || stap_check(s, &warnings) ||
-                  !stap_lower(s);
+    bool failed = stap_load(s, source_of(s)) || check_handlers(s, is_lenient) ||
+                  stap_check(s, &warnings) || !stap_lower(s);
     strbuf_free(&warnings);
     return failed ? -1 : 0;
 }
 
 /* A prologue's own clauses may be on derived probes, and are reached as the list grows. */
-int stap_add_prologues(struct ir_program *program, struct catalogue *catalogue, struct error *error)
+int stap_add_prologues(struct ir_program *program, struct catalogue *catalogue, bool is_lenient,
+                       struct error *error)
 {
     struct script model = {
         .arena = program->arena, .catalogue = catalogue, .error = error, .joins = program};
@@ -194,7 +195,7 @@ int stap_add_prologues(struct ir_program *program, struct catalogue *catalogue, 
                     (struct ir_loss){"derived_firings",
                                      "firings lost, as what they are derived from was unreadable",
                                      NULL});
-            if (add_prologue(model))
+            if (add_prologue(model, is_lenient))
                 return -1;
         }
     }

@@ -16,6 +16,9 @@
 #include "ir/ir.h"
 #include "probe/catalogue.h"
 
-/* Adds the prologue of each derived probe that the program has a clause for. */
-int stap_add_prologues(struct ir_program *program, struct catalogue *catalogue,
+/*
+ * Adds the prologue of each derived probe that the program has a clause for. With `is_lenient`, one
+ * that this kernel cannot give draws a warning even if it was named in full.
+ */
+int stap_add_prologues(struct ir_program *program, struct catalogue *catalogue, bool is_lenient,
                        struct error *error);
