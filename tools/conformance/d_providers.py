@@ -1,11 +1,13 @@
-"""Runs those of Oracle DTrace's tests that use a provider, one after another in a guest.
+"""Runs those of Oracle DTrace's tests that use a provider, one after another.
 
+Most run in a guest; those that build their own program run here, in a pid namespace.
 A row of lists/d-providers.txt has a test, its providers, and for one that is known to fail, why.
 """
 
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -40,20 +42,35 @@ def staged_suite() -> Path:
     return stage
 
 
-def verdicts(tests: Sequence[str], options: argparse.Namespace) -> Iterator[tuple[str, str]]:
+def runs_here(suite: Path, row: Row) -> bool:
+    """Whether it only builds a program and probes that. A compiler is slow under emulation."""
+    text = (suite / "test" / row[0]).read_text(errors="replace")
+    return row[1] in ("usdt", "stapsdt") and bool(re.search(r"\$\W?CC\b|pidprobes", text))
+
+
+def verdicts(place: Sequence[str], suite: Path, tests: Sequence[str],
+             limit: int) -> Iterator[tuple[str, str]]:
     """Each test and why it fails. If a test ends the guest, another boots for the rest."""
-    command = [str(common.ROOT / "tools/guest"), options.kernel, sys.executable,
-               str(Path(__file__).resolve().with_name("d_case.py")),
-               f"--limit={options.limit}", str(common.SONDE), str(staged_suite())]
+    command = [*place, sys.executable, str(Path(__file__).resolve().with_name("d_case.py")),
+               f"--limit={limit}", str(common.SONDE), str(suite)]
     env = {**os.environ, "GUEST_TIMEOUT": "7200", "GUEST_AGAIN": "no"}
     left = list(tests)
     while left:
         with subprocess.Popen(command + left, cwd=common.ROOT, env=env, text=True,
-                              stdout=subprocess.PIPE) as guest:
-            for line in guest.stdout or ():
+                              stdout=subprocess.PIPE) as runner:
+            for line in runner.stdout or ():
                 yield left.pop(0), json.loads(line)[1]
         if left:
-            yield left.pop(0), "the guest died"
+            yield left.pop(0), "the runner died"
+
+
+def all_verdicts(rows: Sequence[Row], options: argparse.Namespace) -> Iterator[tuple[str, str]]:
+    suite = staged_suite()
+    here = [row[0] for row in rows if runs_here(suite, row)]
+    away = [row[0] for row in rows if row[0] not in here]
+    yield from verdicts(["unshare", "--pid", "--fork", "--mount-proc"], suite, here, options.limit)
+    yield from verdicts([str(common.ROOT / "tools/guest"), options.kernel], suite, away,
+                        options.limit)
 
 
 def is_chosen(row: Row, words: Sequence[str]) -> bool:
@@ -79,7 +96,7 @@ def main(arguments: Sequence[str] = ()) -> int:
     rows = [row for row in common.read_list("d-providers.txt") if is_chosen(row, options.words)]
     known = {row[0]: row[2] for row in rows if len(row) > 2}
     passed = set()
-    for test, failure in verdicts([row[0] for row in rows], options):
+    for test, failure in all_verdicts(rows, options):
         if not failure:
             passed.add(test)
         elif test in known and not options.v:
