@@ -15,6 +15,9 @@ static const char PRELUDE[] =
     "#define SONDE_SDT_SEMAPHORE \\\n"
     "    __attribute__((weak, used, visibility(\"hidden\"), section(\".probes\"))) \\\n"
     "    volatile unsigned short\n"
+    "#define SONDE_SDT_ENABLED(semaphore, probe) \\\n"
+    "    (__builtin_expect(semaphore != 0, 0) && \\\n"
+    "     __extension__({ if (semaphore == 0xffff) probe; 1; }))\n"
     "#if __SIZEOF_LONG__ == 8\n"
     "#define SONDE_SDT_LONG \"-8@\"\n"
     "#else\n"
@@ -47,22 +50,32 @@ static void put_capitals(struct strbuf *out, const char *name)
         strbuf_putc(out, (char)toupper((unsigned char)*name));
 }
 
-static void put_define(struct strbuf *out, const struct mark_declaration *probe)
+static void put_macro_name(struct strbuf *out, const struct mark_declaration *probe)
 {
-    strbuf_puts(out, "#define ");
     put_capitals(out, probe->provider);
     strbuf_putc(out, '_');
     put_capitals(out, probe->name);
 }
 
-static void put_macros(struct strbuf *out, const struct mark_declaration *probe)
+/* A probe that is only ever asked about needs a site to be enabled by, so it has one in dead code.
+ */
+static void put_question(struct strbuf *out, const struct mark_declaration *probe)
 {
-    strbuf_printf(out, "\nSONDE_SDT_SEMAPHORE %s_%s_semaphore = 0;\n", probe->provider,
+    strbuf_puts(out, "#define ");
+    put_macro_name(out, probe);
+    strbuf_printf(out, "_ENABLED() SONDE_SDT_ENABLED(%s_%s_semaphore, ", probe->provider,
                   probe->name);
-    put_define(out, probe);
-    strbuf_printf(out, "_ENABLED() __builtin_expect(%s_%s_semaphore != 0, 0)\n", probe->provider,
-                  probe->name);
-    put_define(out, probe);
+    put_macro_name(out, probe);
+    strbuf_putc(out, '(');
+    for (int i = 0; i < probe->passed_count; i++)
+        strbuf_puts(out, i ? ", 0" : "0");
+    strbuf_puts(out, "))\n");
+}
+
+static void put_probe(struct strbuf *out, const struct mark_declaration *probe)
+{
+    strbuf_puts(out, "#define ");
+    put_macro_name(out, probe);
     strbuf_putc(out, '(');
     for (int i = 0; i < probe->passed_count; i++)
         strbuf_printf(out, "%sarg%d", i ? ", " : "", i);
@@ -80,8 +93,12 @@ static void put_macros(struct strbuf *out, const struct mark_declaration *probe)
 void mark_put_header(struct strbuf *out, const mark_declarations *probes)
 {
     strbuf_puts(out, PRELUDE);
-    vec_each(probe, probes)
-        put_macros(out, probe);
+    vec_each(probe, probes) {
+        strbuf_printf(out, "\nSONDE_SDT_SEMAPHORE %s_%s_semaphore = 0;\n", probe->provider,
+                      probe->name);
+        put_probe(out, probe);
+        put_question(out, probe);
+    }
 }
 
 static void put_notes(struct strbuf *out, const mark_declarations *probes)

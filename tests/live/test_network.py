@@ -194,9 +194,12 @@ class Network(Case):
             probe netdev.change_mac {{ {TARGET}; println(old_mac, " ", new_mac) }}
             probe netdev.set_promiscuity {{ {TARGET}; println(dev_name, enable, disable) }}
             probe netdev.ioctl {{ {TARGET}; printf("%x %s\\n", cmd, arg) }}
+            probe ipmib.Frag*, ipmib.Reasm*, linuxmib.* {{ println(pn()) }}
+            probe socket.write_iter.return {{ {TARGET}; println(name, size) }}
             """, command=workload("network", "settings"))
         self.assertLines(result, {
             "netdev.registerlo": 1, "netdev.openlo": 1, "netdev.closelo": 1, "65536 1400": 1,
             "00:00:00:00:00:00 02:62:63:64:65:66": 1, "lo10": 1, "lo01": 1,
             "8922 lo": 1, "8924 lo": 1, "8914 lo": 2,
+            "ipmib.FragOKs": 1, "ipmib.ReasmReqds": 3, "socket.write_iter.return3000": 1,
         })

@@ -9,6 +9,7 @@ PROVIDER = """
 typedef struct { int price; } fruit_t;
 provider shop {
     probe door__opened();
+    probe never_fired(int);
     probe sold(int count, char *name) : (string name, int count, int count);
     probe weighed(unsigned char, const struct scale *, char label[4]);
 };
@@ -20,7 +21,7 @@ MAIN = """
 void weigh(void);
 int main(void) {
     SHOP_DOOR_OPENED();
-    printf("%d %d\\n", (int)SHOP_SOLD_ENABLED(), (int)SHOP_WEIGHED_ENABLED());
+    printf("%d %d %d\\n", SHOP_SOLD_ENABLED(), SHOP_WEIGHED_ENABLED(), SHOP_NEVER_FIRED_ENABLED());
     fflush(stdout);
     for (int i = -1; i < 1; i++)
         SHOP_SOLD(i, "pears");
@@ -51,17 +52,17 @@ class Building(Case):
     def test_probes_have_their_declared_types_and_order(self):
         for compiler in "gcc", "g++":
             result = dtrace("""
-                shop$target:::door-opened { printf("%s\\n", probefunc); }
+                shop$target:::door-opened, shop$target:::never_fired { printf("%s\\n", probefunc); }
                 shop$target:::sold { printf("%s %d %d\\n", args[0], args[1], arg2); }
                 """, command=self.shop(compiler))
             self.assertClean(result)
-            self.assertCountEqual(result.rows, [["1", "0"], ["main"], ["pears", "-1", "-1"],
+            self.assertCountEqual(result.rows, [["1", "0", "1"], ["main"], ["pears", "-1", "-1"],
                                                 ["pears", "0", "0"]])
 
     @not_in_guest("the kernel makes no difference")
     def test_a_listing_has_the_types_and_a_wildcard_the_pid(self):
         shop = self.shop("gcc")
-        self.assertRegex(self.build("-lv", "-n", "shop*:::weighed", "-c", shop).out,
+        self.assertRegex(self.build("-lv", "-n", "shop*::weigh:weighed", "-c", shop).out,
                          r"(?s) shop\d+ +shop +weigh weighed\n.*args\[0\]: unsigned char\n"
                          r"\s+args\[1\]: const struct scale \*\n\s+args\[2\]: char \*\n")
         result = dtrace("""shop*:::weighed /pid == $target/ {

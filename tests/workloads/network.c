@@ -6,7 +6,8 @@
  *                     a connection from 5001 to 5002, which sends 200 bytes twice, gets 50 back,
  *                     and is closed first by the client;
  *                     a connection from 5003 to 5004, which is refused
- *   network settings  gives lo the MTU 1400 and an address, and takes it up, promiscuous, and down
+ *   network settings  gives lo the MTU 1400 and an address, takes it up and promiscuous, sends a
+ *                     datagram in three fragments, and takes it down
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -51,18 +52,18 @@ static int call(int fd, int family, int port)
 
 static void pass(int from, int to, ssize_t size)
 {
-    char bytes[1000];
+    char bytes[4000];
     memset(bytes, 'x', sizeof(bytes));
     MUST(write(from, bytes, size) == size);
     MUST(recv(to, bytes, sizeof(bytes), 0) == size);
 }
 
-static void send_datagrams(int family)
+static void send_datagrams(int family, int count, ssize_t size)
 {
     int client = bound(family, SOCK_DGRAM, 4001), server = bound(family, SOCK_DGRAM, 4002);
     MUST(call(client, family, 4002) == 0);
-    for (int i = 0; i < 3; i++)
-        pass(client, server, 100);
+    for (int i = 0; i < count; i++)
+        pass(client, server, size);
     close(client);
     close(server);
 }
@@ -99,13 +100,14 @@ int main(int argc, char **argv)
         set(control, SIOCSIFMTU, (struct ifreq){.ifr_mtu = 1400});
         set(control, SIOCSIFHWADDR, (struct ifreq){.ifr_hwaddr = {ARPHRD_LOOPBACK, "\2bcdef"}});
         set(control, SIOCSIFFLAGS, (struct ifreq){.ifr_flags = IFF_UP | IFF_PROMISC});
+        send_datagrams(AF_INET, 1, 3000);
         set(control, SIOCSIFFLAGS, (struct ifreq){.ifr_flags = 0});
         return 0;
     }
     set(control, SIOCSIFFLAGS, (struct ifreq){.ifr_flags = IFF_UP});
     for (const char *version = argv[1]; *version; version++) {
         int family = *version == '6' ? AF_INET6 : AF_INET;
-        send_datagrams(family);
+        send_datagrams(family, 3, 100);
         converse(family);
         MUST(call(bound(family, SOCK_STREAM, 5003), family, 5004) < 0 && errno == ECONNREFUSED);
     }

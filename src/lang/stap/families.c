@@ -308,6 +308,7 @@ static bool is_on_counters(const struct family *family)
 void stap_explain(struct script *s, const struct point *point)
 {
     const struct request whole = {.point = *point};
+    stap_explain_absent(s, point);
     if (!stap_component_named(&whole, "process") &&
         (stap_component_named(&whole, "statement") || stap_component_named(&whole, "inline")))
         error_hint(s->error, "the kernel's BTF has no lines and no inlined calls; "

@@ -29,3 +29,6 @@ int stap_match_procfs(struct request *r);
 int stap_match_numbered_counter(struct request *r);
 int stap_match_named_counter(struct request *r);
 int stap_match_watchpoint(struct request *r);
+
+/* absent.c */
+void stap_explain_absent(struct script *s, const struct point *point);

@@ -1,4 +1,5 @@
 sources += files(
+  'absent.c',
   'ast.c',
   'backtrace.c',
   'bind.c',
