@@ -41,7 +41,7 @@ def verdicts(scripts: Sequence[str], kernel: str) -> Iterator[tuple[str, str]]:
 
 def main(arguments: Sequence[str] = ()) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-v", action="store_true", help="show what each failing script printed")
+    parser.add_argument("-v", action="store_true", help="name each script; show what failures print")
     parser.add_argument("--kernel", default=d.GUEST_KERNEL)
     parser.add_argument("words", nargs="*", metavar="PART-OF-PATH")
     options = parser.parse_args(arguments)
@@ -55,7 +55,9 @@ def main(arguments: Sequence[str] = ()) -> int:
     for script, failure in verdicts(list(rows), options.kernel):
         known = rows[script][2:]
         passed[GROUPS[rows[script][1]]] += not failure
-        if failure and known and not options.v:
+        if not failure and options.v:
+            print(f"pass {script}", flush=True)
+        elif failure and known and not options.v:
             print(f"KNOWN {script}: {known[0]}", flush=True)
         elif failure:
             print(f"FAIL {script}: {failure if options.v else failure.splitlines()[0]}", flush=True)
