@@ -10,6 +10,10 @@ BEGIN
 {
     self->name[0] = 'T';
     printf("%s %c %s\n", stringof(names[1] + 3), *names[1], stringof(self->name));
+    self->name++;
+    this->copy = (char *)"four";
+    *(this->copy + 1) = 'O';
+    printf("%s %s\n", stringof(self->name), stringof(this->copy));
     names[1] = 0;
     printf("%d\n", names[1] == NULL);
     exit(0);

@@ -163,7 +163,10 @@ static struct d_expr *declare_by_use(struct d_checker *k, const struct d_node *n
         return d_reject(k, span, "D_VAR_UNDEF", "%s has not been declared or assigned to",
                         name->text);
     d_exprs key_values = d_check_keys(k, span, name->text, &model.keys, keys, true);
-    if ((model.keeps_text = d_string_behind(value)))
+    /* A script that casts a string for the time of one firing means to work on the copy. */
+    model.keeps_text =
+        d_string_behind(value) && (name->scope != IR_FIRING || node->b->kind != N_CAST);
+    if (model.keeps_text)
         value = d_string_behind(value);
     model.value = node->op ? (struct d_slot){.type = &d_long} : slot_for(k, value);
     /* The value may have made the variable already, as in x = (x = 1) + 1. */
@@ -213,7 +216,8 @@ static struct d_expr *updated(struct d_checker *k, const struct d_node *node,
 {
     struct d_expr *target = assignment->a;
     enum ir_op op = node->op->if_signed;
-    if (node->kind == N_STEP && !d_is_scalar(target->type))
+    bool is_pointer = target->kind == X_VARIABLE && target->variable->keeps_text;
+    if (node->kind == N_STEP && !d_is_scalar(target->type) && !is_pointer)
         return d_reject(k, assignment->span, "D_OP_SCALAR", "%s cannot be counted up or down",
                         d_type_of(k, target));
     if (operand->type->kind == D_POINTER && !d_has_values(operand->type->target))
