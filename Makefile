@@ -21,8 +21,9 @@ everything: $(BUILD)/build.ninja
 	@tools/setup test
 	@ninja -C $(BUILD)
 
-demo: everything
-	$(SUDO) $(BUILD)/sonde run -c $(BUILD)/tests/workloads/files examples/syscalls.d
+# Without root, the same script runs on a recording of the same workload.
+demo: $(if $(SUDO),all,everything)
+	$(BUILD)/sonde run $(if $(SUDO),--from examples/files.trace,-c $(BUILD)/tests/workloads/files) examples/syscalls.d
 
 test: everything
 	@tests/run $(TESTS)

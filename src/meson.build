@@ -17,6 +17,7 @@ foreach folder : [
   'trace',
   'analysis',
   'record',
+  'replay',
 ]
   subdir(folder)
 endforeach

@@ -22,8 +22,8 @@ struct frame_binding {
 struct mapped_file {
     const char *path, *build_id, *trace_path;
     uint64_t inode;
-    bool is_checked;
-    uint32_t number; /* in the symbolizer; 0 if this machine has another file at that path */
+    uint32_t number; /* in its places; 0 until it has been checked */
+    bool is_here;    /* this machine has the same file at that path */
 };
 
 /* A process's mappings, the newest first. A child starts with its parent's list. */
@@ -40,15 +40,48 @@ static const char *kept_text(struct frame_reader *reader, struct value value)
                : NULL;
 }
 
+static struct symbolizer *symbolizer_of(struct frame_reader *reader)
+{
+    return reader->symbolizer ? reader->symbolizer
+                              : (reader->symbolizer = symbolizer_new(reader->kallsyms));
+}
+
+static uint64_t number_in(struct value value, uint64_t otherwise)
+{
+    return value.type->kind == FIELD_INTEGER ? (uint64_t)value.number : otherwise;
+}
+
+static void on_file(struct frame_reader *reader, const struct event *event,
+                    const struct value *fields)
+{
+    uint32_t file = place_file(number_in(fields[0], 0));
+    (void)event;
+    *dict_place(&reader->arena, &reader->paths, &file, sizeof(file)) =
+        (void *)kept_text(reader, fields[1]);
+}
+
 static void on_place(struct frame_reader *reader, const struct event *event,
                      const struct value *fields)
 {
+    enum {
+        PLACE,
+        MODULE,
+        FUNCTION,
+        OFFSET,
+        SIZE,
+        ADDRESS
+    };
+    uint64_t place = number_in(fields[PLACE], 0);
+    uint32_t file = place_file(place);
+    const char *module = kept_text(reader, fields[MODULE]),
+               *path = dict_find(&reader->paths, &file, sizeof(file));
     (void)event;
-    struct place_name *name = arena_new(&reader->arena, struct place_name);
-    *name =
-        (struct place_name){kept_text(reader, fields[1]), .function = kept_text(reader, fields[2]),
-                            .offset = fields[3].number, .address = fields[0].number};
-    *dict_place(&reader->arena, &reader->places, &fields[0].number, sizeof(int64_t)) = name;
+    symbolizer_teach(symbolizer_of(reader), place,
+                     (struct place_name){
+                         module, path ? path : module, kept_text(reader, fields[FUNCTION]),
+                         number_in(fields[OFFSET], 0), number_in(fields[SIZE], 0),
+                         .address = number_in(fields[ADDRESS],
+                                              file == PLACE_KERNEL ? place : place_offset(place))});
 }
 
 static const struct mapped_code **mappings_of(struct frame_reader *reader, int64_t pid)
@@ -120,7 +153,8 @@ static struct frame_binding bind(const struct event_class *class)
         void (*learn)(struct frame_reader *, const struct event *, const struct value *);
         const char *fields[MAX_FRAME_FIELDS];
     } LESSONS[] = {
-        {"sonde_place", on_place, {"place", "module", "function", "offset"}},
+        {"sonde_place", on_place, {"place", "module", "function", "offset", "size", "address"}},
+        {"sonde_mapping", on_file, {"base", "path"}},
         {"mmap", on_mapping, {"pid", "start", "size", "offset", "inode", "build_id", "path"}},
         {"fork", on_fork, {"pid", "parent_pid"}},
     };
@@ -129,18 +163,14 @@ static struct frame_binding bind(const struct event_class *class)
         .user = field_by_names(class, "callstack_user"),
         .chain = member_index(class->context, class->context_count, "callchain")};
     for (size_t i = 0; i < COUNT_OF(LESSONS); i++) {
-        if (strcmp(class->name, LESSONS[i].name) != 0 || (i && class->role != EVENT_ASIDE))
+        if (strcmp(class->name, LESSONS[i].name) != 0 ||
+            (!strstr(class->name, "sonde_") && class->role != EVENT_ASIDE))
             continue;
         binding.learn = LESSONS[i].learn;
         for (int j = 0; j < MAX_FRAME_FIELDS; j++)
             binding.fields[j] = field_by_names(class, LESSONS[i].fields[j]);
     }
     return binding;
-}
-
-static struct value field_at(const struct event *event, int index)
-{
-    return index == NO_FIELD ? NO_VALUE : event_field(event, index);
 }
 
 static void take_words(struct frame_reader *reader, struct value stack)
@@ -160,26 +190,20 @@ bool frames_take(struct frame_reader *reader, const struct event *event, uint64_
     if (binding->learn) {
         struct value fields[MAX_FRAME_FIELDS];
         for (int i = 0; i < MAX_FRAME_FIELDS; i++)
-            fields[i] = field_at(event, binding->fields[i]);
+            fields[i] = event_field_or_none(event, binding->fields[i]);
         binding->learn(reader, event, fields);
     }
-    reader->has_places = binding->user != NO_FIELD;
+    reader->has_places = binding->user != NO_FIELD || binding->kernel != NO_FIELD;
     if (!reader->has_places && binding->chain < 0)
         return false;
     reader->words.count = 0;
     reader->mapped = reader->has_places ? NULL : *mappings_of(reader, event->pid);
-    take_words(reader, reader->has_places ? field_at(event, binding->kernel)
+    take_words(reader, reader->has_places ? event_field_or_none(event, binding->kernel)
                                           : event->context[binding->chain]);
-    take_words(reader, field_at(event, binding->user));
+    take_words(reader, event_field_or_none(event, binding->user));
     *hash = hash_bytes(reader->words.items, reader->words.count * sizeof(uint64_t)) ^
             (uintptr_t)reader->mapped;
     return true;
-}
-
-static struct symbolizer *symbolizer_of(struct frame_reader *reader)
-{
-    return reader->symbolizer ? reader->symbolizer
-                              : (reader->symbolizer = symbolizer_new(reader->kallsyms));
 }
 
 static bool has_symbol_at(const struct kallsyms *kallsyms, const char *name, uint64_t address)
@@ -210,7 +234,7 @@ static void check_file(struct frame_reader *reader, struct mapped_file *file, ui
     struct file_sighting sighting = {getpid(), .path = file->path};
     struct file_identity identity;
     struct stat trace;
-    file->is_checked = true;
+    file->number = number;
     if (number > PLACE_MAX_FILE || *file->path != '/' || !file_identity_at(sighting, &identity) ||
         !identity.size)
         return;
@@ -221,35 +245,51 @@ static void check_file(struct frame_reader *reader, struct mapped_file *file, ui
     symbolizer_add_file(symbolizer_of(reader), number, identity, sighting);
     const char *build_id = symbolizer_file(reader->symbolizer, number)->build_id;
     if (!*file->build_id || (build_id && strcmp(build_id, file->build_id) == 0))
-        file->number = number;
+        file->is_here = true;
 }
 
-static struct place_name name_address(struct frame_reader *reader, uint64_t address, bool is_return)
+static struct named_frame name_kernel_address(struct frame_reader *reader, uint64_t address,
+                                              bool is_return)
+{
+    struct place_name name = kernel_fits(reader)
+                                 ? symbolizer_name(symbolizer_of(reader), address - is_return)
+                                 : (struct place_name){"kernel", .address = address};
+    return (struct named_frame){name, true, address, address};
+}
+
+static struct named_frame name_address(struct frame_reader *reader, uint64_t address,
+                                       bool is_return)
 {
     if (place_file(address) == PLACE_KERNEL)
-        return kernel_fits(reader) ? symbolizer_name(symbolizer_of(reader), address - is_return)
-                                   : (struct place_name){"kernel", .address = address};
+        return name_kernel_address(reader, address, is_return);
     const struct mapped_code *code = reader->mapped;
     while (code && address - code->start >= code->size)
         code = code->older;
-    if (!code)
-        return (struct place_name){.address = address};
-    struct mapped_file *file = code->file;
-    uint64_t offset = place_offset(address - code->start + code->offset);
-    if (!file->is_checked)
+    struct mapped_file *file = code ? code->file : NULL;
+    if (file && !file->number)
         check_file(reader, file, ++reader->checked_files);
-    if (!file->number)
-        return (struct place_name){basename(file->path), file->path, .address = offset};
-    return symbolizer_name(reader->symbolizer,
-                           place_in(file->number, offset | (is_return ? PLACE_AFTER_CALL : 0)));
+    if (!file || file->number > PLACE_MAX_FILE)
+        return (struct named_frame){{.address = address}, false, place_offset(address), address};
+    uint64_t offset = place_offset(address - code->start + code->offset);
+    uint64_t place = place_in(file->number, offset | (is_return ? PLACE_AFTER_CALL : 0));
+    if (!file->is_here)
+        symbolizer_teach(symbolizer_of(reader), place,
+                         (struct place_name){basename(file->path), file->path, .address = offset});
+    return (struct named_frame){symbolizer_name(reader->symbolizer, place), false, place, address};
 }
 
-static struct place_name name_place(const struct frame_reader *reader, uint64_t place)
+uint64_t frames_locate(struct frame_reader *reader, int32_t pid, uint64_t address)
 {
-    const struct place_name *name = dict_find(&reader->places, &place, sizeof(place));
-    if (place == PLACE_INCOMPLETE)
-        return (struct place_name){.function = INCOMPLETE_NAME};
-    return name ? *name : (struct place_name){.address = place};
+    reader->mapped = *mappings_of(reader, pid);
+    return name_address(reader, address, false).place;
+}
+
+static struct named_frame name_place(struct frame_reader *reader, uint64_t place)
+{
+    struct place_name name = place == PLACE_INCOMPLETE
+                                 ? (struct place_name){.function = INCOMPLETE_NAME}
+                                 : symbolizer_name(symbolizer_of(reader), place);
+    return (struct named_frame){name, place_file(place) == PLACE_KERNEL, place, 0};
 }
 
 /* perf puts a mark before the kernel's frames, and one before the user's. */
@@ -261,10 +301,8 @@ const named_frames *frames_named(struct frame_reader *reader)
         bool is_mark = !reader->has_places && *word >= (uint64_t)PERF_CONTEXT_MAX;
         if (!is_mark)
             vec_push(&reader->arena, &reader->frames,
-                     (struct named_frame){reader->has_places
-                                              ? name_place(reader, *word)
-                                              : name_address(reader, *word, is_return),
-                                          place_file(*word) == PLACE_KERNEL});
+                     reader->has_places ? name_place(reader, *word)
+                                        : name_address(reader, *word, is_return));
         is_return = !is_mark;
     }
     return &reader->frames;
@@ -272,7 +310,7 @@ const named_frames *frames_named(struct frame_reader *reader)
 
 void frames_free(struct frame_reader *reader)
 {
-    if (reader->symbolizer)
+    if (reader->symbolizer && !reader->borrows_symbolizer)
         symbolizer_free(reader->symbolizer);
     arena_free(&reader->arena);
 }

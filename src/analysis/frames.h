@@ -16,6 +16,7 @@ enum {
 struct named_frame {
     struct place_name name;
     bool in_kernel;
+    uint64_t place, address; /* sonde's traces have no address */
 };
 
 typedef VEC(struct named_frame) named_frames;
@@ -26,9 +27,10 @@ struct frame_reader {
     bool lacked_kernel; /* perf's kernel frames have no names: the symbols are of another boot */
 
     struct arena arena;
-    struct symbolizer *symbolizer;
+    struct symbolizer *symbolizer; /* knows the names of the places; it may be lent beforehand */
+    bool borrows_symbolizer;
     VEC(struct frame_binding) bindings; /* by class */
-    struct dict places, processes, files;
+    struct dict paths, processes, files;
     uint32_t checked_files;
     uint64_t kernel_start, kernel_end;
     enum {
@@ -47,4 +49,6 @@ struct frame_reader {
 bool frames_take(struct frame_reader *reader, const struct event *event, uint64_t *hash);
 /* The frames of the stack that was last taken, innermost first, until the next call. */
 const named_frames *frames_named(struct frame_reader *reader);
+/* For a trace of perf's: the place of an address in a process. */
+uint64_t frames_locate(struct frame_reader *reader, int32_t pid, uint64_t address);
 void frames_free(struct frame_reader *reader);

@@ -5,8 +5,7 @@
 #include "base/strbuf.h"
 
 enum {
-    MAX_BOUND_FIELDS = 12,
-    NO_FIELD = -1
+    MAX_BOUND_FIELDS = 12
 };
 
 /* An event, and where it happened. */
@@ -43,7 +42,6 @@ extern const struct hook schedule_hooks[], thread_hooks[], syscall_hooks[], file
     each->function(each, __VA_ARGS__)
 
 /* system.c */
-int field_by_names(const struct event_class *class, const char *names);
 struct value field_of(const struct moment *m, int which);
 int64_t number_or(const struct moment *m, int which, int64_t otherwise);
 /* One copy of each text is kept, so they can be compared as pointers. */

@@ -2,11 +2,10 @@
 #include <fnmatch.h>
 
 #include "analysis/hooks.h"
-#include "probe/syscall_table.h"
+#include "trace/calls.h"
 
 enum {
-    MAX_ERRNO = 4095,
-    MAX_NUMBER = 1024
+    MAX_ERRNO = 4095
 };
 
 /* The fields of an event that gives a number. */
@@ -76,24 +75,13 @@ static struct syscall_totals *totals_named(struct system *system, const char *na
     return totals;
 }
 
-/* A trace that does not name its machine is taken to be of one like this. */
 static struct syscall_totals *find_by_number(struct system *system, const struct event_class *class,
                                              int64_t number)
 {
-#ifdef __x86_64__
-    const char *machine = class->trace->machine ? class->trace->machine : "x86_64";
-#else
-    const char *machine = class->trace->machine ? class->trace->machine : "aarch64";
-#endif
-    bool is_32_bit =
-        strncmp(class->name, "compat_", strlen("compat_")) == 0 || fnmatch("i?86", machine, 0) == 0;
-    for (const struct syscall_row *row = syscall_rows; row < syscall_rows + syscall_row_count;
-         row++)
-        if (number >= 0 && number == (is_32_bit                        ? row->i386
-                                      : strcmp(machine, "x86_64") == 0 ? row->x86_64
-                                                                       : row->generic))
-            return totals_named(system, row->name);
-    return totals_named(system, number >= 0 && number < MAX_NUMBER
+    const struct syscall_row *row = call_numbered(class, number);
+    if (row)
+        return totals_named(system, row->name);
+    return totals_named(system, number >= 0 && number < CALL_NUMBER_LIMIT
                                     ? intern_printf(system, "syscall_%d", (int)number)
                                     : "unknown");
 }
@@ -104,7 +92,7 @@ static struct syscall_totals *totals_of(const struct moment *m)
     if (binding->syscall)
         return binding->syscall;
     uint64_t number = number_or(m, RAW_NUMBER, -1);
-    number = number < MAX_NUMBER ? number : MAX_NUMBER;
+    number = number < CALL_NUMBER_LIMIT ? number : CALL_NUMBER_LIMIT;
     while (binding->by_number.count <= number)
         vec_push(&m->system->arena, &binding->by_number, NULL);
     if (!binding->by_number.items[number])
@@ -113,34 +101,15 @@ static struct syscall_totals *totals_of(const struct moment *m)
     return binding->by_number.items[number];
 }
 
-/* Fields have the names of the kernel's parameters. LTTng leaves out those that a call only fills
- * in. */
-static void bind_arguments(struct binding *binding, const struct event_class *class,
-                           const char *name)
-{
-    struct syscall_parameter parameters[CALL_ARGS];
-    const struct syscall_row *row = syscall_row_named(name);
-    size_t count = row ? syscall_parameters(row, parameters) : 0;
-    for (size_t i = 0; i < CALL_ARGS; i++)
-        binding->fields[i] = i < count ? field_by_names(class, parameters[i].name) : NO_FIELD;
-    if (binding->syscall->meaning->effect == EFFECT_CLONE)
-        binding->fields[0] = field_by_names(class, "clone_flags|flags");
-    if (binding->syscall->meaning->path)
-        binding->fields[SYSCALL_PATH] = binding->fields[binding->syscall->meaning->path - 1];
-}
-
 void bind_syscall(struct system *system, struct binding *binding, const struct event_class *class)
 {
-    static const char *const PREFIXES[] = {"syscall_entry_", "syscall_exit_", "sys_enter_",
-                                           "sys_exit_"};
-    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++) {
-        const char *name = strstr(class->name, PREFIXES[i]);
-        if (name && strcmp(name += strlen(PREFIXES[i]), "unknown") != 0) {
-            binding->syscall = totals_named(system, name);
-            bind_arguments(binding, class, name);
-            return;
-        }
-    }
+    const char *name = call_kind_of(class).name;
+    if (!name)
+        return;
+    binding->syscall = totals_named(system, name);
+    call_argument_fields(class, name, binding->fields);
+    if (binding->syscall->meaning->path)
+        binding->fields[SYSCALL_PATH] = binding->fields[binding->syscall->meaning->path - 1];
 }
 
 static void read_arguments(const struct moment *m, struct call *call)

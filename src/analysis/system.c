@@ -7,22 +7,9 @@ enum {
     MAX_GAPS = 1000
 };
 
-int field_by_names(const struct event_class *class, const char *names)
-{
-    for (size_t length; names && *names; names += length + (names[length] == '|')) {
-        length = strcspn(names, "|");
-        for (uint32_t i = 0; i < class->field_count; i++)
-            if (strncmp(class->fields[i].name, names, length) == 0 &&
-                !class->fields[i].name[length])
-                return (int)i;
-    }
-    return NO_FIELD;
-}
-
 struct value field_of(const struct moment *m, int which)
 {
-    int index = m->binding->fields[which];
-    return index == NO_FIELD ? NO_VALUE : event_field(m->event, index);
+    return event_field_or_none(m->event, m->binding->fields[which]);
 }
 
 int64_t number_or(const struct moment *m, int which, int64_t otherwise)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "record/record.h"
+#include "cli/venue.h"
 
 enum {
     EXIT_USAGE = 2
@@ -20,6 +20,13 @@ int cmd_dtrace(int argc, char **argv);
 int cmd_list(int argc, char **argv);
 int cmd_stap(int argc, char **argv);
 
+/* The script commands, as other commands call them. */
+int run_for(int argc, char **argv, struct script_caller caller);
+int dtrace_for(int argc, char **argv, struct script_caller caller);
+int stap_for(int argc, char **argv, struct script_caller caller);
+
+/* As record_run, and says what it has written. */
+int cli_write_trace(const struct record_options *options, struct error *error);
 /* Records the command, if there is one, or else the process `pid`, if that is not 0. */
 int cli_record(struct record_options options, pid_t pid, char *const *command);
 

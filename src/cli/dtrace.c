@@ -10,7 +10,6 @@
 #include "cli/script.h"
 #include "lang/d/d.h"
 #include "lang/source.h"
-#include "lang/stap/prologue.h"
 #include "live/session.h"
 
 static const char USAGE[] =
@@ -94,6 +93,8 @@ static int take_flag(struct dtrace *d, int flag, const char *spelling)
 {
     if (is_script_flag(flag))
         return script_take_flag(&d->shared, flag, optarg, &d->error);
+    if (flag == 'D' || flag == 'U' || flag == 'x')
+        venue_identify(&d->shared.venue, optarg);
     for (size_t i = 0; i < COUNT_OF(SHORTHANDS); i++)
         if (flag == SHORTHANDS[i].flag)
             return d_option_set(&d->arena, &d->options, SHORTHANDS[i].option, optarg, D_AT_START,
@@ -171,6 +172,12 @@ static int add_target(struct dtrace *d, int flag, const char *value)
     long pid = strtol(value, &end, 10);
     if (flag == 'p' && (*end || pid <= 0 || pid > INT32_MAX))
         return error_set(&d->error, "'%s' is not a process id", value);
+    if (flag == 'c' && venue_allow_command(&d->shared.venue, &d->error) < 0)
+        return -1;
+    if (d->shared.venue.from) {
+        d->request.target = (pid_t)pid;
+        return 0;
+    }
     struct target *target =
         flag == 'p' ? target_grab((pid_t)pid, &d->error) : target_start_line(value, &d->error);
     if (!target)
@@ -185,6 +192,8 @@ static int open_output(struct dtrace *d, const char *path)
     d->product_path = path;
     if (d->product)
         return 0;
+    if (venue_allow_output(&d->shared.venue, path, &d->error) < 0)
+        return -1;
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (fd < 0)
         return error_errno(&d->error, "cannot write to %s", path);
@@ -210,6 +219,16 @@ static int act_on_flags(struct dtrace *d)
             return -1;
     }
     return 0;
+}
+
+static int open_venue(struct dtrace *d, char **argv)
+{
+    struct venue *venue = &d->shared.venue;
+    vec_each(script, &d->request.scripts)
+        venue_identify(venue, script->source->text);
+    for (size_t i = 1; i < d->request.arguments.count; i++)
+        venue_identify(venue, d->request.arguments.items[i]);
+    return venue_open(venue, d->request.catalogue, argv, &d->request.target, &d->error);
 }
 
 static int list(struct dtrace *d, struct d_compiler *compiler)
@@ -265,9 +284,9 @@ static int trace(struct dtrace *d, struct d_compiler *compiler)
 {
     struct ir_program *program = d_compile(compiler);
     struct session_result result;
+    d->shared.venue.is_lenient = d->options.allows_unmatched;
     if (!program ||
-        stap_add_prologues(program, d->request.catalogue, d->options.allows_unmatched, &d->error) <
-            0 ||
+        venue_complete(&d->shared.venue, program, d->request.catalogue, &d->error) < 0 ||
         announce_matches(d) < 0)
         return -1;
     d->session.targets = d->targets.items;
@@ -309,7 +328,7 @@ static int run(struct dtrace *d, int argc, char **argv)
         return status;
     if (d->reply)
         return fputs(d->reply, stdout) < 0;
-    if (act_on_flags(d) < 0)
+    if (act_on_flags(d) < 0 || open_venue(d, argv) < 0)
         return cli_fail(&d->error);
     if (!d->request.scripts.count && !d->lists) {
         error_set(&d->error, "nothing to run: give -n PROGRAM or -s FILE");
@@ -321,9 +340,10 @@ static int run(struct dtrace *d, int argc, char **argv)
     return status < 0 ? cli_fail_tagged(&d->error, d->options.shows_tags) : status;
 }
 
-int cmd_dtrace(int argc, char **argv)
+int dtrace_for(int argc, char **argv, struct script_caller caller)
 {
-    struct dtrace d = {.options = d_default_options(), .shared.arena = &d.arena};
+    struct dtrace d = {.options = d_default_options(),
+                       .shared = {&d.arena, .venue = {&d.arena, .caller = caller}}};
     d.request = (struct d_request){.arena = &d.arena,
                                    .catalogue = catalogue_new(&d.arena),
                                    .map = &d.shared.map,
@@ -334,7 +354,13 @@ int cmd_dtrace(int argc, char **argv)
         script_tell_failure(&d.shared, d.request.output_fd, &d.error);
     vec_each(target, &d.targets)
         target_free(*target);
+    venue_close(&d.shared.venue);
     catalogue_free(d.request.catalogue);
     arena_free(&d.arena);
     return status;
+}
+
+int cmd_dtrace(int argc, char **argv)
+{
+    return dtrace_for(argc, argv, (struct script_caller){0});
 }

@@ -14,4 +14,5 @@ cli_sources = files(
   'run.c',
   'script.c',
   'stap.c',
+  'venue.c',
 )

@@ -9,7 +9,8 @@
 #include "record/record.h"
 
 static const char USAGE[] =
-    "usage: sonde record [OPTION...] [-p PID | -a] [-- COMMAND [ARG...]]\n\n"
+    "usage: sonde record [OPTION...] [-p PID | -a] [-- COMMAND [ARG...]]\n"
+    "       sonde record [OPTION...] --for SCRIPT [ARG...] [-- COMMAND [ARG...]]\n\n"
     "Records system calls, scheduling, processes, page faults, interrupts and block I/O\n"
     "as a CTF trace, until the command or process ends, or Ctrl-C.\n\n"
     "  -o, --output DIR      a new or empty folder (default: sonde-DATE-TIME)\n"
@@ -18,15 +19,45 @@ static const char USAGE[] =
     "  -e, --event PATTERN   these probes too, as `sonde list` names them\n"
     "      --no-defaults     only those, and the births and ends of processes\n"
     "  -g, --stacks          kernel and user stacks, with their names and build ids\n"
+    "      --for SCRIPT      just what a script needs, to run it later with --from; SCRIPT is a\n"
+    "                        file or a tool, or `dtrace` or `stap` and then that command's flags\n"
+    "      --map OLD=NEW     with --for, probe NEW wherever the script names OLD\n"
     "  -b, --buffer SIZE     for each CPU (default: 16m)\n"
     "      --ring SIZE       keep only the latest SIZE in memory; write it on SIGUSR1 and at the "
     "end\n";
 
+typedef VEC(char *) word_list;
+
 struct request {
     struct record_options options;
-    VEC(char *) patterns;
+    word_list patterns;
     pid_t pid;
+    word_list script, maps; /* the words of --for; the flags of --map */
 };
+
+static bool is_command(const char *script)
+{
+    return strcmp(script, "dtrace") == 0 || strcmp(script, "stap") == 0;
+}
+
+/* Up to "--", a script's command has all the words, and a file those that are not options. */
+static void take_script_words(struct request *request, int argc, char **argv)
+{
+    while (request->script.count && optind < argc && strcmp(argv[optind], "--") != 0 &&
+           (is_command(request->script.items[0]) || *argv[optind] != '-'))
+        vec_push(NULL, &request->script, argv[optind++]);
+}
+
+static int check_request(const struct request *request, bool has_command)
+{
+    const struct record_options *options = &request->options;
+    bool has_script = request->script.count;
+    bool has_scope = request->pid || has_command || options->whole_system || has_script;
+    bool is_mixed = has_script
+                        ? options->pattern_count || options->with_stacks || !options->with_defaults
+                        : request->maps.count;
+    return (request->pid && has_command) || !has_scope || is_mixed ? cli_usage("", USAGE) : -1;
+}
 
 /* Returns a status, or -1 to go on. */
 static int parse_options(struct request *request, int argc, char **argv)
@@ -36,6 +67,7 @@ static int parse_options(struct request *request, int argc, char **argv)
         {"all", no_argument, NULL, 'a'},          {"event", required_argument, NULL, 'e'},
         {"no-defaults", no_argument, NULL, 'N'},  {"stacks", no_argument, NULL, 'g'},
         {"buffer", required_argument, NULL, 'b'}, {"ring", required_argument, NULL, 'R'},
+        {"for", required_argument, NULL, 'F'},    {"map", required_argument, NULL, 'M'},
         {"help", no_argument, NULL, 'h'},         {0}};
     struct record_options *options = &request->options;
     for (int option; (option = getopt_long(argc, argv, "+o:p:ae:gb:h", OPTIONS, NULL)) != -1;) {
@@ -50,8 +82,12 @@ static int parse_options(struct request *request, int argc, char **argv)
             request->pid = (pid_t)number;
         else if (number)
             *(option == 'b' ? &options->buffer_size : &options->ring_size) = number;
-        if (option == 'e')
-            vec_push(NULL, &request->patterns, optarg);
+        word_list *list = option == 'e'   ? &request->patterns
+                          : option == 'F' ? &request->script
+                                          : &request->maps;
+        if (option == 'e' || option == 'F' || option == 'M')
+            vec_push(NULL, list, optarg);
+        take_script_words(request, argc, argv);
         options->folder = option == 'o' ? optarg : options->folder;
         options->whole_system |= option == 'a';
         options->with_defaults &= option != 'N';
@@ -59,25 +95,65 @@ static int parse_options(struct request *request, int argc, char **argv)
     }
     options->patterns = request->patterns.items;
     options->pattern_count = request->patterns.count;
-    bool has_command = optind < argc;
-    return (request->pid && has_command) || !(request->pid || has_command || options->whole_system)
-               ? cli_usage("", USAGE)
-               : -1;
+    return check_request(request, optind < argc);
+}
+
+int cli_write_trace(const struct record_options *options, struct error *error)
+{
+    uint64_t count = 0;
+    if (record_run(options, &count, error) < 0)
+        return -1;
+    if (options->folder && !options->ring_size)
+        fprintf(stderr, "sonde: wrote %llu events to %s\n", (unsigned long long)count,
+                options->folder);
+    return 0;
+}
+
+/* The script's own command compiles it, and then records in place of running it. */
+static int record_for_script(const struct request *request)
+{
+    const word_list *script = &request->script;
+    bool has_command = is_command(script->items[0]);
+    word_list argv = {0};
+    vec_push(NULL, &argv, has_command ? script->items[0] : "run");
+    vec_each(map, &request->maps) {
+        vec_push(NULL, &argv, "--map");
+        vec_push(NULL, &argv, *map);
+    }
+    if (!has_command)
+        vec_push(NULL, &argv, "--");
+    for (size_t i = has_command; i < script->count; i++)
+        vec_push(NULL, &argv, script->items[i]);
+    vec_push(NULL, &argv, NULL);
+    optind = 0;
+    int status = (!has_command                         ? run_for
+                  : strcmp(argv.items[0], "stap") == 0 ? stap_for
+                                                       : dtrace_for)(
+        (int)argv.count - 1, argv.items, (struct script_caller){.recording = &request->options});
+    vec_free(&argv);
+    return status;
+}
+
+static int record(struct request *request, char *const *command)
+{
+    struct error error = {0};
+    struct record_options *options = &request->options;
+    int status = EXIT_SUCCESS;
+    if (*command || request->pid)
+        options->target =
+            *command ? target_start(command, &error) : target_grab(request->pid, &error);
+    if (!error.set && request->script.count)
+        status = record_for_script(request);
+    else if (!error.set)
+        cli_write_trace(options, &error);
+    if (options->target)
+        target_free(options->target);
+    return error.set ? cli_fail(&error) : status;
 }
 
 int cli_record(struct record_options options, pid_t pid, char *const *command)
 {
-    struct error error = {0};
-    if (*command || pid)
-        options.target = *command ? target_start(command, &error) : target_grab(pid, &error);
-    uint64_t count = 0;
-    if (!error.set && record_run(&options, &count, &error) == 0 && options.folder &&
-        !options.ring_size)
-        fprintf(stderr, "sonde: wrote %llu events to %s\n", (unsigned long long)count,
-                options.folder);
-    if (options.target)
-        target_free(options.target);
-    return error.set ? cli_fail(&error) : EXIT_SUCCESS;
+    return record(&(struct request){options, .pid = pid}, command);
 }
 
 int cmd_record(int argc, char **argv)
@@ -87,7 +163,9 @@ int cmd_record(int argc, char **argv)
     struct request request = {.options = {dated, .with_defaults = true}};
     int status = parse_options(&request, argc, argv);
     if (status < 0)
-        status = cli_record(request.options, request.pid, argv + optind);
+        status = record(&request, argv + optind);
     vec_free(&request.patterns);
+    vec_free(&request.script);
+    vec_free(&request.maps);
     return status;
 }

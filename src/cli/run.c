@@ -23,14 +23,14 @@ static const char USAGE[] =
 
 struct language {
     const char *command, *extension;
-    int (*run)(int argc, char **argv);
+    int (*run)(int argc, char **argv, struct script_caller caller);
     const char *process_flag;
     const char *file_flag; /* NULL if the file is just the first argument */
 };
 
 static const struct language LANGUAGES[] = {
-    {"dtrace", ".d", cmd_dtrace, "-p", "-s"},
-    {"stap", ".stp", cmd_stap, "-x", NULL},
+    {"dtrace", ".d", dtrace_for, "-p", "-s"},
+    {"stap", ".stp", stap_for, "-x", NULL},
 };
 
 static const struct option LONG_FLAGS[] = {
@@ -52,6 +52,7 @@ struct invocation {
     VEC(struct flag) flags;
     words operands; /* the file, and its arguments */
     words argv;
+    struct script_caller caller;
     bool shows, wants_help;
 };
 
@@ -123,7 +124,7 @@ static int hand_over(struct invocation *run, const struct language *language, co
     }
     add(run, NULL);
     optind = 0;
-    return language->run((int)run->argv.count - 1, (char **)run->argv.items);
+    return language->run((int)run->argv.count - 1, (char **)run->argv.items, run->caller);
 }
 
 static bool read_flags(struct invocation *run, int argc, char **argv)
@@ -161,11 +162,26 @@ static bool names_a_tool(const char *word)
     return toolbox_source(word, &(struct error){0}) || access(word, F_OK) < 0;
 }
 
+static const char *spell_script(struct invocation *run)
+{
+    words line = {0};
+    vec_each(operand, &run->operands)
+        vec_push(&run->arena, &line, *operand);
+    vec_each(flag, &run->flags) {
+        if (flag->letter == SCRIPT_MAP) {
+            vec_push(&run->arena, &line, "--map");
+            vec_push(&run->arena, &line, flag->value);
+        }
+    }
+    return venue_spell(&run->arena, line.items, line.count);
+}
+
 static int run_script(struct invocation *run, int argc, char **argv)
 {
     struct error error = {0};
     if (!read_flags(run, argc, argv))
         return print_usage(run, argc == 1);
+    run->caller.spelling = spell_script(run);
     if (names_a_tool(run->operands.items[0]))
         run->operands.items[0] =
             arena_printf(&run->arena, TOOLBOX_PREFIX "%s", run->operands.items[0]);
@@ -184,10 +200,15 @@ static int run_script(struct invocation *run, int argc, char **argv)
     return cli_fail(&error);
 }
 
-int cmd_run(int argc, char **argv)
+int run_for(int argc, char **argv, struct script_caller caller)
 {
-    struct invocation run = {0};
+    struct invocation run = {.caller = caller};
     int status = run_script(&run, argc, argv);
     arena_free(&run.arena);
     return status;
+}
+
+int cmd_run(int argc, char **argv)
+{
+    return run_for(argc, argv, (struct script_caller){0});
 }

@@ -15,6 +15,7 @@ int script_take_flag(struct script_flags *flags, enum script_flag flag, const ch
 {
     switch (flag) {
     case SCRIPT_MAP:
+        venue_identify(&flags->venue, value);
         return retarget_add(flags->arena, &flags->map, value, error);
     case SCRIPT_DURATION:
         if (!read_seconds(value, &flags->duration_ns))
@@ -22,6 +23,13 @@ int script_take_flag(struct script_flags *flags, enum script_flag flag, const ch
         break;
     case SCRIPT_HTML:
         flags->html = value;
+        break;
+    case SCRIPT_FROM:
+        flags->venue.from = value;
+        script_add_input(flags, value);
+        break;
+    case SCRIPT_KALLSYMS:
+        flags->venue.kallsyms = value;
         break;
     case SCRIPT_JSON:
         flags->json = true;
@@ -52,6 +60,9 @@ static int run_published(struct script_flags *flags, struct page *page, struct i
                          struct catalogue *catalogue, struct session_options *session,
                          struct session_result *result, struct error *error)
 {
+    if (flags->metrics_address && flags->venue.from)
+        return error_set(error,
+                         "--metrics cannot be used with --from: it serves a run that goes on");
     struct publisher *publisher =
         publisher_new(program, catalogue, flags->json, flags->metrics_address, page, error);
     if (!publisher)
@@ -59,7 +70,7 @@ static int run_published(struct script_flags *flags, struct page *page, struct i
     if (flags->duration_ns)
         session->time_limit_ns = flags->duration_ns;
     session->watcher = publisher_watcher(publisher);
-    int status = session_run(program, catalogue, session, result, error);
+    int status = venue_run(&flags->venue, program, catalogue, session, result, error);
     publisher_free(publisher);
     return status;
 }

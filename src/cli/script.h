@@ -3,7 +3,7 @@
 
 #include <getopt.h>
 
-#include "live/session.h"
+#include "cli/venue.h"
 #include "probe/retarget.h"
 
 /* As getopt_long returns them. A command's own long options stay below these. */
@@ -11,6 +11,8 @@ enum script_flag {
     SCRIPT_MAP = 1024,
     SCRIPT_DURATION,
     SCRIPT_HTML,
+    SCRIPT_FROM,
+    SCRIPT_KALLSYMS,
     SCRIPT_JSON,
     SCRIPT_METRICS,
 };
@@ -21,21 +23,26 @@ enum script_flag {
     {"map", required_argument, NULL, SCRIPT_MAP}, \
     {"duration", required_argument, NULL, SCRIPT_DURATION}, \
     {"html", required_argument, NULL, SCRIPT_HTML}, \
+    {"from", required_argument, NULL, SCRIPT_FROM}, \
+    {"kallsyms", required_argument, NULL, SCRIPT_KALLSYMS}, \
     {"json", no_argument, NULL, SCRIPT_JSON}, \
     {"metrics", required_argument, NULL, SCRIPT_METRICS}
 // clang-format on
 
-#define SCRIPT_USAGE                                                    \
-    "  --map OLD=NEW    probe NEW wherever the script names OLD\n"      \
-    "  --duration N     stop after N seconds\n"                         \
-    "  --json           print JSON Lines\n"                             \
-    "  --html FILE      at the end, write the aggregations as a page\n" \
+#define SCRIPT_USAGE                                                       \
+    "  --map OLD=NEW    probe NEW wherever the script names OLD\n"         \
+    "  --duration N     stop after N seconds\n"                            \
+    "  --from TRACE     run on a CTF trace, a perf.data or a trace.dat\n"  \
+    "  --kallsyms FILE  the kernel's symbols, for a trace that has none\n" \
+    "  --json           print JSON Lines\n"                                \
+    "  --html FILE      at the end, write the aggregations as a page\n"    \
     "  --metrics PORT   serve the aggregations to Prometheus; HOST:PORT, to other machines\n"
 
-/* A zeroed one, with its arena, is the default. */
+/* A zeroed one, with its arenas, is the default. */
 struct script_flags {
     struct arena *arena;
     struct retarget map;
+    struct venue venue;
     uint64_t duration_ns;
     VEC(char *) inputs; /* the names of the scripts, which no output may overwrite */
     bool json;

@@ -12,7 +12,6 @@
 #include "cli/commands.h"
 #include "cli/script.h"
 #include "lang/source.h"
-#include "lang/stap/prologue.h"
 #include "lang/stap/stap.h"
 #include "live/session.h"
 #include "probe/pattern.h"
@@ -116,6 +115,8 @@ static int64_t number_option(struct invocation *in, int flag, int64_t most)
 static void take_script_option(struct invocation *in, int flag)
 {
     struct stap_options *options = &in->options;
+    if (flag == 'D' || flag == 'G')
+        venue_identify(&in->shared.venue, optarg);
     switch (flag) {
     case 'D':
         in->session.may_overload |= pattern_matches("STP_NO_OVERLOAD*", optarg);
@@ -257,6 +258,20 @@ static const struct source *read_script(struct invocation *in, char **words)
     return NULL;
 }
 
+static int open_venue(struct invocation *in, const struct source *source, char **argv)
+{
+    struct venue *venue = &in->shared.venue;
+    pid_t target = (pid_t)in->pid;
+    venue_identify(venue, source->text);
+    vec_each(argument, &in->options.arguments)
+        venue_identify(venue, *argument);
+    if ((in->command && venue_allow_command(venue, &in->error) < 0) ||
+        venue_open(venue, in->catalogue, argv, &target, &in->error) < 0)
+        return -1;
+    in->pid = target;
+    return 0;
+}
+
 /* Returns whether that was the last pass to make. */
 static bool end_pass(struct invocation *in, enum pass pass, const char *what)
 {
@@ -311,9 +326,12 @@ static int prepare_run(struct invocation *in)
     in->session.list_code = in->verbosity >= 3;
     if (in->session.compile_only)
         return 0;
-    if (in->pid && !in->options.no_warnings && kill((pid_t)in->pid, 0) < 0 && errno == ESRCH)
+    if (in->pid && !in->shared.venue.from && !in->options.no_warnings &&
+        kill((pid_t)in->pid, 0) < 0 && errno == ESRCH)
         fprintf(stderr, "WARNING: -x %ld: there is no such process\n", in->pid);
     if (in->options.output) {
+        if (venue_allow_output(&in->shared.venue, in->options.output, &in->error) < 0)
+            return -1;
         in->session.output_fd =
             open(in->options.output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
         in->options.output_fd = in->session.output_fd;
@@ -368,7 +386,7 @@ static int make_passes(struct invocation *in, const struct source *source)
     if (end_pass(in, PASS_CHECK, "found its probes and types"))
         return 0;
     struct ir_program *program = prepare_run(in) ? NULL : stap_lower(script);
-    if (program && stap_add_prologues(program, in->catalogue, false, &in->error))
+    if (program && venue_complete(&in->shared.venue, program, in->catalogue, &in->error))
         return -1;
     if (!program || end_pass(in, PASS_LOWER, "lowered it"))
         return program ? 0 : -1;
@@ -383,19 +401,19 @@ static void report(const struct error *error)
     strbuf_free(&text);
 }
 
-int cmd_stap(int argc, char **argv)
+int stap_for(int argc, char **argv, struct script_caller caller)
 {
     struct invocation in = {.options = stap_default_options(),
                             .session.output_fd = STDOUT_FILENO,
                             .last_pass = PASS_RUN,
                             .pass_start_ns = clock_ns(CLOCK_MONOTONIC)};
-    in.shared.arena = &in.arena;
+    in.shared = (struct script_flags){&in.arena, .venue = {&in.arena, .caller = caller}};
     in.options.module = arena_printf(&in.arena, "stap_%d", getpid());
     in.catalogue = catalogue_new(&in.arena);
     int status = take_options(&in, argc, argv);
     if (status == 0 && !in.done) {
         const struct source *source = read_script(&in, argv + optind);
-        status = source ? make_passes(&in, source) : -1;
+        status = source && open_venue(&in, source, argv) == 0 ? make_passes(&in, source) : -1;
     }
     if (status < 0) {
         script_tell_failure(&in.shared, in.session.output_fd, &in.error);
@@ -405,7 +423,13 @@ int cmd_stap(int argc, char **argv)
         target_free(in.target);
     if (in.options.output && in.session.output_fd > STDERR_FILENO)
         close(in.session.output_fd);
+    venue_close(&in.shared.venue);
     catalogue_free(in.catalogue);
     arena_free(&in.arena);
     return status < 0 ? EXIT_FAILURE : status;
+}
+
+int cmd_stap(int argc, char **argv)
+{
+    return stap_for(argc, argv, (struct script_caller){0});
 }

@@ -80,7 +80,11 @@ static bool is_interrupted(const struct eval *eval)
 /* Here and below, a step that is NULL ends the run. */
 static const struct step *jump_if(const struct eval *eval, bool jumps, const struct step *step)
 {
-    if (!jumps || !step->target)
+    if (!jumps)
+        return step + 1;
+    if (eval->host->gives_up)
+        return NULL;
+    if (!step->target)
         return step + 1;
     return step->target <= step && is_interrupted(eval) ? NULL : step->target;
 }
@@ -191,6 +195,7 @@ static step_runner *const RUNNERS[] = {
     [IR_WRITE] = cannot_touch,
     [IR_SIGNAL] = cannot_touch,
     [IR_CONTEXT] = eval_context,
+    [IR_LOCATE] = eval_locate,
     [IR_GET] = eval_get,
     [IR_HAS] = eval_has,
     [IR_SET] = eval_set,
@@ -218,7 +223,6 @@ static inline const struct step *advance(struct eval *eval, int64_t *frame, cons
     case IR_EMIT:
         return emit(eval, frame, step);
     case IR_MOVE:
-    case IR_LOCATE:
         eval_put(eval, frame, &step->dst, operand_datum(frame, &step->a));
         break;
     case IR_TEST:
@@ -261,7 +265,7 @@ int eval_run(struct eval *eval, const struct ir_function *function, const struct
     vec_each(table, &eval->firing_tables)
         if (agg_first(*table))
             agg_reset(*table, agg_first(*table));
-    eval->failed = false;
+    eval->failed = eval->host->gives_up = false;
 
     const struct plan *plan = plan_of(eval, function);
     enter(eval, plan, NULL);

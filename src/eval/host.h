@@ -10,7 +10,7 @@ struct host;
 struct json_lines;
 struct symbolizer;
 
-/* Where a firing came from: live, the host's own timers, or one day a recording. */
+/* Where a firing came from: live, the host's own timers, or a recording. */
 struct host_event {
     uint32_t probe;
     uint32_t cpu;
@@ -19,12 +19,15 @@ struct host_event {
 
 /* How the evaluator learns about the world. */
 struct host_world {
-    /* Any context but PROBE, CPU and STOPPED. For a stack, `out->length` comes in as the room. */
+    /* Any context but PROBE, CPU and STOPPED. `out` comes in with operand `a`, or a stack's room.
+     */
     void (*context)(struct host_world *world, enum ir_context context, uint32_t number,
                     struct datum *out);
     /* Returns -1 unless all the bytes could be read. */
     int (*read)(struct host_world *world, enum ir_space space, uint64_t address, void *bytes,
                 size_t length);
+    /* The place of a user address. NULL if each is its own. */
+    uint64_t (*locate)(struct host_world *world, uint64_t address);
 };
 
 /* Something to do once the first `after` bytes of the output have been written. */
@@ -62,5 +65,7 @@ struct host {
     int64_t status;
     /* While it is not 0, the evaluator gives up at its next backward jump or call. */
     const volatile sig_atomic_t *interrupted;
+    /* Set by a world that does not have what it was asked for: the firing goes no further. */
+    bool gives_up;
     struct error error;
 };

@@ -58,7 +58,7 @@ static inline void eval_put(struct eval *eval, int64_t *frame, const struct oper
 /* Each of these carries out one step, and returns whether to take its jump. */
 typedef bool step_runner(struct eval *eval, int64_t *frame, const struct step *step);
 step_runner eval_pick, eval_join, eval_slice, eval_load, eval_store, eval_copy, eval_read_into,
-    eval_read, eval_context;
+    eval_read, eval_context, eval_locate;
 step_runner eval_get, eval_has, eval_set, eval_increase, eval_sample, eval_delete, eval_extract,
     eval_walk, eval_next, eval_key;
 

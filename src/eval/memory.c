@@ -197,7 +197,8 @@ bool eval_read(struct eval *eval, int64_t *frame, const struct step *step)
 bool eval_context(struct eval *eval, int64_t *frame, const struct step *step)
 {
     struct host *host = eval->host;
-    struct datum value = {.length = step->dst.kind == IR_BYTES ? step->dst.size : 0};
+    struct datum value = {.number = operand_number(frame, &step->a),
+                          .length = step->dst.kind == IR_BYTES ? step->dst.size : 0};
     if (step->insn->context == IR_CTX_PROBE)
         value.number = host->event.probe;
     else if (step->insn->context == IR_CTX_CPU)
@@ -209,5 +210,13 @@ bool eval_context(struct eval *eval, int64_t *frame, const struct step *step)
     if (!value.bytes)
         value.length = 0;
     eval_put(eval, frame, &step->dst, value);
-    return false;
+    return host->gives_up;
+}
+
+bool eval_locate(struct eval *eval, int64_t *frame, const struct step *step)
+{
+    struct host_world *world = eval->host->world;
+    int64_t address = operand_number(frame, &step->a);
+    frame[step->dst.word] = world->locate ? (int64_t)world->locate(world, address) : address;
+    return eval->host->gives_up;
 }

@@ -89,6 +89,7 @@ struct ir_action {
     int (*run)(const struct ir_action *action, struct host *host, const struct datum *args,
                struct datum *result);
     const char *name; /* for messages and listings */
+    bool is_fault;    /* it reports an error of the script */
     ir_var_list vars; /* the globals that it reads or changes in the host's store */
     /* For ASK, if the IR can do the same: called where a kernel handler needs the result itself. */
     struct ir_function *in_kernel;

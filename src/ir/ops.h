@@ -139,6 +139,7 @@ enum ir_context_flag {
     X(KERNEL_STACK, IR_OF_EVENT)         /* bytes, as in sym/stack.h; their size sets the limit */ \
     X(USER_STACK, IR_OF_EVENT)           /* the same; `number` is its flags */                     \
     X(ID_OF, IR_OF_EVENT)                /* the TID of the task at address a; only in the kernel */\
+    X(THREAD, IR_STEADY | IR_OF_EVENT)   /* a number that no other thread has; only in a replay */ \
     X(CPU, IR_STEADY)                                                                              \
     X(CLOCK, 0)                          /* CLOCK_MONOTONIC, in nanoseconds */                     \
     X(WALL_CLOCK, 0)                     /* CLOCK_REALTIME, in nanoseconds */                      \

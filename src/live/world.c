@@ -82,7 +82,7 @@ static int read_memory(struct host_world *operations, enum ir_space space, uint6
 struct host_world *world_new(struct catalogue *catalogue, struct error *error)
 {
     struct world *world = xcalloc(1, sizeof(*world));
-    *world = (struct world){{answer, read_memory}, catalogue, error, .comm = ""};
+    *world = (struct world){{answer, read_memory, NULL}, catalogue, error, .comm = ""};
     prctl(PR_GET_NAME, world->comm);
     return &world->operations;
 }

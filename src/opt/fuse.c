@@ -154,9 +154,10 @@ static void turn_fires_into_calls(struct fuser *f)
 static void add_sharing_key(struct fuser *f, const struct probe *probe, struct strbuf *key)
 {
     strbuf_add(key, &probe->hook, sizeof(probe->hook));
-    if (probe->hook == HOOK_SYSCALL_ENTRY || probe->hook == HOOK_SYSCALL_RETURN)
+    bool is_syscall = probe->hook == HOOK_SYSCALL_ENTRY || probe->hook == HOOK_SYSCALL_RETURN;
+    if (is_syscall && !f->plan->is_replay)
         return;
-    if (!hook_has_cookie(probe->hook)) {
+    if (!is_syscall && !hook_has_cookie(probe->hook)) {
         strbuf_add(key, &probe->id, sizeof(probe->id));
         return;
     }
@@ -166,7 +167,7 @@ static void add_sharing_key(struct fuser *f, const struct probe *probe, struct s
         strbuf_add(key, clause, sizeof(*clause));
         reads_arguments |= f->reads_arguments[*clause];
     }
-    if (!reads_arguments || hook_is_user(probe->hook))
+    if (!reads_arguments || hook_is_user(probe->hook) || f->plan->is_replay)
         return;
     const struct probe_signature *signature = catalogue_signature(f->plan->catalogue, probe);
     for (uint32_t i = 0; i < signature->arg_count; i++)
@@ -184,7 +185,8 @@ static void group_probes(struct fuser *f)
     vec_each(clause, &f->program->clauses) {
         for (uint32_t i = 0; i < clause->probe_count; i++) {
             const struct probe *probe = catalogue_probe(f->plan->catalogue, clause->probes[i]);
-            if (grouped[probe->id] || probe->hook == HOOK_NEVER || probe->hook == HOOK_DERIVED)
+            if (grouped[probe->id] || probe->hook == HOOK_NEVER ||
+                (probe->hook == HOOK_DERIVED && !probe->is_recorded))
                 continue;
             grouped[probe->id] = true;
             key.length = 0;

@@ -13,6 +13,15 @@ static void settle_probe(struct handler *handler)
             insn_to_move(insn, ir_const(handler->probes.items[0]->id));
 }
 
+static void tidy(struct ir_program *program, struct handler *handler)
+{
+    settle_probe(handler);
+    localise_variables(program, handler->function);
+    simplify(handler->function);
+    initialise_locals(program, handler->function);
+    simplify(handler->function);
+}
+
 static int prepare_for_kernel(struct plan *plan, struct error *error)
 {
     for (bool has_calls = true; has_calls && !error->set;) {
@@ -20,11 +29,7 @@ static int prepare_for_kernel(struct plan *plan, struct error *error)
         if (flatten_handlers(plan, error) < 0)
             return -1;
         plan_each_in_kernel(handler, plan) {
-            settle_probe(handler);
-            localise_variables(plan->program, handler->function);
-            simplify(handler->function);
-            initialise_locals(plan->program, handler->function);
-            simplify(handler->function);
+            tidy(plan->program, handler);
         }
         find_host_globals(plan);
         plan_each_in_kernel(handler, plan)
@@ -85,6 +90,51 @@ int plan_make(struct plan *plan, struct ir_program *program, struct catalogue *c
         gather_deltas(handler->function);
     }
     return place_user_sites(plan, error);
+}
+
+/* The host's handlers are flattened only to be looked at: as they run, they may recurse deeply. */
+int plan_replay(struct plan *plan, struct ir_program *program, struct catalogue *catalogue,
+                struct error *error)
+{
+    *plan = (struct plan){.program = program, .catalogue = catalogue, .is_replay = true};
+    if (ir_verify(program, error) < 0)
+        return -1;
+    fuse_clauses(plan);
+    vec_each(handler, &plan->handlers)
+        if (handler->probes.items[0]->trigger)
+            return error_at(error, handler->function->span, NULL,
+                            "this probe waits for input, which a trace cannot hold");
+    struct plan copies = {program, .handlers = plan->handlers};
+    copies.handlers.items = arena_copy(program->arena, plan->handlers.items,
+                                       plan->handlers.count * sizeof(struct handler));
+    vec_each(copy, &copies.handlers)
+        copy->in_kernel = true;
+    flatten_handlers(&copies, &(struct error){0});
+    for (size_t i = 0; i < plan->handlers.count; i++) {
+        struct handler *handler = &plan->handlers.items[i], *copy = &copies.handlers.items[i];
+        tidy(program, copy);
+        handler->flat = copy->function;
+        if (handler->in_kernel)
+            handler->function = handler->flat;
+    }
+    return 0;
+}
+
+void plan_promote_arrays(struct plan *plan)
+{
+    uint8_t *host_touches = find_host_touches(plan);
+    promote_thread_arrays(plan, host_touches);
+    free(host_touches);
+}
+
+struct ir_function *plan_specialise(const struct plan *plan, const struct handler *handler,
+                                    const struct probe *probe)
+{
+    struct handler own = {.probes = {&probe, 1, 1},
+                          .function = function_copy(plan->program, handler->flat)};
+    settle_probe(&own);
+    simplify(own.function);
+    return own.function;
 }
 
 bool plan_needs_kernel(const struct plan *plan)

@@ -17,6 +17,7 @@ struct handler {
     struct ir_function *function;
     const struct ir_function *service; /* for a service: the function that it was made from */
     bool in_kernel;
+    struct ir_function *flat; /* in a replay: `function`, or for a host's handler a flat copy */
     uint32_t lock; /* the lock that guards its atomic variables, from 1; 0 if it needs none */
 };
 
@@ -54,6 +55,7 @@ struct plan {
     struct ir_program *program;
     struct catalogue *catalogue;
     VEC(struct handler) handlers;
+    bool is_replay;
     VEC(unsigned) uses;       /* enum use, for each variable */
     ir_var_list host_globals; /* that kernel handlers read, but only the host can fill */
     uint32_t lock_count;
@@ -67,6 +69,17 @@ struct plan {
 
 int plan_make(struct plan *plan, struct ir_program *program, struct catalogue *catalogue,
               struct error *error);
+/*
+ * For a replay, where the evaluator runs the kernel's handlers too. Only probes with the same
+ * clauses share a handler, and variables are not given homes.
+ */
+int plan_replay(struct plan *plan, struct ir_program *program, struct catalogue *catalogue,
+                struct error *error);
+/* After that: arrays that are keyed by the running thread become its variables, as they do live. */
+void plan_promote_arrays(struct plan *plan);
+/* A copy of the handler's flat function for just one of its probes. */
+struct ir_function *plan_specialise(const struct plan *plan, const struct handler *handler,
+                                    const struct probe *probe);
 bool plan_needs_kernel(const struct plan *plan);
 unsigned plan_use_of(const struct plan *plan, const struct ir_var *var);
 /* Whether a kernel handler must hold its lock to touch the variable. */

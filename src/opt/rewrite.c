@@ -30,6 +30,15 @@ struct ir_insn graft_insn(struct ir_builder *b, struct graft graft, const struct
     return copy;
 }
 
+struct ir_function *function_copy(struct ir_program *program, const struct ir_function *from)
+{
+    struct ir_builder b = {program, arena_new(program->arena, struct ir_function), from->span};
+    struct graft graft = graft_begin(&b, from);
+    vec_each(insn, &from->insns)
+        ir_add(&b, graft_insn(&b, graft, insn));
+    return b.function;
+}
+
 void rewrite_function(struct ir_program *program, struct ir_function *function,
                       bool (*replace)(struct ir_builder *b, struct ir_insn *insn, void *data),
                       void *data)

@@ -15,6 +15,9 @@ struct ir_value graft_value(struct graft graft, struct ir_value value);
 /* The instruction as it reads in its new place, not yet added. */
 struct ir_insn graft_insn(struct ir_builder *b, struct graft graft, const struct ir_insn *insn);
 
+/* It is not among the program's functions, so nothing may call it. */
+struct ir_function *function_copy(struct ir_program *program, const struct ir_function *from);
+
 /*
  * Rebuilds a function. `replace` sees each instruction in turn, and returns false to keep it, or
  * true once it has added whatever takes its place.

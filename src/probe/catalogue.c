@@ -4,6 +4,7 @@
 
 #include "probe/kernel_type.h"
 #include "probe/pattern.h"
+#include "probe/recorded.h"
 #include "probe/user_state.h"
 
 static const struct provider *const providers[] = {
@@ -78,29 +79,47 @@ static bool answers_to(size_t index, const char *name)
     return providers[index]->claims(name);
 }
 
+/* The machine of a recording is out of reach. */
+static bool can_ask(const struct catalogue *catalogue, size_t index, const char *name)
+{
+    return answers_to(index, name) &&
+           !(providers[index]->is_of_machine && catalogue_is_recorded(catalogue));
+}
+
 int catalogue_match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
                     struct error *error)
 {
+    size_t first = found->count;
     pattern = fill_blanks(pattern);
     for (size_t i = 0; i < COUNT_OF(providers); i++) {
         size_t before = found->count;
-        if (!answers_to(i, pattern.provider))
+        if (!can_ask(catalogue, i, pattern.provider))
             continue;
         if (providers[i]->match(catalogue, pattern, found, error) < 0)
             return -1;
         if (providers[i]->owns_names && found->count > before && pattern_is_literal(pattern.name))
             break;
     }
+    if (catalogue_is_recorded(catalogue))
+        recorded_match(catalogue, pattern, found, first);
+    recorded_note_match(catalogue, "", pattern, found, first);
     return 0;
 }
 
 int catalogue_await(struct catalogue *catalogue, struct probe_pattern pattern, bool is_patient,
                     probe_list *found, struct error *error)
 {
+    size_t first = found->count, i = 0;
     pattern = fill_blanks(pattern);
-    for (size_t i = 0; i < COUNT_OF(providers); i++)
-        if (providers[i]->await && answers_to(i, pattern.provider))
-            return providers[i]->await(catalogue, pattern, is_patient, found, error);
+    while (i < COUNT_OF(providers) &&
+           !(providers[i]->await && can_ask(catalogue, i, pattern.provider)))
+        i++;
+    if (i < COUNT_OF(providers) &&
+        providers[i]->await(catalogue, pattern, is_patient, found, error) < 0)
+        return -1;
+    if (catalogue_is_recorded(catalogue))
+        recorded_recall_match(catalogue, AWAITED, pattern, found);
+    recorded_note_match(catalogue, AWAITED, pattern, found, first);
     return 0;
 }
 
@@ -124,13 +143,15 @@ void catalogue_explain(struct catalogue *catalogue, struct probe_pattern pattern
     bool known = false;
     pattern = fill_blanks(pattern);
     for (size_t i = 0; i < COUNT_OF(providers) && !error->hint[0]; i++) {
-        if (!answers_to(i, pattern.provider))
+        if (!can_ask(catalogue, i, pattern.provider))
             continue;
         known = true;
         if (providers[i]->explain)
             providers[i]->explain(catalogue, pattern, error);
     }
-    if (!known)
+    if (catalogue_is_recorded(catalogue))
+        recorded_advise(catalogue, error);
+    else if (!known)
         explain_provider(pattern.provider, error);
 }
 
@@ -176,8 +197,8 @@ struct kallsyms *catalogue_kallsyms(struct catalogue *catalogue)
     return &catalogue->symbols;
 }
 
-int catalogue_symbol(struct catalogue *catalogue, const char *name, uint64_t *address,
-                     struct kernel_type *type, struct error *error)
+static int find_symbol(struct catalogue *catalogue, const char *name, uint64_t *address,
+                       struct kernel_type *type, struct error *error)
 {
     if (kallsyms_read(&catalogue->symbols, error) < 0)
         return -1;
@@ -198,5 +219,25 @@ int catalogue_symbol(struct catalogue *catalogue, const char *name, uint64_t *ad
                               symbol->is_code ? BTF_KIND_FUNC : BTF_KIND_VAR);
     if (type->id)
         *type = kernel_type_at(type->btf, btf__type_by_id(type->btf, type->id)->type);
+    return 0;
+}
+
+int catalogue_symbol(struct catalogue *catalogue, const char *name, uint64_t *address,
+                     struct kernel_type *type, struct error *error)
+{
+    const char *question = arena_printf(catalogue->arena, "symbol %s", name);
+    const note_list *told = catalogue_recall(catalogue, question);
+    if (told) {
+        *address = told->items[0].number;
+        *type = told->items[0].type;
+        return 0;
+    }
+    if (catalogue_is_recorded(catalogue)) {
+        error_set(error, "the trace does not have the kernel's symbol %s", name);
+        return recorded_advise(catalogue, error);
+    }
+    if (find_symbol(catalogue, name, address, type, error) < 0)
+        return -1;
+    catalogue_note(catalogue, (struct note){question, .type = *type, .number = *address});
     return 0;
 }

@@ -13,6 +13,7 @@
 #include "base/quantity.h"
 #include "probe/pattern.h"
 #include "probe/provider.h"
+#include "probe/recorded.h"
 
 enum {
     SHORTEST_CLOCK_PERIOD_NS = 10000, /* the kernel would lengthen a shorter one in silence */
@@ -94,7 +95,7 @@ static int check(struct counter counter, struct error *error)
 const struct probe *counter_probe(struct catalogue *catalogue, const char *name,
                                   struct counter counter, struct error *error)
 {
-    if (check(counter, error) < 0)
+    if (!catalogue_is_recorded(catalogue) && check(counter, error) < 0)
         return NULL;
     struct probe model = {.name = name,
                           .hook = HOOK_PROFILE,

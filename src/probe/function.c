@@ -14,6 +14,7 @@
 #include "probe/pattern.h"
 #include "probe/prototype.h"
 #include "probe/provider.h"
+#include "probe/recorded.h"
 #include "probe/tracefs.h"
 
 enum {
@@ -236,6 +237,8 @@ static bool could_match(struct probe_pattern pattern)
 
 bool catalogue_has_functions(struct catalogue *catalogue)
 {
+    if (catalogue_is_recorded(catalogue))
+        return true;
     if (!catalogue->functions) {
         catalogue->functions = arena_new(catalogue->arena, struct function_state);
         catalogue->functions->has_fentry = hook_has_fentry(catalogue);
@@ -336,6 +339,7 @@ static void explain(struct catalogue *catalogue, struct probe_pattern pattern, s
 
 const struct provider function_provider = {
     .name = "fbt",
+    .is_of_machine = true,
     .match = match,
     .describe = describe,
     .explain = explain,

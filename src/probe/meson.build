@@ -12,6 +12,7 @@ sources += files(
   'pid.c',
   'profile.c',
   'prototype.c',
+  'recorded.c',
   'retarget.c',
   'search.c',
   'source_point.c',

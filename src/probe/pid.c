@@ -241,6 +241,7 @@ static void explain(struct catalogue *catalogue, struct probe_pattern pattern, s
 
 const struct provider pid_provider = {
     .name = "pidPID",
+    .is_of_machine = true,
     .claims = claims,
     .match = match,
     .await = await,

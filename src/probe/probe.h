@@ -141,6 +141,8 @@ struct probe {
     struct kernel_type target; /* what a program on a tp_btf, fentry or fexit hook is loaded for */
     bool named;                /* a pattern has asked for it without a wildcard */
 
+    bool is_recorded; /* its firings are in a trace, so no prologue has to derive them */
+
     struct user_sites *sites; /* for a probe in user programs */
 };
 

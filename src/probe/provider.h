@@ -23,7 +23,9 @@ struct catalogue {
     struct function_state *functions;
     struct user_state *user;
     bool lists_each_process;
-    struct dict stable_providers; /* by their files' names */
+    struct dict subsystems;          /* of tracepoints */
+    struct recorded_state *recorded; /* NULL unless notes are kept */
+    struct dict stable_providers;    /* by their files' names */
 };
 
 struct provider {
@@ -33,6 +35,7 @@ struct provider {
     void (*list)(struct strbuf *out);
     /* No other provider has probes of the same names, so none need be asked after an exact hit. */
     bool owns_names;
+    bool is_of_machine; /* it looks at the running kernel or its processes: see recorded.h */
     /* For one whose names vary: whether it answers to a pattern that no fixed name matches. */
     bool (*claims)(const char *provider);
     /* No part of the pattern is NULL or empty, and its provider part matches. */
@@ -57,3 +60,12 @@ extern const struct provider dtrace_provider, profile_provider, counter_provider
  */
 struct probe_entry *catalogue_intern(struct catalogue *catalogue, const struct provider *provider,
                                      struct probe model);
+
+/* recorded.c. The probes of `found` from `first` on are those that the pattern has found so far. */
+void recorded_match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
+                    size_t first);
+/* Returns whether the catalogue has been told what the pattern finds. */
+bool recorded_recall_match(struct catalogue *catalogue, const char *prefix,
+                           struct probe_pattern pattern, probe_list *found);
+void recorded_note_match(struct catalogue *catalogue, const char *prefix,
+                         struct probe_pattern pattern, const probe_list *found, size_t first);

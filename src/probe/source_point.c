@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "probe/pattern.h"
+#include "probe/recorded.h"
 #include "probe/user_state.h"
 
 struct request {
@@ -249,8 +250,8 @@ void source_point_at(struct catalogue *catalogue, const struct user_module *modu
                         "statement");
 }
 
-bool source_point_global(struct catalogue *catalogue, const struct probe *probe, const char *name,
-                         struct probe_arg *address)
+static bool find_global(struct catalogue *catalogue, const struct probe *probe, const char *name,
+                        struct probe_arg *address)
 {
     struct user_site *first = probe->sites->list.items;
     struct source_point *point = probe->sites->point;
@@ -279,10 +280,34 @@ bool source_point_global(struct catalogue *catalogue, const struct probe *probe,
     return true;
 }
 
+bool source_point_global(struct catalogue *catalogue, const struct probe *probe, const char *name,
+                         struct probe_arg *address)
+{
+    const char *question = arena_printf(catalogue->arena, "global %s", name);
+    const note_list *told = catalogue_recall(catalogue, question);
+    for (size_t i = 0; told && i < told->count; i++) {
+        if (told->items[i].probe == probe) {
+            *address =
+                (struct probe_arg){name, told->items[i].type, {AT_SITE, told->items[i].number}};
+            return true;
+        }
+    }
+    if (catalogue_is_recorded(catalogue) || !find_global(catalogue, probe, name, address))
+        return false;
+    catalogue_note(catalogue,
+                   (struct note){question, probe, NULL, address->type, address->location.index});
+    return true;
+}
+
 struct kernel_type source_type_in(struct catalogue *catalogue, struct elf_file *file,
                                   const char *name)
 {
-    struct source_info *info = source_of(catalogue, file);
-    return info ? (struct kernel_type){info->btf, source_type_named(info, name)}
-                : (struct kernel_type){0};
+    const char *question = arena_printf(catalogue->arena, "type %s in %s", name, file->path);
+    const note_list *told = catalogue_recall(catalogue, question);
+    if (told)
+        return told->items[0].type;
+    struct source_info *info = catalogue_is_recorded(catalogue) ? NULL : source_of(catalogue, file);
+    struct kernel_type type = {info ? info->btf : NULL, info ? source_type_named(info, name) : 0};
+    catalogue_note(catalogue, (struct note){question, .type = type});
+    return type;
 }

@@ -14,12 +14,6 @@ enum {
 static const struct syscall_row unknown_row = {
     "unknown", -1, -1, -1, "long arg0, long arg1, long arg2, long arg3, long arg4, long arg5"};
 
-/* The kernel's inner names, under which Oracle's DTrace lists these calls. */
-static const char *const aliases[][2] = {
-    {"newstat", "stat"},   {"newlstat", "lstat"}, {"newfstat", "fstat"},
-    {"newuname", "uname"}, {"umount", "umount2"}, {"sendfile64", "sendfile"},
-};
-
 static const struct probe directions[] = {
     {.module = "vmlinux", .name = "entry", .hook = HOOK_SYSCALL_ENTRY},
     {.module = "vmlinux", .name = "return", .hook = HOOK_SYSCALL_RETURN},
@@ -37,7 +31,7 @@ static void number(struct probe *probe, const struct syscall_row *row)
 }
 
 static void add_call(struct catalogue *catalogue, const struct syscall_row *row, const char *name,
-                     probe_list *found)
+                     bool named, probe_list *found)
 {
     for (size_t i = 0; i < COUNT_OF(directions); i++) {
         struct probe model = directions[i];
@@ -48,6 +42,7 @@ static void add_call(struct catalogue *catalogue, const struct syscall_row *row,
             continue;
         struct probe_entry *entry = catalogue_intern(catalogue, &syscall_provider, model);
         entry->detail = row;
+        entry->probe.named |= named;
         vec_push(catalogue->arena, found, &entry->probe);
     }
 }
@@ -58,19 +53,18 @@ static int match(struct catalogue *catalogue, struct probe_pattern pattern, prob
     (void)error;
     if (!pattern_matches(pattern.module, "vmlinux"))
         return 0;
-    for (size_t i = 0; i < COUNT_OF(aliases); i++)
-        if (strcmp(pattern.function, aliases[i][0]) == 0)
-            pattern.function = aliases[i][1];
+    pattern.function = syscall_usual_name(pattern.function);
     /* The unknown numbers are those of no other probe, so the catalogue must then hold them all. */
     bool unknown = pattern_matches(pattern.function, unknown_row.name);
     probe_list others = {0};
     for (size_t i = 0; i < syscall_row_count; i++) {
         bool wanted = pattern_matches(pattern.function, syscall_rows[i].name);
         if (wanted || unknown)
-            add_call(catalogue, &syscall_rows[i], pattern.name, wanted ? found : &others);
+            add_call(catalogue, &syscall_rows[i], pattern.name,
+                     wanted && pattern_is_literal(pattern.function), wanted ? found : &others);
     }
     if (unknown)
-        add_call(catalogue, &unknown_row, pattern.name, found);
+        add_call(catalogue, &unknown_row, pattern.name, false, found);
     return 0;
 }
 

@@ -2,7 +2,22 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "probe/syscall_table.h"
+
+/* The kernel's inner names, under which Oracle's DTrace and LTTng list these calls. */
+static const char *const aliases[][2] = {
+    {"newstat", "stat"},   {"newlstat", "lstat"}, {"newfstat", "fstat"},
+    {"newuname", "uname"}, {"umount", "umount2"}, {"sendfile64", "sendfile"},
+};
+
+const char *syscall_usual_name(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (strcmp(name, aliases[i][0]) == 0)
+            return aliases[i][1];
+    return name;
+}
 
 const struct syscall_row *syscall_row_named(const char *name)
 {

@@ -22,6 +22,8 @@ struct syscall_parameter {
     char type[48], name[24];
 };
 
+/* stat for newstat, and the like; any other name as it is. */
+const char *syscall_usual_name(const char *name);
 /* NULL if there is no such call. */
 const struct syscall_row *syscall_row_named(const char *name);
 /* Whether this machine's own programs can make the call. */

@@ -8,6 +8,7 @@
 #include "probe/kernel_type.h"
 #include "probe/pattern.h"
 #include "probe/provider.h"
+#include "probe/recorded.h"
 #include "probe/tracefs.h"
 
 #define TYPEDEF_PREFIX "btf_trace_"
@@ -20,7 +21,6 @@ struct tracepoint {
 struct tracepoint_state {
     VEC(struct tracepoint) known; /* those of the first `modules_read` modules */
     size_t modules_read;
-    struct dict subsystems;
 };
 
 /* Each line of available_events is "SUBSYSTEM:NAME". */
@@ -57,7 +57,8 @@ static const struct tracepoint *tracepoint_at(struct catalogue *catalogue, size_
 {
     if (!catalogue->tracepoints) {
         catalogue->tracepoints = arena_new(catalogue->arena, struct tracepoint_state);
-        read_subsystems(catalogue->arena, &catalogue->tracepoints->subsystems);
+        if (!catalogue_is_recorded(catalogue))
+            read_subsystems(catalogue->arena, &catalogue->subsystems);
     }
     struct tracepoint_state *state = catalogue->tracepoints;
     const name_list *modules = type_library_modules(catalogue->types);
@@ -68,7 +69,7 @@ static const struct tracepoint *tracepoint_at(struct catalogue *catalogue, size_
 
 static const char *subsystem_of(const struct catalogue *catalogue, const struct tracepoint *point)
 {
-    const char *subsystem = dict_get(&catalogue->tracepoints->subsystems, point->name);
+    const char *subsystem = dict_get(&catalogue->subsystems, point->name);
     return subsystem ? subsystem : point->module;
 }
 
@@ -94,14 +95,16 @@ static int match(struct catalogue *catalogue, struct probe_pattern pattern, prob
     bool named = pattern_is_literal(pattern.name);
     if (!pattern_matches(pattern.function, "") || (named && strchr(pattern.name, '-')))
         return 0;
-    if (!catalogue_btf(catalogue, error))
-        return -1;
+    bool is_recorded = catalogue_is_recorded(catalogue);
+    if (!catalogue_btf(catalogue, is_recorded ? &(struct error){0} : error))
+        return is_recorded ? 0 : -1;
     const struct tracepoint *point;
     for (size_t i = 0; (point = tracepoint_at(catalogue, i)); i++) {
-        if (!pattern_matches(pattern.name, point->name))
+        if (!pattern_matches(pattern.name, point->name) ||
+            (is_recorded && !dict_get(&catalogue->subsystems, point->name)))
             continue;
         /* Unprivileged, a script is still checked: a tracepoint's name says which it is. */
-        bool unverifiable = named && !catalogue->tracepoints->subsystems.count;
+        bool unverifiable = named && !catalogue->subsystems.count;
         if (unverifiable || pattern_matches(pattern.module, subsystem_of(catalogue, point)) ||
             pattern_matches(pattern.module, point->module))
             add_tracepoint(catalogue, point, named, found);
@@ -153,7 +156,7 @@ static void describe(struct catalogue *catalogue, const struct probe_entry *entr
 
 static void explain(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error)
 {
-    if (!pattern_matches(pattern.function, ""))
+    if (!pattern_matches(pattern.function, "") || catalogue_is_recorded(catalogue))
         return;
     struct near_names near = {.wanted = pattern.name};
     const struct tracepoint *point;
@@ -164,7 +167,7 @@ static void explain(struct catalogue *catalogue, struct probe_pattern pattern, s
         near_names_offer(&near, point->name);
     }
     near_names_hint(&near, error);
-    if (!catalogue->tracepoints->subsystems.count && strcmp(pattern.module, "*") != 0)
+    if (!catalogue->subsystems.count && strcmp(pattern.module, "*") != 0)
         error_hint(error, "the subsystems of tracepoints are in tracefs; run sonde as root");
 }
 

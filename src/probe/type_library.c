@@ -8,8 +8,6 @@
 #include "base/dict.h"
 #include "probe/kernel_type.h"
 
-#define BTF_FOLDER "/sys/kernel/btf"
-
 enum {
     SEARCHES_WORTH_AN_INDEX = 16
 };
@@ -36,6 +34,7 @@ struct shelf {
 
 struct type_library {
     struct arena *arena;
+    const char *folder;
     VEC(struct shelf *) shelves; /* the kernel's is the first */
     name_list modules;
     struct btf *made;   /* on top of the kernel's: the types that type_library_parse builds */
@@ -46,6 +45,7 @@ struct type_library *type_library_new(struct arena *arena)
 {
     struct type_library *library = arena_new(arena, struct type_library);
     library->arena = arena;
+    library->folder = "/sys/kernel/btf";
     /* Left alone, libbpf writes its own view of each failure to stderr. */
     libbpf_set_print(NULL);
     return library;
@@ -61,6 +61,19 @@ void type_library_free(struct type_library *library)
     }
 }
 
+void type_library_use_folder(struct type_library *library, const char *folder)
+{
+    library->folder = folder;
+}
+
+const char *type_library_module_of(const struct type_library *library, const struct btf *btf)
+{
+    vec_each(shelf, &library->shelves)
+        if ((*shelf)->btf == btf)
+            return (*shelf)->module;
+    return NULL;
+}
+
 static struct shelf *shelf_of(struct type_library *library, const char *module)
 {
     vec_each(shelf, &library->shelves) {
@@ -72,8 +85,9 @@ static struct shelf *shelf_of(struct type_library *library, const char *module)
         return kernel;
     struct shelf *shelf = arena_new(library->arena, struct shelf);
     shelf->module = arena_strdup(library->arena, module);
-    shelf->btf = btf__parse_raw_split(arena_printf(library->arena, BTF_FOLDER "/%s", module),
-                                      kernel ? kernel->btf : NULL);
+    shelf->btf =
+        btf__parse_raw_split(arena_printf(library->arena, "%s/%s", library->folder, module),
+                             kernel ? kernel->btf : NULL);
     shelf->failure = errno;
     vec_push(library->arena, &library->shelves, shelf);
     return shelf;
@@ -85,7 +99,7 @@ const struct btf *type_library_open(struct type_library *library, const char *mo
     const struct shelf *shelf = shelf_of(library, module);
     if (!shelf->btf) {
         errno = shelf->failure;
-        error_errno(error, "cannot read the kernel's types (BTF) from " BTF_FOLDER "/%s",
+        error_errno(error, "cannot read the kernel's types (BTF) from %s/%s", library->folder,
                     shelf->module);
         error_hint(error, "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y, and mount /sys");
     }
@@ -98,7 +112,7 @@ const name_list *type_library_modules(struct type_library *library)
         return &library->modules;
     vec_push(library->arena, &library->modules, "vmlinux");
     struct dirent **files = NULL;
-    int count = scandir(BTF_FOLDER, &files, NULL, alphasort);
+    int count = scandir(library->folder, &files, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         const char *name = files[i]->d_name;
         if (name[0] != '.' && strcmp(name, "vmlinux") != 0)

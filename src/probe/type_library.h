@@ -12,6 +12,11 @@ typedef VEC(const char *) name_list;
 struct type_library *type_library_new(struct arena *arena);
 void type_library_free(struct type_library *library);
 
+/* In place of /sys/kernel/btf. */
+void type_library_use_folder(struct type_library *library, const char *folder);
+/* NULL unless the library has read these types from a file. */
+const char *type_library_module_of(const struct type_library *library, const struct btf *btf);
+
 /* `module` is "vmlinux" for the kernel itself. */
 const struct btf *type_library_open(struct type_library *library, const char *module,
                                     struct error *error);

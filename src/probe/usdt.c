@@ -196,6 +196,7 @@ static void explain(struct catalogue *catalogue, struct probe_pattern pattern, s
 
 const struct provider usdt_provider = {
     .name = "the USDT providers of programs (NAMEPID, NAME*)",
+    .is_of_machine = true,
     .claims = claims,
     .match = match,
     .await = await,

@@ -315,7 +315,7 @@ static void describe(struct catalogue *catalogue, const struct probe_entry *entr
 
 struct probe *user_probe(struct catalogue *catalogue, struct probe model)
 {
-    static const struct provider describer = {.describe = describe};
+    static const struct provider describer = {.is_of_machine = true, .describe = describe};
     struct probe *probe = &catalogue_intern(catalogue, &describer, model)->probe;
     if (!probe->sites)
         probe->sites = arena_new(catalogue->arena, struct user_sites);

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
 #include <sys/sysinfo.h>
@@ -29,7 +30,10 @@ static int begin(const struct ir_action *action, struct host *host, const struct
     (void)args, (void)result;
     if (r->writer)
         ctf_writer_begin(r->writer, get_nprocs_conf(), clock_ns(CLOCK_MONOTONIC));
-    dump_state(r, host);
+    if (r->script)
+        script_begin(r->script, host);
+    else
+        dump_state(r, host);
     if (r->writer)
         ctf_writer_flush(r->writer, true);
     return recorder_status(r, host);
@@ -38,6 +42,8 @@ static int begin(const struct ir_action *action, struct host *host, const struct
 static void snapshot(struct recorder *r)
 {
     const char *folder = ctf_writer_snapshot(r->writer);
+    if (r->script)
+        script_save(r->script, folder);
     if (!r->error->set)
         fprintf(stderr, "sonde: wrote %s\n", folder);
 }
@@ -48,6 +54,8 @@ static int tick(const struct ir_action *action, struct host *host, const struct 
     const struct host_action *self = (const struct host_action *)action;
     struct signalfd_siginfo signal;
     (void)args, (void)result;
+    if (self->r->script)
+        script_save(self->r->script, NULL);
     if (!self->r->options->ring_size)
         ctf_writer_flush(self->r->writer, false);
     else if (read(self->signal_fd, &signal, sizeof(signal)) > 0)
@@ -74,8 +82,6 @@ static void build_program(struct recorder *r)
 {
     const struct record_options *options = r->options;
     r->program = ir_program_new(r->arena, PATH_SIZE);
-    r->program->losses.items[IR_LOSS_RECORD] = (struct ir_loss){
-        "events", "events lost: the buffer was full", "the trace marks where; raise -b"};
     r->followed = ir_var_new(r->program, (struct ir_var){.name = "the list of followed processes",
                                                          .type = IR_I64,
                                                          .keys = &IR_I64,
@@ -92,15 +98,42 @@ static void build_program(struct recorder *r)
         add_named_probes(r, options->patterns[i]);
 }
 
+/* Before any that a script has. */
+static void add_first_clause(struct recorder *r, const struct ir_action *action)
+{
+    add_host_clause(r, catalogue_probe(r->catalogue, PROBE_BEGIN), action);
+    struct ir_clause *clauses = r->program->clauses.items, first = vec_last(&r->program->clauses);
+    memmove(clauses + 1, clauses, (r->program->clauses.count - 1) * sizeof(*clauses));
+    clauses[0] = first;
+}
+
+/* The little that is left of a script's output is not wanted. */
+static void run_session(struct recorder *r, struct session_options *session)
+{
+    struct session_result result;
+    struct error failure = {0};
+    session->output_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (session_run(r->program, r->catalogue, session, &result, &failure) < 0 && !r->error->set)
+        *r->error = failure;
+    close(session->output_fd);
+    if (r->script && result.stopped)
+        fputs("sonde: the script has ended, and the recording with it\n", stderr);
+    if (r->script)
+        script_end(r->script);
+}
+
 static void run(struct recorder *r)
 {
     const struct record_options *options = r->options;
     struct host_action at_begin = {{begin, .name = "begin"}, r, -1};
     struct host_action at_tick = {
         {tick, .name = "tick"}, r, options->ring_size ? listen_for_snapshots() : -1};
-    vec_push(r->arena, &at_begin.action.vars, r->followed);
-    add_host_clause(r, catalogue_probe(r->catalogue, PROBE_BEGIN), &at_begin.action);
-    struct session_options session = {&options->target, options->target != NULL, STDOUT_FILENO,
+    r->program->losses.items[IR_LOSS_RECORD] = (struct ir_loss){
+        "events", "events lost: the buffer was full", "the trace marks where; raise -b"};
+    if (r->followed)
+        vec_push(r->arena, &at_begin.action.vars, r->followed);
+    add_first_clause(r, &at_begin.action);
+    struct session_options session = {&options->target, options->target != NULL,
                                       .time_limit_ns = options->time_limit_ns, .listener = r};
     if (r->writer) {
         add_host_clause(r, catalogue_timer(r->catalogue, HOOK_TICK, FLUSH_INTERVAL_NS),
@@ -108,10 +141,7 @@ static void run(struct recorder *r)
         session.buffer_bytes = options->buffer_size ? options->buffer_size : DEFAULT_BUFFER_SIZE;
         session.on_lost_records = mark_loss;
     }
-    struct session_result result;
-    struct error failure = {0};
-    if (session_run(r->program, r->catalogue, &session, &result, &failure) < 0 && !r->error->set)
-        *r->error = failure;
+    run_session(r, &session);
     if (options->ring_size && !r->error->set)
         snapshot(r);
     if (at_tick.signal_fd >= 0)
@@ -121,18 +151,28 @@ static void run(struct recorder *r)
 int record_run(const struct record_options *options, uint64_t *count, struct error *error)
 {
     struct arena arena = {0};
-    struct recorder r = {options, &arena, catalogue_new(&arena), .error = error};
-    build_program(&r);
+    const struct record_script *script = options->script;
+    struct recorder r = {options, script ? script->program->arena : &arena,
+                         script ? script->catalogue : catalogue_new(&arena),
+                         script ? script->program : NULL, .error = error};
+    struct written_scope scope = {script                  ? SCOPE_SCRIPT
+                                  : options->whole_system ? SCOPE_SYSTEM
+                                                          : SCOPE_THREADS,
+                                  options->target ? target_pid(options->target) : 0};
+    if (script)
+        r.script = script_prepare(&r);
+    else
+        build_program(&r);
     if (!error->set && options->folder)
-        r.writer =
-            ctf_writer_open(options->folder, !options->whole_system, options->ring_size, error);
+        r.writer = ctf_writer_open(options->folder, scope, options->ring_size, error);
     if (!error->set)
         run(&r);
     if (r.writer) {
         *count = ctf_writer_count(r.writer);
         ctf_writer_close(r.writer);
     }
-    catalogue_free(r.catalogue);
+    if (!script)
+        catalogue_free(r.catalogue);
     arena_free(&arena);
     return error->set ? -1 : 0;
 }

@@ -3,7 +3,17 @@
 
 #include "live/target.h"
 
+struct catalogue;
+struct ir_program;
 struct locks;
+
+/* A script that has been compiled, with a catalogue that keeps notes, and has no prologues yet. */
+struct record_script {
+    struct ir_program *program;
+    struct catalogue *catalogue;
+    uint64_t identity; /* a hash of its text and arguments */
+    bool is_lenient;   /* as for stap_add_prologues */
+};
 
 struct record_options {
     const char *folder;    /* NULL only with `locks` */
@@ -18,6 +28,7 @@ struct record_options {
     /* If it is set, waits for locks are traced. With no folder, they are summed up in it. */
     struct locks *locks;
     bool with_holds;
+    const struct record_script *script; /* if it is set, only what it needs is recorded */
 };
 
 /* Sets `count` to the number of events recorded. */

@@ -22,8 +22,9 @@ struct recorder {
     struct ir_program *program;
     struct ctf_writer *writer;
     struct error *error;
-    struct ir_var *followed; /* by process id */
-    struct dict described;   /* the places, files and sites that the trace has names for */
+    struct ir_var *followed;        /* by process id */
+    struct dict described;          /* the places, files and sites that the trace has names for */
+    struct script_recorder *script; /* NULL unless it is for one */
     struct written_class place_class, file_class;
 };
 
@@ -78,6 +79,9 @@ const struct ir_action *plain_action(struct recorder *r, const char *name, field
 /* stacks.c */
 void stacks_add_fields(struct recorder *r, field_list *fields);
 void stacks_take(struct clause *c);
+/* Writes the name of a place, unless the trace has it, at the time of the event. */
+void stacks_name_place(struct recorder *r, struct host *host, const struct written_event *event,
+                       uint64_t place);
 /* Sets the last two values, and writes the names that the trace does not have yet. */
 void stacks_to_values(struct recorder *r, struct host *host, const struct written_event *event,
                       const struct datum *stacks, struct written_value *values);
@@ -87,6 +91,14 @@ void add_syscalls(struct recorder *r);
 void add_tracepoints(struct recorder *r);
 void add_named_probes(struct recorder *r, const char *pattern);
 void add_locks(struct recorder *r);
+
+/* script.c: turns the recorder's program, which is a script's, into one that records it. */
+struct script_recorder *script_prepare(struct recorder *r);
+/* firings.c */
+void script_begin(struct script_recorder *s, struct host *host);
+/* Brings the manifest up to date; or, with a folder, writes that of a snapshot. */
+void script_save(struct script_recorder *s, const char *snapshot);
+void script_end(struct script_recorder *s);
 
 /* named.c: the first that matches; NULL, with an error, if none does. */
 const struct probe *probe_named(struct recorder *r, const char *pattern);

@@ -12,12 +12,6 @@ enum {
 
 void stacks_add_fields(struct recorder *r, field_list *fields)
 {
-    static const struct written_field PLACE[] = {HEX_FIELD("place"), TEXT_FIELD("module"),
-                                                 TEXT_FIELD("function"), HEX_FIELD("offset")};
-    static const struct written_field FILE_FIELDS[] = {HEX_FIELD("base"), TEXT_FIELD("path"),
-                                                       TEXT_FIELD("build_id")};
-    r->place_class = (struct written_class){"sonde_place", PLACE, COUNT_OF(PLACE), 0};
-    r->file_class = (struct written_class){"sonde_mapping", FILE_FIELDS, COUNT_OF(FILE_FIELDS), 0};
     vec_push(r->arena, fields,
              (struct written_field){"callstack_kernel", WRITTEN_SEQUENCE, 8, .is_hex = true});
     vec_push(r->arena, fields,
@@ -36,6 +30,16 @@ void stacks_take(struct clause *c)
 static void describe(struct recorder *r, struct symbolizer *symbolizer, struct written_event event,
                      uint64_t place)
 {
+    static const struct written_field PLACE[] = {HEX_FIELD("place"),     TEXT_FIELD("module"),
+                                                 TEXT_FIELD("function"), HEX_FIELD("offset"),
+                                                 HEX_FIELD("size"),      HEX_FIELD("address")};
+    static const struct written_field FILE_FIELDS[] = {HEX_FIELD("base"), TEXT_FIELD("path"),
+                                                       TEXT_FIELD("build_id")};
+    if (!r->place_class.name) {
+        r->place_class = (struct written_class){"sonde_place", PLACE, COUNT_OF(PLACE), 0};
+        r->file_class =
+            (struct written_class){"sonde_mapping", FILE_FIELDS, COUNT_OF(FILE_FIELDS), 0};
+    }
     uint64_t base = place_in(place_file(place), 0);
     const struct code_file *file =
         place_file(place) <= PLACE_MAX_FILE ? symbolizer_file(symbolizer, place_file(place)) : NULL;
@@ -47,11 +51,18 @@ static void describe(struct recorder *r, struct symbolizer *symbolizer, struct w
     }
     struct place_name name = symbolizer_name(symbolizer, place);
     event.class = &r->place_class;
-    event.values = (struct written_value[]){{(int64_t)place, NULL, 0},
-                                            written_text(name.module),
-                                            written_text(name.function),
-                                            {(int64_t)name.offset, NULL, 0}};
+    event.values =
+        (struct written_value[]){{(int64_t)place, NULL, 0},     written_text(name.module),
+                                 written_text(name.function),   {(int64_t)name.offset, NULL, 0},
+                                 {(int64_t)name.size, NULL, 0}, {(int64_t)name.address, NULL, 0}};
     ctf_write_event(r->writer, &event);
+}
+
+void stacks_name_place(struct recorder *r, struct host *host, const struct written_event *event,
+                       uint64_t place)
+{
+    if (place != PLACE_INCOMPLETE && recorder_is_new(r, &place, sizeof(place)))
+        describe(r, host->symbolizer, *event, place);
 }
 
 /* A stack that has been settled is its header and then its places, with any mark as the last. */
@@ -63,8 +74,6 @@ void stacks_to_values(struct recorder *r, struct host *host, const struct writte
         const uint64_t *places = (const uint64_t *)(header + 1);
         values[i] = (struct written_value){0, places, header->size / 8};
         for (uint32_t frame = 0; frame < values[i].length; frame++)
-            if (places[frame] != PLACE_INCOMPLETE &&
-                recorder_is_new(r, &places[frame], sizeof(*places)))
-                describe(r, host->symbolizer, *event, places[frame]);
+            stacks_name_place(r, host, event, places[frame]);
     }
 }

@@ -70,6 +70,7 @@ static const struct tracepoint TRACEPOINTS[] = {
     {"sched_process_free", "", TASK, "0", FORGET_TASK, .fields = {TASK_FIELDS("", "0")}},
     {"sched_process_exec", "", .fields = {{"filename", "2.filename"}, {"tid", "0", AS_TID}, {"old_tid", "1"}}},
     {"sched_process_exit", "", .fields = {TASK_FIELDS("", "0")}},
+    {"task_rename", "", TASK, "0", .fields = {{"tid", "0", AS_TID}, {"oldcomm", "0.comm"}, {"newcomm", "1"}}},
     {"sched_switch", "", EITHER_TASK, "2", .has_stacks = true, .fields = {
         TASK_FIELDS("prev_", "1"), {"prev_state", "3", AS_STATE}, TASK_FIELDS("next_", "2")}},
     {"sched_waking", "", TASK, "0", .fields = {WAKEUP_FIELDS, {"interrupt", "0", AS_INTERRUPT}}},

@@ -74,3 +74,10 @@ static inline uint32_t user_stack_size(uint32_t limit, uint32_t flags)
 {
     return 8 * (1 + (limit + 1) * stack_frame_words(flags));
 }
+
+/* The limit that either size is for. */
+static inline uint32_t stack_limit_of(bool is_user, uint32_t size, uint32_t flags)
+{
+    return is_user ? (size - user_stack_size(0, flags)) / 8 / stack_frame_words(flags)
+                   : (size - kernel_stack_size(0)) / 8;
+}

@@ -27,6 +27,7 @@ struct symbolizer {
 
     VEC(struct code_file *) files; /* by number */
     struct dict by_identity;
+    struct dict taught, texts; /* names by place, and their strings */
 
     struct dict answers, tickets; /* each answer once, and each ticket to its own */
     VEC(uint64_t) words;          /* the stack that was last settled */
@@ -93,8 +94,38 @@ static struct place_name name_in_kernel(struct symbolizer *s, uint64_t address)
                                !symbol->is_code && !is_section_bound(symbol->name)};
 }
 
+static void add_name(struct symbolizer *s, uint64_t place, struct place_name name)
+{
+    void **known = dict_place(&s->arena, &s->taught, &place, sizeof(place));
+    *known = *known ? *known : arena_copy(&s->arena, &name, sizeof(name));
+}
+
+/* The places that stand for its function and its module get names too. */
+void symbolizer_teach(struct symbolizer *s, uint64_t place, struct place_name name)
+{
+    const char **texts[] = {&name.module, &name.path, &name.function};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (*texts[i])
+            *texts[i] = dict_intern(&s->arena, &s->texts, *texts[i], strlen(*texts[i]));
+    add_name(s, place, name);
+    place = symbolizer_function_of(s, place);
+    name.address -= name.offset;
+    name.offset = 0;
+    add_name(s, place, name);
+    if (name.module && place_file(place) != PLACE_KERNEL)
+        add_name(s, place_in(place_file(place), 0),
+                 (struct place_name){name.module, .path = name.path});
+    else if (name.module && !dict_get(&s->kernel_modules, name.module))
+        dict_set(&s->arena, &s->kernel_modules, name.module,
+                 arena_copy(&s->arena, &(struct kernel_symbol){.address = place},
+                            sizeof(struct kernel_symbol)));
+}
+
 struct place_name symbolizer_name(struct symbolizer *s, uint64_t place)
 {
+    const struct place_name *taught = dict_find(&s->taught, &place, sizeof(place));
+    if (taught)
+        return *taught;
     if (place_file(place) == PLACE_KERNEL)
         return name_in_kernel(s, place);
     struct code_file *file = symbolizer_file(s, place_file(place));

@@ -65,6 +65,9 @@ void symbolizer_settle(struct symbolizer *symbolizer, const void *stack, size_t 
 void symbolizer_remember(struct symbolizer *symbolizer, uint64_t address, uint64_t place);
 uint64_t symbolizer_recall(const struct symbolizer *symbolizer, uint64_t address);
 
+/* Gives a place the name that it had on another machine. The strings are copied. */
+void symbolizer_teach(struct symbolizer *symbolizer, uint64_t place, struct place_name name);
+
 /* The rest is for whoever hears from the kernel. */
 
 /* From now on, files are read with their tables. */

@@ -46,3 +46,15 @@ bool label_covers(const struct field_type *type, const struct label *label, int6
         return label->low <= number && number <= label->high;
     return (uint64_t)label->low <= (uint64_t)number && (uint64_t)number <= (uint64_t)label->high;
 }
+
+int field_by_names(const struct event_class *class, const char *names)
+{
+    for (size_t length; names && *names; names += length + (names[length] == '|')) {
+        length = strcspn(names, "|");
+        for (uint32_t i = 0; i < class->field_count; i++)
+            if (strncmp(class->fields[i].name, names, length) == 0 &&
+                !class->fields[i].name[length])
+                return (int)i;
+    }
+    return NO_FIELD;
+}

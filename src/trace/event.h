@@ -76,17 +76,27 @@ struct event_class {
     const struct trace_facts *trace;
     const struct member *context, *fields;
     uint32_t context_count, field_count;
+    uint64_t interval_ns; /* between the samples of a CPU's timer; 0 for any other event */
 };
 
 /* What a trace says about itself. */
 struct trace_facts {
     const char *path, *format;
-    const char *machine;  /* as uname(2) gives it; NULL if it is not said */
-    bool follows_threads; /* it is about some threads and their offspring, not the whole system */
+    const char *machine;   /* as uname(2) gives it; NULL if it is not said */
+    bool follows_threads;  /* it is about some threads and their offspring, not the whole system */
+    bool lists_unrecorded; /* its classes are all that its kernel had */
+    bool is_own;           /* sonde wrote it, and its classes are only those that occurred */
+    bool is_for_script;    /* see record/script.h */
+    bool is_of_programs;   /* its events are not the kernel's */
+    int32_t target;        /* the process that was recorded, or 0 */
+    bool has_date;
+    int64_t boot_ns,
+        epoch_ns; /* when the monotonic clock and the date were 0, as events tell time */
 };
 
 enum {
-    UNKNOWN_ID = -1
+    UNKNOWN_ID = -1,
+    NO_FIELD = -1
 };
 
 struct event {
@@ -134,6 +144,11 @@ static inline struct value event_field(const struct event *event, uint32_t index
                          : event_raw_field(event, &event->class->fields[index]);
 }
 
+static inline struct value event_field_or_none(const struct event *event, int index)
+{
+    return index == NO_FIELD ? NO_VALUE : event_field(event, index);
+}
+
 /* An item of an array, or a member of a struct. */
 static inline struct value value_item(struct value value, uint64_t index)
 {
@@ -147,4 +162,6 @@ static inline struct value value_item(struct value value, uint64_t index)
 
 /* The index of a member, or -1. */
 int member_index(const struct member *members, uint32_t count, const char *name);
+/* The first that the class has of some fields, whose names have | between them; or NO_FIELD. */
+int field_by_names(const struct event_class *class, const char *names);
 bool label_covers(const struct field_type *type, const struct label *label, int64_t number);

@@ -8,6 +8,7 @@ sources += files(
   'ctf/tsdl_lexer.c',
   'ctf/writer.c',
   'ctf/written_metadata.c',
+  'calls.c',
   'event.c',
   'ftrace/formats.c',
   'ftrace/pages.c',

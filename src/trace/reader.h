@@ -11,6 +11,7 @@ struct stream {
     bool (*advance)(struct stream *stream);
     void (*close)(struct stream *stream); /* may be NULL */
     struct event event;
+    void (*declare)(struct stream *stream); /* adds the classes that it has not met yet */
 };
 
 struct trace {
@@ -18,9 +19,9 @@ struct trace {
     VEC(struct input *) inputs;
     VEC(struct stream *) streams;
     time_heap heap;
-    bool started;
-    bool halted; /* by damage after which no stream should go on */
-    uint32_t class_count;
+    bool started, has_given; /* an event */
+    bool halted;             /* by damage after which no stream should go on */
+    class_list classes;
     struct error damage;
 };
 

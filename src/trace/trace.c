@@ -33,8 +33,10 @@ struct trace_facts *trace_new_facts(struct trace *trace, const char *path, const
 
 struct event_class *trace_add_class(struct trace *trace, struct event_class model)
 {
-    model.index = trace->class_count++;
-    return arena_copy(&trace->arena, &model, sizeof(model));
+    model.index = trace->classes.count;
+    struct event_class *class = arena_copy(&trace->arena, &model, sizeof(model));
+    vec_push(&trace->arena, &trace->classes, class);
+    return class;
 }
 
 void trace_mark_loss(struct trace *trace, const struct trace_facts *facts, struct loss_mark *mark,
@@ -127,12 +129,23 @@ static void move_on(struct trace *trace)
         heap_remove_top(&trace->heap);
 }
 
+/* perf's pipe mode has its classes among the first records. */
+const class_list *trace_classes(struct trace *trace)
+{
+    if (!trace->started)
+        start(trace);
+    vec_each(stream, &trace->streams)
+        (*stream)->declare(*stream);
+    return &trace->classes;
+}
+
 const struct event *trace_next(struct trace *trace)
 {
     if (!trace->started)
         start(trace);
-    else if (trace->heap.count)
+    else if (trace->has_given && trace->heap.count)
         move_on(trace);
+    trace->has_given = true;
     for (; trace->heap.count && !trace->halted; move_on(trace)) {
         const struct stream *stream = trace->heap.items[0].sequence;
         if (stream->event.class)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/vec.h"
 #include "trace/event.h"
 
 struct trace;
@@ -10,6 +11,11 @@ struct trace;
 /* A path is a perf.data, a trace.dat, a folder with CTF traces in or under it, or "-". */
 struct trace *trace_open(char *const *paths, size_t count, struct error *error);
 void trace_close(struct trace *trace);
+
+typedef VEC(const struct event_class *) class_list;
+
+/* Before the first event: the classes that the files say were recorded, by their index. */
+const class_list *trace_classes(struct trace *trace);
 
 /* NULL at the end. */
 const struct event *trace_next(struct trace *trace);

@@ -110,7 +110,7 @@ void select_user_stack(struct selector *s, const struct ir_insn *insn)
     struct address stack = address_of(s, insn->dst);
     uint32_t size = type_of(s, insn->dst).size;
     uint32_t flags = insn->number;
-    uint32_t limit = (size - user_stack_size(0, flags)) / 8 / stack_frame_words(flags);
+    uint32_t limit = stack_limit_of(true, size, flags);
     clear_words(s, stack, size);
     lir_store(l, beyond(unwinder_of(s), offsetof(struct unwinder, at.room)), imm(limit));
     lir_store(l, beyond(unwinder_of(s), offsetof(struct unwinder, at.flags)), imm(flags));

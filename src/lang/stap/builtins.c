@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "ir/routines.h"
 #include "lang/stap/lower.h"
+#include "probe/recorded.h"
 
 /* The `detail` of a read: its size in bytes, or 0 for a string, with these. */
 enum {
@@ -41,12 +42,13 @@ enum fact {
 static struct ir_value fact(struct emitter *e, const struct node *call, const struct ir_value *args)
 {
     const struct stap_options *options = e->lowering->script->options;
+    struct catalogue *catalogue = e->lowering->script->catalogue;
     (void)args;
     const struct ir_value facts[] = {
         [FACT_TARGET] = ir_const(options->target),
-        [FACT_OWN_PID] = ir_const(getpid()),
+        [FACT_OWN_PID] = ir_const(catalogue_number(catalogue, "tracer", getpid())),
         [FACT_OWN_UID] = ir_const(getuid()),
-        [FACT_HZ] = ir_const(jiffies_per_second()),
+        [FACT_HZ] = ir_const(catalogue_number(catalogue, "hz", jiffies_per_second())),
         [FACT_STRING_SIZE] = ir_const(e->b.program->string_size),
         [FACT_MODULE] = ir_text(options->module),
     };

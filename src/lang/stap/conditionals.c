@@ -6,10 +6,12 @@
 #include "ir/ops.h"
 #include "lang/stap/ast.h"
 #include "lang/stap/preprocess.h"
+#include "probe/recorded.h"
 
 struct chooser {
     struct arena *arena;
     const struct stap_options *options;
+    struct catalogue *catalogue;
     const struct token *at;
     struct token *out; /* never ahead of `at` */
     unsigned depth;
@@ -57,9 +59,11 @@ static bool name_operand(struct chooser *c, const char *name, struct operand *op
 {
     struct utsname *system = arena_new(c->arena, struct utsname);
     uname(system);
-    const char *release = system->release;
+    const char *release = catalogue_fact(c->catalogue, "release", system->release);
+    const char *machine = catalogue_fact(c->catalogue, "machine", system->machine);
     if (strncmp(name, "CONFIG_", strlen("CONFIG_")) == 0) {
-        const char *value = kernel_setting(c->arena, release, name);
+        const char *value =
+            catalogue_fact(c->catalogue, name, kernel_setting(c->arena, release, name));
         *operand = (struct operand){SETTING, value, strtoll(value, NULL, 0)};
         return true;
     }
@@ -70,7 +74,7 @@ static bool name_operand(struct chooser *c, const char *name, struct operand *op
         {"kernel_v", {VERSION, arena_strndup(c->arena, release, strcspn(release, "-+")), 0}},
         {"kernel_vr", {VERSION, release, 0}},
         {"systemtap_v", {VERSION, c->options->version, 0}},
-        {"arch", {WORD, strcmp(system->machine, "aarch64") == 0 ? "arm64" : system->machine, 0}},
+        {"arch", {WORD, strcmp(machine, "aarch64") == 0 ? "arm64" : machine, 0}},
         {"runtime", {WORD, "kernel", 0}},
         {"systemtap_privilege", {WORD, "stapdev", 0}},
         {"guru_mode", {SWITCH, "", c->options->guru}},
@@ -196,9 +200,10 @@ static int conditional(struct chooser *c)
 }
 
 int stap_choose_branches(struct arena *arena, token_list *tokens,
-                         const struct stap_options *options, struct error *error)
+                         const struct stap_options *options, struct catalogue *catalogue,
+                         struct error *error)
 {
-    struct chooser c = {arena, options, tokens->items, tokens->items, 0, error};
+    struct chooser c = {arena, options, catalogue, tokens->items, tokens->items, 0, error};
     if (keep_branch(&c))
         return -1;
     if (c.at->kind != TOKEN_END)

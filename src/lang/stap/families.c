@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "lang/stap/families.h"
+#include "probe/recorded.h"
 #include "probe/source_point.h"
 
 struct family {
@@ -80,7 +81,11 @@ static int add_timer(struct request *r, enum probe_hook hook, int64_t count, int
     if (unit == UNIT_HERTZ && count > 0)
         interval = NS_PER_SECOND / count;
     else if (count > 0 &&
-             __builtin_mul_overflow(count, unit == UNIT_JIFFIES ? jiffy_ns() : unit, &interval))
+             __builtin_mul_overflow(
+                 count,
+                 unit == UNIT_JIFFIES ? catalogue_number(r->script->catalogue, "jiffy", jiffy_ns())
+                                      : unit,
+                 &interval))
         interval = INT64_MAX;
     if (interval < SHORTEST_INTERVAL_NS)
         return script_fail(r->script, r->point.span, "a timer's interval must be at least %d us",

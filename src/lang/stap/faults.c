@@ -169,8 +169,9 @@ static void end_handler(struct emitter *e)
     ir_label aborted = ir_if(&e->b, fault, IR_NE, ir_const(FAULT_ABORT));
     struct ir_value args[] = {fault, emitter_get(e, FIRING_PLACE), emitter_get(e, FIRING_ADDRESS),
                               emitter_get(e, FIRING_MESSAGE)};
-    ir_emit(&e->b, action_of(e, (struct ir_action){.run = report, .name = "error"}), args,
-            COUNT_OF(args));
+    ir_emit(&e->b,
+            action_of(e, (struct ir_action){.run = report, .name = "error", .is_fault = true}),
+            args, COUNT_OF(args));
     if (!options->limits.errors && !options->quiet_errors)
         ir_add(&e->b, (struct ir_insn){.op = IR_STOP, .a = ir_const(EXIT_FAILURE)});
     ir_place(&e->b, aborted);

@@ -4,6 +4,7 @@
 
 #include "lang/stap/parser.h"
 #include "lang/stap/script.h"
+#include "probe/recorded.h"
 
 enum {
     MAX_ALIAS_DEPTH = 50,
@@ -271,7 +272,7 @@ int stap_match_points(struct script *s, const struct probe_decl *decl, match_lis
         return status;
     script_fail(s, m.unmatched.span, "no probe matches %s",
                 stap_point_text(s->arena, &m.unmatched));
-    if (s->missing)
+    if (s->missing && !catalogue_is_recorded(s->catalogue))
         error_hint(s->error, "it needs %s, which this kernel does not have", s->missing);
     stap_explain(s, &m.unmatched);
     return -1;

@@ -4,6 +4,7 @@
 
 #include "base/dict.h"
 #include "lang/stap/lexer.h"
+#include "probe/catalogue.h"
 
 struct macro;
 
@@ -18,4 +19,5 @@ int stap_expand_macros(struct arena *arena, token_list *tokens, struct dict *mac
 
 /* Keeps the chosen branch of each %( CONDITION %? TOKENS %: TOKENS %). */
 int stap_choose_branches(struct arena *arena, token_list *tokens,
-                         const struct stap_options *options, struct error *error);
+                         const struct stap_options *options, struct catalogue *catalogue,
+                         struct error *error);

@@ -5,6 +5,7 @@
 #include "lang/stap/families.h"
 #include "lang/stap/parser.h"
 #include "probe/perl/provider.h"
+#include "probe/recorded.h"
 #include "probe/source_point.h"
 #include "probe/usdt.h"
 #include "probe/user_function.h"
@@ -185,20 +186,45 @@ static int match_subject(struct request *r, const struct subject *subject, probe
     return 0;
 }
 
+/* The files of a recording are out of reach: a note has each probe, and the path of its program. */
+static void recall_matches(const struct request *r, const note_list *told)
+{
+    vec_each(note, told) {
+        if (!note->probe || !note->probe->sites || !note->text)
+            continue;
+        struct elf_file *file = note->probe->sites->list.items[0].file;
+        struct elf_file program = {note->text, .name = basename(note->text)};
+        add_match(
+            r,
+            &(struct subject){{.file = file}, strcmp(file->path, program.path) ? &program : file},
+            note->probe);
+    }
+}
+
 int stap_match_process(struct request *r)
 {
+    struct catalogue *catalogue = r->script->catalogue;
+    const char *question = stap_point_text(r->script->arena, &r->point);
     subject_list subjects = {0};
+    catalogue_note(catalogue, (struct note){.question = question});
+    if (catalogue_recall(catalogue, question))
+        recall_matches(r, catalogue_recall(catalogue, question));
+    if (catalogue_is_recorded(catalogue))
+        return 0;
     if (find_subjects(r, &subjects) < 0)
         return -1;
     vec_each(subject, &subjects) {
         probe_list found = {0};
         if (match_subject(r, subject, &found) < 0)
             return -1;
-        if (!found.count && user_successor(r->script->catalogue, &subject->module) &&
+        if (!found.count && user_successor(catalogue, &subject->module) &&
             match_subject(r, subject, &found) < 0)
             return -1;
-        vec_each(probe, &found)
+        vec_each(probe, &found) {
+            catalogue_note(catalogue,
+                           (struct note){question, *probe, .text = subject->program->path});
             add_match(r, subject, *probe);
+        }
     }
     return 0;
 }
@@ -240,6 +266,10 @@ void stap_explain_process(struct request *r)
     const struct node *function = argument_of(r, "function");
     subject_list subjects = {0};
     module_list modules = {0};
+    if (catalogue_is_recorded(s->catalogue)) {
+        recorded_advise(s->catalogue, s->error);
+        return;
+    }
     find_subjects(r, &subjects);
     vec_each(subject, &subjects)
         vec_push(s->arena, &modules, subject->module);

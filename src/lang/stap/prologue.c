@@ -5,6 +5,7 @@
 #include "base/library.h"
 #include "lang/stap/builtins.h"
 #include "lang/stap/lower.h"
+#include "probe/recorded.h"
 #include "probe/stable.h"
 
 static uint32_t constant(struct emitter *e, const struct node *call, struct ir_value value)
@@ -141,10 +142,13 @@ static int check_handler(struct script *s, const struct probe_decl *handler, boo
         return matches.count ? 0 : -1;
     const struct probe *probe =
         catalogue_probe(s->catalogue, child_of(child_of(handler->body, 0), 0)->number);
-    const char *text = arena_printf(s->arena, "%s:::%s needs %s, which this kernel does not have",
-                                    probe->provider, probe->name, s->missing);
-    if (probe->named && !is_lenient)
-        return error_set(s->error, "%s", text);
+    const char *text = arena_printf(
+        s->arena, "%s:::%s needs %s, which %s does not have", probe->provider, probe->name,
+        s->missing, catalogue_is_recorded(s->catalogue) ? "the trace" : "this kernel");
+    if (probe->named && !is_lenient) {
+        error_set(s->error, "%s", text);
+        return recorded_advise(s->catalogue, s->error);
+    }
     fprintf(stderr, "sonde: warning: %s, so it is left out\n", text);
     return 0;
 }
@@ -180,9 +184,10 @@ int stap_add_prologues(struct ir_program *program, struct catalogue *catalogue, 
     struct dict added = {0};
     for (size_t i = 0; i < program->clauses.count; i++) {
         for (uint32_t k = 0; k < program->clauses.items[i].probe_count; k++) {
-            model.prologue =
-                catalogue_probe(catalogue, program->clauses.items[i].probes[k])->prologue;
-            if (!model.prologue)
+            const struct probe *probe =
+                catalogue_probe(catalogue, program->clauses.items[i].probes[k]);
+            model.prologue = probe->prologue;
+            if (!model.prologue || probe->is_recorded)
                 continue;
             uintptr_t key = (uintptr_t)model.prologue;
             void **is_added = dict_place(program->arena, &added, &key, sizeof(key));

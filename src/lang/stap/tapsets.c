@@ -64,7 +64,7 @@ static int preprocess(struct script *s, const struct source *source, struct dict
     *tokens = stap_lex(s->arena, source, &s->options->arguments);
     if (stap_expand_macros(s->arena, tokens, macros, &s->tapsets->macro_library, s->error))
         return -1;
-    return stap_choose_branches(s->arena, tokens, s->options, s->error);
+    return stap_choose_branches(s->arena, tokens, s->options, s->catalogue, s->error);
 }
 
 static int load(struct script *s, const struct source *source, struct dict *macros,

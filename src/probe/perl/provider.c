@@ -267,6 +267,7 @@ static void explain(struct catalogue *catalogue, struct probe_pattern pattern, s
 
 const struct provider perl_provider = {
     .name = "perlPID, perl*",
+    .is_of_machine = true,
     .claims = claims,
     .match = match,
     .await = await,

@@ -93,9 +93,7 @@ static struct ctf_trace *open_if_trace(struct trace *trace, const char *folder, 
                               .metadata = {&trace->arena}};
     if (read_metadata(ctf, path, error) < 0)
         return NULL;
-    const char *scope = dict_get(&ctf->metadata.environment, "sonde_scope");
-    ctf->facts->follows_threads = scope && strcmp(scope, "threads") == 0;
-    ctf->facts->machine = dict_get(&ctf->metadata.environment, "machine");
+    ctf_read_facts(ctf);
     return ctf;
 }
 

@@ -126,10 +126,11 @@ static int id_index(const struct event_class *class, const char *name, const cha
 }
 
 /* A user-space event is named "provider:name". The kernel's have their domain for a facility. */
-static void introduce(struct file_stream *s, struct ctf_event_class *event)
+static void introduce(struct ctf_trace *ctf, const struct ctf_stream_class *owner,
+                      struct ctf_event_class *event)
 {
-    struct arena *arena = &s->ctf->trace->arena;
-    const struct field_type *common = &s->class->event_context->shown;
+    struct arena *arena = &ctf->trace->arena;
+    const struct field_type *common = &owner->event_context->shown;
     const struct field_type *own = &event->context->shown;
     struct member *context =
         arena_array(arena, struct member, common->member_count + own->member_count);
@@ -137,18 +138,18 @@ static void introduce(struct file_stream *s, struct ctf_event_class *event)
         context[i] =
             i < common->member_count ? common->members[i] : own->members[i - common->member_count];
     const char *colon = strchr(event->name, ':');
-    const char *domain = dict_get(&s->ctf->metadata.environment, "domain");
+    const char *domain = dict_get(&ctf->metadata.environment, "domain");
     event->class = trace_add_class(
-        s->ctf->trace, (struct event_class){.facility = colon    ? arena_strndup(arena, event->name,
-                                                                                 colon - event->name)
-                                                        : domain ? domain
-                                                                 : "ctf",
-                                            colon ? colon + 1 : event->name,
-                                            s->ctf->facts,
-                                            context,
-                                            event->payload->shown.members,
-                                            common->member_count + own->member_count,
-                                            event->payload->shown.member_count});
+        ctf->trace, (struct event_class){
+                        .facility = colon ? arena_strndup(arena, event->name, colon - event->name)
+                                    : domain ? domain
+                                             : "ctf",
+                        colon ? colon + 1 : event->name,
+                        ctf->facts,
+                        context,
+                        event->payload->shown.members,
+                        common->member_count + own->member_count,
+                        event->payload->shown.member_count});
     event->pid_index = id_index(event->class, "pid", "vpid");
     event->tid_index = id_index(event->class, "tid", "vtid");
 }
@@ -166,7 +167,7 @@ static bool read_event(struct file_stream *s)
     if (!type)
         return damaged(s, start, "an event is of a type that the metadata lacks");
     if (!type->class)
-        introduce(s, type);
+        introduce(s->ctf, s->class, type);
 
     const struct ctf_type *common = s->class->event_context;
     struct value *values =
@@ -205,16 +206,45 @@ static bool advance(struct stream *stream)
     return true;
 }
 
+static void declare(struct stream *stream)
+{
+    struct ctf_trace *ctf = ((struct file_stream *)stream)->ctf;
+    vec_each(event, &ctf->metadata.events) {
+        const struct ctf_stream_class *owner =
+            ctf_stream_class_of(&ctf->metadata, event->stream_id);
+        if (!event->class && owner)
+            introduce(ctf, owner, event);
+    }
+}
+
 static void close_stream(struct stream *stream)
 {
     ctf_decoder_free(&((struct file_stream *)stream)->decoder);
+}
+
+void ctf_read_facts(struct ctf_trace *ctf)
+{
+    const struct dict *environment = &ctf->metadata.environment;
+    const char *scope = dict_get(environment, "sonde_scope");
+    const char *target = dict_get(environment, "sonde_target");
+    const char *domain = dict_get(environment, "domain");
+    struct trace_facts *facts = ctf->facts;
+    facts->is_own = scope;
+    facts->follows_threads = scope && strcmp(scope, "threads") == 0;
+    facts->is_for_script = scope && strcmp(scope, "script") == 0;
+    facts->is_of_programs = domain && strcmp(domain, "kernel") != 0;
+    facts->machine = dict_get(environment, "machine");
+    facts->target = target ? (int32_t)strtol(target, NULL, 10) : 0;
+    facts->boot_ns =
+        ctf->metadata.streams.count ? time_ns(&ctf->metadata.streams.items[0].clock, 0) : 0;
+    facts->has_date = facts->boot_ns;
 }
 
 void ctf_add_stream(struct ctf_trace *ctf, struct input *input)
 {
     struct arena *arena = &ctf->trace->arena;
     struct file_stream *s = arena_new(arena, struct file_stream);
-    *s = (struct file_stream){{advance, close_stream, {0}}, ctf, .input = input};
+    *s = (struct file_stream){{advance, close_stream, {0}, declare}, ctf, .input = input};
     s->decoder.slots = arena_array(arena, uint64_t, ctf->metadata.slot_count);
     s->decoder.slot_bits = arena_array(arena, uint32_t, SLOT_FIRST_FREE);
     trace_add_stream(ctf->trace, &s->stream);

@@ -11,4 +11,6 @@ struct ctf_trace {
     struct dict histories; /* by stream, which may go on from one file to the next */
 };
 
+/* From the metadata. */
+void ctf_read_facts(struct ctf_trace *ctf);
 void ctf_add_stream(struct ctf_trace *ctf, struct input *input);

@@ -266,7 +266,7 @@ static int check_folder(const char *folder, struct error *error)
     return error_hint(error, "name another folder with -o");
 }
 
-struct ctf_writer *ctf_writer_open(const char *folder, bool follows_threads, size_t ring_size,
+struct ctf_writer *ctf_writer_open(const char *folder, struct written_scope scope, size_t ring_size,
                                    struct error *error)
 {
     if (check_folder(folder, error) < 0)
@@ -281,7 +281,7 @@ struct ctf_writer *ctf_writer_open(const char *folder, bool follows_threads, siz
     w->packet_size = !ring_size || share > PACKET_SIZE ? PACKET_SIZE
                      : share > MIN_PACKET_SIZE         ? share
                                                        : MIN_PACKET_SIZE;
-    metadata_add_start(&w->metadata, follows_threads);
+    metadata_add_start(&w->metadata, scope);
     return w;
 }
 

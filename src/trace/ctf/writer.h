@@ -48,13 +48,23 @@ struct written_event {
     const struct written_value *values;
 };
 
+/* What was recorded. */
+struct written_scope {
+    enum {
+        SCOPE_SYSTEM,
+        SCOPE_THREADS,
+        SCOPE_SCRIPT
+    } kind;
+    int32_t target; /* the command or process, or 0 */
+};
+
 struct ctf_writer;
 
 /*
  * The folder must be new or empty. With a `ring_size`, only so many bytes of the latest packets are
  * kept, in memory, until ctf_writer_snapshot. Failures from then on go to `error` too.
  */
-struct ctf_writer *ctf_writer_open(const char *folder, bool follows_threads, size_t ring_size,
+struct ctf_writer *ctf_writer_open(const char *folder, struct written_scope scope, size_t ring_size,
                                    struct error *error);
 /* Makes the folder, and starts each CPU's stream, so that a loss before its first event has a
  * packet to come after. */

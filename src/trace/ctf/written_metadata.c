@@ -1,12 +1,14 @@
 #include "trace/ctf/written_metadata.h"
 
+#include <stdio.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
 
 /* Raised when a reader of earlier traces would misread one. */
 enum {
-    FORMAT_VERSION = 1
+    FORMAT_OF_EVENTS = 1,
+    FORMAT_OF_SCRIPTS = 2
 };
 
 static const char TYPES[] =
@@ -42,10 +44,12 @@ static void add_setting(struct strbuf *out, const char *name, const char *text)
     strbuf_puts(out, "\";\n");
 }
 
-void metadata_add_start(struct strbuf *out, bool follows_threads)
+void metadata_add_start(struct strbuf *out, struct written_scope scope)
 {
     struct utsname host;
+    char target[16];
     uname(&host);
+    snprintf(target, sizeof(target), "%d", scope.target);
     strbuf_printf(out, "%senv {\n", TYPES);
     add_setting(out, "hostname", host.nodename);
     add_setting(out, "domain", "kernel");
@@ -57,8 +61,10 @@ void metadata_add_start(struct strbuf *out, bool follows_threads)
     add_setting(out, "tracer_name", "lttng-modules");
     strbuf_puts(out, "\ttracer_major = 2;\n\ttracer_minor = 11;\n\ttracer_patchlevel = 0;\n");
     add_setting(out, "sonde_version", SONDE_VERSION);
-    add_setting(out, "sonde_scope", follows_threads ? "threads" : "system");
-    strbuf_printf(out, "\tsonde_format = %d;\n};\n", FORMAT_VERSION);
+    add_setting(out, "sonde_scope", (const char *[]){"system", "threads", "script"}[scope.kind]);
+    add_setting(out, "sonde_target", target);
+    strbuf_printf(out, "\tsonde_format = %d;\n};\n",
+                  scope.kind == SCOPE_SCRIPT ? FORMAT_OF_SCRIPTS : FORMAT_OF_EVENTS);
 
     uint64_t offset_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
     strbuf_printf(out,

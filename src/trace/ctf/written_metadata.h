@@ -21,5 +21,5 @@ struct __attribute__((packed)) written_header {
 /* A sequence's items follow their count. */
 typedef uint16_t written_count;
 
-void metadata_add_start(struct strbuf *out, bool follows_threads);
+void metadata_add_start(struct strbuf *out, struct written_scope scope);
 void metadata_add_class(struct strbuf *out, const struct written_class *class);

@@ -150,6 +150,20 @@ static bool advance(struct stream *stream)
     return true;
 }
 
+static void declare(struct stream *stream)
+{
+    /* trace-cmd's `record` describes the events that it enabled, and its `extract` all there are.
+     */
+    enum {
+        FEWEST_IN_A_KERNEL = 800
+    };
+    struct tracedat *file = ((struct cpu_stream *)stream)->file;
+    size_t count = 0;
+    for (uint32_t id = 0; id < file->formats.by_id.count; id++)
+        count += class_of(file, id) != NULL;
+    file->facts->lists_unrecorded = count >= FEWEST_IN_A_KERNEL;
+}
+
 static void close_stream(struct stream *stream)
 {
     strbuf_free(&((struct cpu_stream *)stream)->chunk);
@@ -162,13 +176,15 @@ void tracedat_add_cpu(struct tracedat *file, struct cpu_data data)
         return;
     struct cpu_stream *s = arena_new(&file->trace->arena, struct cpu_stream);
     uint64_t start = data.offset < input->size ? data.offset : input->size;
-    *s = (struct cpu_stream){
-        {advance, close_stream, {.cpu = (int32_t)data.cpu, .pid = UNKNOWN_ID, .context = &s->tid}},
-        file,
-        data,
-        .cut = data.size > input->size - start,
-        .released = start,
-        .tid = {&signed_type}};
+    *s = (struct cpu_stream){{advance,
+                              close_stream,
+                              {.cpu = (int32_t)data.cpu, .pid = UNKNOWN_ID, .context = &s->tid},
+                              declare},
+                             file,
+                             data,
+                             .cut = data.size > input->size - start,
+                             .released = start,
+                             .tid = {&signed_type}};
     /* The size of compressed data leaves out its count of chunks. */
     s->rest = cursor_at(input, start, s->cut || data.compressed ? input->size - start : data.size);
     if (data.compressed)

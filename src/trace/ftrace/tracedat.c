@@ -137,6 +137,8 @@ static void read_option(struct opener *o, enum option id, struct cursor option)
     if (id == OPTION_DATE || id == OPTION_OFFSET) {
         uint64_t offset = strtoll(cursor_string(&option), NULL, 0);
         file->offset_ns = (int64_t)(file->offset_ns + offset * (id == OPTION_DATE ? 1000 : 1));
+        file->facts->boot_ns = file->offset_ns;
+        file->facts->has_date |= id == OPTION_DATE;
     } else if (id == OPTION_UNAME) {
         const char *last_word = strrchr(cursor_string(&option), ' ');
         file->facts->machine = last_word ? last_word + 1 : NULL;

@@ -11,7 +11,8 @@ enum {
     FEATURE_TRACING_DATA = 1,
     FEATURE_ARCH = 6,
     FEATURE_EVENT_DESC = 12,
-    FEATURE_DIR_FORMAT = 24
+    FEATURE_DIR_FORMAT = 24,
+    FEATURE_CLOCK_DATA = 29,
 };
 
 static uint32_t place_if(uint64_t present, uint32_t *end)
@@ -86,6 +87,15 @@ static void read_names(struct perf_file *file, struct cursor data)
     }
 }
 
+/* A version, a clock, and one moment as a date and by that clock. */
+static void read_date(struct perf_file *file, struct cursor data)
+{
+    cursor_number(&data, 8);
+    uint64_t date_ns = cursor_number(&data, 8);
+    file->facts->epoch_ns = (int64_t)(cursor_number(&data, 8) - date_ns);
+    file->facts->has_date = !data.failed;
+}
+
 static void read_feature(struct perf_file *file, uint64_t feature, struct cursor data)
 {
     if (feature == FEATURE_TRACING_DATA)
@@ -94,6 +104,8 @@ static void read_feature(struct perf_file *file, uint64_t feature, struct cursor
         file->facts->machine = padded_string(&data);
     else if (feature == FEATURE_EVENT_DESC)
         read_names(file, data);
+    else if (feature == FEATURE_CLOCK_DATA)
+        read_date(file, data);
 }
 
 void perf_read_header_record(struct perf_file *file, struct cursor record, uint32_t type,

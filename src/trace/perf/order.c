@@ -206,6 +206,13 @@ static bool advance(struct stream *stream)
                    "a record is shorter than its fields");
 }
 
+static void declare(struct stream *stream)
+{
+    struct perf_file *file = &((struct perf_stream *)stream)->file;
+    vec_each(source, &file->sources)
+        perf_class_of(file, *source);
+}
+
 static void close_stream(struct stream *stream)
 {
     struct perf_stream *s = (struct perf_stream *)stream;
@@ -219,7 +226,7 @@ static void close_stream(struct stream *stream)
 int perf_open(struct trace *trace, struct input *input, struct error *error)
 {
     struct perf_stream *s = arena_new(&trace->arena, struct perf_stream);
-    s->stream = (struct stream){advance, close_stream, {0}};
+    s->stream = (struct stream){advance, close_stream, {0}, declare};
     s->file.trace = s->file.formats.trace = trace;
     s->file.input = input;
     s->file.facts = trace_new_facts(trace, input->path, "perf.data");

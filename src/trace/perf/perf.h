@@ -74,6 +74,7 @@ static inline uint32_t record_size(const char *record)
 
 /* NULL if the record is too short, or its id is unknown. */
 struct perf_source *perf_source_of(struct perf_file *file, const char *record);
+const struct event_class *perf_class_of(struct perf_file *file, struct perf_source *source);
 /* Whether records of this type become events. */
 bool perf_is_event(uint32_t type);
 int64_t perf_time_of(const struct perf_source *source, const char *record);

@@ -1,4 +1,5 @@
 /* From the kernel's records to events. */
+#include "base/clock.h"
 #include "trace/perf/perf.h"
 
 enum {
@@ -79,6 +80,17 @@ int64_t perf_time_of(const struct perf_source *source, const char *record)
                    is_sample(record) ? source->sample.time : source->trailer.time, 8, 0);
 }
 
+/* Cycles, sampled at a rate, are perf's default for a profile. */
+static uint64_t interval_of(const struct perf_event_attr *attr)
+{
+    bool is_clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+    bool is_cycles =
+        attr->type == PERF_TYPE_HARDWARE && (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
+    if (attr->freq)
+        return attr->sample_freq && (is_clock || is_cycles) ? NS_PER_SECOND / attr->sample_freq : 0;
+    return is_clock ? attr->sample_period : 0;
+}
+
 static const struct event_class *make_class(struct perf_file *file,
                                             const struct perf_source *source)
 {
@@ -94,6 +106,7 @@ static const struct event_class *make_class(struct perf_file *file,
         class.name =
             arena_printf(arena, "%s_%llu", is_tracepoint ? "tracepoint" : "counter", attr->config);
     if (!is_tracepoint) {
+        class.interval_ns = interval_of(attr);
         class.fields = COUNTER_FIELDS;
         class.field_count = source->sample.address ? 3 : 2;
     } else if (!formats_describe(&file->formats, attr->config, &class)) {
@@ -102,6 +115,13 @@ static const struct event_class *make_class(struct perf_file *file,
         class.field_count = 1;
     }
     return trace_add_class(file->trace, class);
+}
+
+const struct event_class *perf_class_of(struct perf_file *file, struct perf_source *source)
+{
+    if (!source->class)
+        source->class = make_class(file, source);
+    return source->class;
 }
 
 static void skip_counts(struct cursor *cursor, uint64_t format)
@@ -119,9 +139,7 @@ static bool decode_sample(struct perf_file *file, struct perf_decoder *decoder,
     const struct places *places = &source->sample;
     uint64_t has = source->attr.sample_type;
     struct cursor rest = {record + places->end, record + record_size(record), false};
-    if (!source->class)
-        source->class = make_class(file, source);
-    event->class = source->class;
+    event->class = perf_class_of(file, source);
     decoder->context[CONTEXT_PID] = (struct value){&signed_type, {event->pid}, 0};
     decoder->context[CONTEXT_TID] = (struct value){&signed_type, {event->tid}, 0};
     if (has & PERF_SAMPLE_READ)

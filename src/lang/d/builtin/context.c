@@ -3,6 +3,7 @@
 #include "ir/routines.h"
 #include "lang/d/builtin/builtin.h"
 #include "lang/d/foreign.h"
+#include "probe/recorded.h"
 #include "probe/user_late.h"
 
 static struct ir_value lower_context(struct d_lowering *l, const struct d_expr *call,
@@ -161,7 +162,8 @@ static struct d_expr *check_thread(struct d_checker *k, struct d_expr *call)
 
 static struct d_expr *check_hertz(struct d_checker *k, struct d_expr *call)
 {
-    return d_constant(k, call->span, &d_int, jiffies_per_second());
+    return d_constant(k, call->span, &d_int,
+                      catalogue_number(k->c->request->catalogue, "hz", jiffies_per_second()));
 }
 
 #define CONTEXT(which) .detail = IR_CTX_##which, .lower = lower_context

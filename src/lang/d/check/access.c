@@ -120,8 +120,11 @@ struct d_expr *d_check_kernel_symbol(struct d_checker *k, const struct d_node *n
     struct kernel_type known = {0};
     struct error why = {0};
     uint64_t address;
-    if (catalogue_symbol(k->c->request->catalogue, node->text, &address, &known, &why) < 0)
-        return d_reject(k, span, "D_SYM_UNDEF", "%s", why.message);
+    if (catalogue_symbol(k->c->request->catalogue, node->text, &address, &known, &why) < 0) {
+        struct d_expr *rejected = d_reject(k, span, "D_SYM_UNDEF", "%s", why.message);
+        error_hint(k->c->error, "%s", why.hint);
+        return rejected;
+    }
     const struct d_type *type = d_import_type(k->c, known);
     if (!d_has_values(type))
         type = &d_ulong;

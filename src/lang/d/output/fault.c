@@ -51,7 +51,7 @@ static int report(const struct ir_action *action, struct host *host, const struc
 struct d_fault_report *d_fault_report_new(struct d_console *console)
 {
     struct d_fault_report *faults = arena_new(console->arena, struct d_fault_report);
-    faults->action = (struct ir_action){.run = report, .name = "fault"};
+    faults->action = (struct ir_action){.run = report, .name = "fault", .is_fault = true};
     faults->console = console;
     return faults;
 }

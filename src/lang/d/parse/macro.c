@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lang/d/parse/lexer.h"
+#include "probe/recorded.h"
 
 static const char *undefined(struct d_token *bad, const char *why)
 {
@@ -35,7 +36,7 @@ const char *d_macro_value(struct d_compiler *c, const char *name, bool as_string
         long value;
     } macros[] = {
         {"target", c->request->target},
-        {"pid", getpid()},
+        {"pid", catalogue_number(c->request->catalogue, "tracer", getpid())},
         {"ppid", getppid()},
         {"pgid", getpgrp()},
         {"sid", getsid(0)},

@@ -1,0 +1,143 @@
+#include "cli/venue.h"
+
+#include <stdio.h>
+
+#include "base/output.h"
+#include "base/quantity.h"
+#include "cli/commands.h"
+#include "lang/stap/prologue.h"
+#include "lang/words.h"
+#include "probe/recorded.h"
+#include "replay/replay.h"
+
+enum {
+    LONGEST_SPELLING = 400 /* that a hint has room for */
+};
+
+static void add_quoted(struct strbuf *out, const char *word)
+{
+    static const char PLAIN[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
+    bool is_plain = *word && !word[strspn(word, PLAIN)];
+    strbuf_repeat(out, '\'', !is_plain);
+    for (; *word; word++) {
+        if (*word == '\'')
+            strbuf_puts(out, "'\\'");
+        strbuf_putc(out, *word);
+    }
+    strbuf_repeat(out, '\'', !is_plain);
+}
+
+const char *venue_spell(struct arena *arena, const char *const *words, size_t count)
+{
+    struct strbuf line = {0};
+    for (size_t i = 0; i < count; i++) {
+        strbuf_repeat(&line, ' ', i > 0);
+        add_quoted(&line, words[i]);
+    }
+    const char *spelling = arena_strdup(arena, strbuf_text(&line));
+    strbuf_free(&line);
+    return spelling;
+}
+
+/* The command line, less what is about this trace and this output. */
+static const char *spell_command(struct arena *arena, char **argv)
+{
+    const char *process_flag = strcmp(basename(argv[0]), "stap") == 0 ? "-x" : "-p";
+    words kept = {0};
+    vec_push(arena, &kept, basename(argv[0]));
+    for (char **word = argv + 1; *word; word++) {
+        const char *name = arena_strndup(arena, *word, strcspn(*word, "="));
+        if (is_among(name, "--from --kallsyms --html") || strcmp(name, "-o") == 0 ||
+            strcmp(name, process_flag) == 0)
+            word += word[1] && !strchr(*word, '=');
+        else if (!is_among(*word, "-- --json"))
+            vec_push(arena, &kept, *word);
+    }
+    return venue_spell(arena, kept.items, kept.count);
+}
+
+void venue_identify(struct venue *venue, const char *text)
+{
+    venue->identity = hash_bytes((uint64_t[]){venue->identity, hash_bytes(text, strlen(text))},
+                                 2 * sizeof(uint64_t));
+}
+
+int venue_allow_command(const struct venue *venue, struct error *error)
+{
+    if (!venue->from)
+        return 0;
+    error_set(error, "-c cannot be used with --from: a trace holds what has already run");
+    return error_hint(error, "name one of its processes by its id instead");
+}
+
+int venue_allow_output(const struct venue *venue, const char *path, struct error *error)
+{
+    return venue->from && paths_meet(path, venue->from)
+               ? error_set(error, "%s is the trace, and cannot be the output too", path)
+               : 0;
+}
+
+static int open_replay(struct venue *venue, struct catalogue *catalogue, char **argv, pid_t *target,
+                       struct error *error)
+{
+    const char *spelling =
+        venue->caller.spelling ? venue->caller.spelling : spell_command(venue->arena, argv);
+    const char *advice = arena_printf(
+        venue->arena, "to capture what the script needs: sudo sonde record --for %s -- COMMAND",
+        strlen(spelling) < LONGEST_SPELLING ? spelling : "SCRIPT");
+    venue->replay = replay_open(
+        venue->arena, catalogue,
+        (struct replay_options){venue->from, venue->kallsyms, advice, venue->identity, *target},
+        error);
+    if (venue->replay)
+        *target = replay_target(venue->replay);
+    return venue->replay ? 0 : -1;
+}
+
+int venue_open(struct venue *venue, struct catalogue *catalogue, char **argv, pid_t *target,
+               struct error *error)
+{
+    const struct record_options *recording = venue->caller.recording;
+    if (recording && (venue->from || *target))
+        return error_set(error, "with --for, the command or process is given to sonde record "
+                                "itself, and there is no --from");
+    if (venue->kallsyms && !venue->from)
+        return error_set(error, "--kallsyms is for the trace of --from");
+    if (venue->from)
+        return open_replay(venue, catalogue, argv, target, error);
+    if (recording)
+        catalogue_keep_notes(catalogue);
+    if (recording && recording->target)
+        *target = target_pid(recording->target);
+    return 0;
+}
+
+int venue_complete(struct venue *venue, struct ir_program *program, struct catalogue *catalogue,
+                   struct error *error)
+{
+    if (venue->replay)
+        replay_claim_probes(venue->replay, program);
+    return venue->caller.recording
+               ? 0
+               : stap_add_prologues(program, catalogue, venue->is_lenient, error);
+}
+
+int venue_run(struct venue *venue, struct ir_program *program, struct catalogue *catalogue,
+              struct session_options *session, struct session_result *result, struct error *error)
+{
+    session->feed = venue->replay ? replay_feed(venue->replay) : NULL;
+    if (!venue->caller.recording || session->compile_only)
+        return session_run(program, catalogue, session, result, error);
+    struct record_options options = *venue->caller.recording;
+    options.script =
+        &(struct record_script){program, catalogue, venue->identity, venue->is_lenient};
+    options.time_limit_ns = session->time_limit_ns;
+    *result = (struct session_result){0};
+    return cli_write_trace(&options, error);
+}
+
+void venue_close(struct venue *venue)
+{
+    replay_close(venue->replay);
+}

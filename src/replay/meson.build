@@ -1,0 +1,17 @@
+sources += files(
+  'check.c',
+  'firings.c',
+  'hindsight.c',
+  'locals.c',
+  'memory.c',
+  'named.c',
+  'plan.c',
+  'replay.c',
+  'stacks.c',
+  'syscalls.c',
+  'task_events.c',
+  'task_memory.c',
+  'tasks.c',
+  'tracepoints.c',
+  'world.c',
+)
