@@ -58,7 +58,8 @@ translator devinfo_t < struct block_device *device > {
 };
 
 /* Metadata and swap are of no file. Direct I/O is of one that its pages do not tell. */
-inline string __no_file = __provided("kind") & B_PHYS || __provided("inode") ? "<unknown>" : "<none>";
+inline string __no_file =
+    __provided("kind") & B_PHYS || __provided("inode") ? "<unknown>" : "<none>";
 inline string __io_path(struct dentry *dentry) =
     __provided("mount") ? __path_of(__provided("mount"), dentry) : "<unknown>";
 

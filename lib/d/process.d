@@ -219,6 +219,10 @@ translator cpuinfo_t < processorid_t number > {
 };
 
 inline cpuinfo_t *curcpu = xlate <cpuinfo_t *> (cpu);
+inline id_t chip = curcpu->cpu_chip;
+inline id_t lgrp = curcpu->cpu_lgrp;
+inline id_t pset = curcpu->cpu_pset;
 
 /* The kernel has the upper half of the address space. */
-inline string __text_at(long address) = address < 0 ? stringof((char *)address) : copyinstr(address);
+inline string __text_at(long address) =
+    address < 0 ? stringof((char *)address) : copyinstr(address);

@@ -77,7 +77,7 @@ class Devices(TallyCase):
         for probe in "start", "done":
             expected |= {f"{probe} loop 7": 4 << 20, f"{probe} ram 1": 4 << 20}
             for device in "/dev/loop0", "/dev/ram0":
-                expected |= {f"{probe} {device} {0x120} {sector}": 4096 for sector in (80, 160, 240)}
+                expected |= {f"{probe} {device} {0x120} {block}": 4096 for block in (80, 160, 240)}
                 expected[f"{probe} {device} {0x60} 800"] = 8192
         self.assertEqual(seen, expected)
 

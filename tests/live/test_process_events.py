@@ -1,5 +1,7 @@
 """Processes, signals, the scheduler and page faults, in both languages."""
 
+from pathlib import Path
+
 from harness import Case, dtrace, guest_only, not_in_guest, sonde, workload, x86_64_only
 from harness.tallies import TallyCase
 
@@ -174,6 +176,14 @@ class Scheduler(TallyCase):
         self.assertGreaterEqual(seen["wakeup"], 20)
 
     @not_in_guest("it is the same on every kernel")
+    def test_a_cpu_has_a_place(self):
+        package = Path("/sys/devices/system/cpu/cpu0/topology/physical_package_id").read_text()
+        seen = self.d_tallies("""
+            sched:::on-cpu /pid == $target && cpu == 0/ { @[pset, lgrp >= 0] = max(chip); }
+            """, SWITCHES)
+        self.assertEqual(seen, {"0 1": int(package)})
+
+    @not_in_guest("it is the same on every kernel")
     def test_a_tick_is_of_the_running_thread(self):
         seen = self.d_tallies("""
             sched:::tick /args[1]->pr_pid == $target && !done++/ {
@@ -203,7 +213,8 @@ class Faults(TallyCase):
             @define inside %( (start && address >= start && address < start + 64 * 4096) %)
             probe syscall.getppid { @ours start = pointer_arg(1) }
             probe vm.pagefault {
-                @ours if (is_ours = @inside) seen[sprintf("%d at %d", write_access, address % 4096)]++
+                @ours if (is_ours = @inside)
+                    seen[sprintf("%d at %d", write_access, address % 4096)]++
             }
             probe vm.pagefault.return {
                 @ours if (is_ours) seen["minor"] += vm_fault_contains(fault_type, VM_FAULT_MINOR)
@@ -212,14 +223,18 @@ class Faults(TallyCase):
             probe vm.write_shared { @ours if (@inside) seen["shared"]++ }
             probe vm.mmap, vm.munmap { @ours if (length == 64 * 4096) seen[name]++ }
             probe vm.brk { @ours seen["brk"] += length }
-            probe vm.kmem_cache_alloc {
-                @ours if (bytes_req > 1000 && bytes_alloc >= bytes_req && ptr &&
-                          isinstr(kernel_string($s->name), "task_struct"))
-                    seen[substr(gfp_flag_name, 0, 10)]++
-            }
             """, FAULTS)
         self.assertEqual(seen, {"1 at 5": 128, "minor": 128, "shared": 64, "mmap": 1, "munmap": 1,
-                                "brk": 3 * 4096, "GFP_KERNEL": 1})
+                                "brk": 3 * 4096})
+
+    @not_in_guest("the names of the flags take long to verify")
+    def test_a_fork_allocates_a_task(self):
+        seen = self.stap_tallies("""
+            probe vm.kmem_cache_alloc {
+                if (pid() == target() && kernel_string($s->name) == "task_struct")
+                    seen[substr(gfp_flag_name, 0, 10)] += ptr && bytes_alloc >= bytes_req
+            }""", FAULTS)
+        self.assertEqual(seen, {"GFP_KERNEL": 1})
 
 
 class Names(Case):
