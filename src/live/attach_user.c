@@ -20,10 +20,15 @@ struct linker {
     struct error *error;
 };
 
+static void warn(const struct probe *probe, const char *what, const char *reason)
+{
+    user_notice("warning: %s:%s:%s:%s %s: %s", probe->provider, probe->module, probe->function,
+                probe->name, what, reason);
+}
+
 static void leave_out(const struct probe *probe, const char *reason)
 {
-    user_notice("warning: %s:%s:%s:%s is left out: %s", probe->provider, probe->module,
-                probe->function, probe->name, reason);
+    warn(probe, "is left out", reason);
 }
 
 /* Goes by errno. */
@@ -71,10 +76,8 @@ static int link_answer(struct linker linker, const struct user_hook *hook)
 {
     linker.program = hook_load_answer(hook, linker.batched);
     if (linker.program < 0) {
-        user_notice("warning: %s:%s:%s:%s will not fire where the program first asks whether it is "
-                    "enabled: this kernel does not let sonde write the answer",
-                    hook->probe->provider, hook->probe->module, hook->probe->function,
-                    hook->probe->name);
+        warn(hook->probe, "will not fire where the program first asks whether it is enabled",
+             "this kernel does not let sonde write the answer");
         return 0;
     }
     int status = link_group(&linker, hook, 1);
@@ -103,6 +106,9 @@ int attach_user_sites(const struct user_program *program, fd_list *links, struct
     VEC(struct user_hook) hooks = {0};
     for (size_t i = 0; i < program->probe_count; i++) {
         struct user_sites *sites = probes[i]->sites;
+        if (!sites->linked && sites->list.count && sites->mark && sites->mark->has_stray_semaphore)
+            warn(probes[i], "may not fire",
+                 "the kernel cannot raise its semaphore, which should be in the section .probes");
         for (; sites->linked < sites->list.count; sites->linked++) {
             const struct user_site *site = &sites->list.items[sites->linked];
             if (site->kind == SITE_REFUSED)

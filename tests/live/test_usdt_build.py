@@ -71,6 +71,17 @@ class Building(Case):
         self.assertIn(["1", "200", "kg"], result.rows)
 
     @not_in_guest("the kernel makes no difference")
+    def test_a_semaphore_that_cannot_be_raised_is_said(self):
+        self.write("main.c", """#define _SDT_HAS_SEMAPHORES 1
+            #include <sys/sdt.h>
+            unsigned short shop_sold_semaphore;
+            int main(void) { STAP_PROBE(shop, sold); }""")
+        self.compile("gcc", "main.c")
+        result = dtrace("shop$target:::sold { @ = count(); }", command=self.folder / "a.out")
+        self.assertEqual(result.rows, [["1"]])
+        self.assertIn("sold may not fire: the kernel cannot raise its semaphore", result.err)
+
+    @not_in_guest("the kernel makes no difference")
     def test_mistakes_are_refused(self):
         self.shop("gcc")
         for probes, message in [

@@ -1,6 +1,6 @@
 """Runs those of Oracle DTrace's tests that use a provider, one after another.
 
-Most run in a guest; those that build their own program run here, in a pid namespace.
+Most run in a guest; those that probe only their own programs run here, in a pid namespace.
 A row of lists/d-providers.txt has a test, its providers, and for one that is known to fail, why.
 """
 
@@ -43,8 +43,11 @@ def staged_suite() -> Path:
 
 
 def runs_here(suite: Path, row: Row) -> bool:
-    """Whether it only builds a program and probes that. A compiler is slow under emulation."""
+    """Whether it probes only its own programs. Oracle's prebuilt USDT programs need a kernel that
+    lets a tracer write to them, and the proc provider sees every process."""
     text = (suite / "test" / row[0]).read_text(errors="replace")
+    if row[1] == "pid":
+        return "proc:::" not in text
     return row[1] in ("usdt", "stapsdt") and bool(re.search(r"\$\W?CC\b|pidprobes", text))
 
 
