@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 
 from harness import LATE_TICKS, Case, Running, guest_only, not_in_guest, sonde, workload
@@ -47,6 +48,8 @@ class Processes(Tool):
         self.assertEqual([row for row in result.rows if "SIGUSR1" in row],
                          [[pid, "sh", "SIGUSR1", pid, "sh"]] * 2)
 
+
+class Scope(Case):
     @not_in_guest("the choice of processes is the same on every kernel")
     def test_a_running_process_is_watched_and_no_other(self):
         with Running(program="sh") as shell, Running("run", "execs", "-p", shell.pid) as run:
@@ -167,3 +170,17 @@ class Time(Tool):
         result = self.tool("run-queue", workload("chores", "naps", 10), "--json", but=MEASURED)
         self.assertWithin(json_table(result, "run_queue_latency")["worker"],
                           *self.bounds(result, "switches"))
+
+
+@not_in_guest("a replay does not depend on the kernel")
+class Replayed(Processes, Files, Memory, Network, Calls, Time):
+    """The same answers, from a recording."""
+
+    def tool(self, name, command, *flags, but=None):
+        trace = self.folder / "trace"
+        recording = sonde("record", "-o", trace, "--for", name, "--", *shlex.split(command))
+        self.assertStatus(recording, 0)
+        result = sonde("run", name, "--from", trace, *flags, privileged=False)
+        self.assertClean(result)
+        result.err = recording.out + recording.err
+        return result

@@ -7,12 +7,15 @@ spaces and the bars of histograms may differ, and ... stands for anything.
 import os
 import re
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import BUILD, ROOT, Case, not_in_guest, sonde
 
 BLOCKS = re.findall(r"^```(\w*)\n(.*?)^```$", (ROOT / "docs/tutorial.md").read_text(),
                     re.MULTILINE | re.DOTALL)
+SESSIONS = [text for language, text in BLOCKS if language == "console"]
+FILES = [text for language, text in BLOCKS if language != "console"]
 
 
 def pattern_of(shown):
@@ -22,23 +25,26 @@ def pattern_of(shown):
     return re.escape(parts[0]) + "".join(a + re.escape(b) for a, b in zip(loose, parts[2::2]))
 
 
+def run_block(text):
+    """Runs it in a folder of its own, on a disk as /tmp may not be. Returns what went otherwise."""
+    environment = {"PATH": f"{BUILD}:{os.environ['PATH']}", "no_proxy": "*"}
+    faults = []
+    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
+        for file in FILES:
+            Path(folder, re.match(r"(?:#|//) (\S+\.\w+)\n", file)[1]).write_text(file)
+        for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", text, re.MULTILINE):
+            result = sonde("-o", "pipefail", "-c", f"{{ {command.removeprefix('sudo ')}; }} 2>&1",
+                           program="bash", cwd=folder, env=environment)
+            printed = re.sub(r"sonde: \d+ .*\n", "", result.out)  # what a busy machine loses
+            if result.status or not re.fullmatch(pattern_of(shown), printed.strip(), re.DOTALL):
+                faults.append(f"$ {command}\n{result}")
+    return faults
+
+
 @not_in_guest("live/toolbox runs the tools there")
 class Tutorial(Case):
     def test_every_command(self):
-        # One command needs its files to be on a disk, as /tmp may not be.
-        folder = Path(self.enterContext(tempfile.TemporaryDirectory(dir=BUILD)))
-        for language, text in BLOCKS:
-            if language != "console":
-                (folder / re.match(r"(?:#|//) (\S+\.\w+)\n", text)[1]).write_text(text)
-                continue
-            for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", text, re.MULTILINE):
-                with self.subTest(command):
-                    self.check(command, shown, folder)
-
-    def check(self, command, shown, folder):
-        environment = {"PATH": f"{BUILD}:{os.environ['PATH']}", "no_proxy": "*"}
-        result = sonde("-o", "pipefail", "-c", f"{{ {command.removeprefix('sudo ')}; }} 2>&1",
-                       program="bash", cwd=folder, env=environment)
-        self.assertClean(result)
-        printed = re.sub(r"sonde: \d+ .*\n", "", result.out).strip()  # what a busy machine loses
-        self.assertTrue(re.fullmatch(pattern_of(shown), printed, re.DOTALL), result)
+        self.assertGreater(len(SESSIONS), 10)
+        with ThreadPoolExecutor(3) as pool:
+            faults = sum(pool.map(run_block, SESSIONS), [])
+        self.assertFalse(faults, "\n".join(faults))
