@@ -168,8 +168,9 @@ class Time(Tool):
 
     def test_run_queue(self):
         result = self.tool("run-queue", workload("chores", "naps", 10), "--json", but=MEASURED)
+        least, most = self.bounds(result, "switches")
         self.assertWithin(json_table(result, "run_queue_latency")["worker"],
-                          *self.bounds(result, "switches"))
+                          least - result.lost("firings skipped"), most)
 
 
 @not_in_guest("a replay does not depend on the kernel")
@@ -181,6 +182,6 @@ class Replayed(Processes, Files, Memory, Network, Calls, Time):
         recording = sonde("record", "-o", trace, "--for", name, "--", *shlex.split(command))
         self.assertStatus(recording, 0)
         result = sonde("run", name, "--from", trace, *flags, privileged=False)
-        self.assertClean(result)
+        self.assertClean(result, but="firings skipped")  # by the recorder, which has said so
         result.err = recording.out + recording.err
         return result
