@@ -156,7 +156,7 @@ void graphs_start(struct graphs *graphs, struct system *system, struct kallsyms 
 {
     *graphs = (struct graphs){{.stretch = on_stretch}, system, .frames.kallsyms = kallsyms};
     graphs->recent = arena_array(&graphs->arena, struct recent_stack, RECENT_STACKS);
-    graphs->waits = tree_of(graphs, GRAPH_WAITS, NULL);
+    graphs->waits = tree_of(graphs, GRAPH_WAITS, "");
     system_observe(system, &graphs->observer);
 }
 
@@ -241,8 +241,8 @@ static int best_first(const void *left, const void *right)
 
 void graphs_finish(struct graphs *graphs, const struct locks *locks)
 {
-    graph_time(tree_of(graphs, GRAPH_TIME, NULL), graphs->system);
-    graph_locks(tree_of(graphs, GRAPH_LOCKS, NULL), locks, NULL, NULL);
+    graph_time(tree_of(graphs, GRAPH_TIME, ""), graphs->system);
+    graph_locks(tree_of(graphs, GRAPH_LOCKS, ""), locks, NULL, NULL);
     bool has_waits = graphs->waits_have_stacks && system_knows(graphs->system, WAITING);
     size_t kept = 0;
     vec_each(tree, &graphs->trees) {

@@ -7,7 +7,7 @@ import struct
 from collections import Counter, defaultdict, namedtuple
 
 from .made_traces import PAGE, Event, pages, trace_dat_6, trace_dat_6_header
-from .process import sonde
+from .process import LATE_TICKS, sonde
 from .traces import ACTIVITIES, TraceCase
 
 MS = 1_000_000
@@ -150,7 +150,7 @@ class ExportCase(TraceCase):
         """Runs a command with --html, which leaves the page at `self.html`."""
         self.html = self.folder / "page.html"
         self.result = sonde(*command.split(), "--html", self.html, *arguments, **options)
-        self.assertClean(self.result, but="--kallsyms|another boot|timer ticks merged")
+        self.assertClean(self.result, but=f"--kallsyms|another boot|{LATE_TICKS}")
         return Page(self.html)
 
     def folded(self, *arguments):

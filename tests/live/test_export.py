@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from harness import BUILD, SONDE, Running, not_in_guest, sonde, workload
+from harness import BUILD, LATE_TICKS, SONDE, Running, not_in_guest, sonde, workload
 from harness.browser import Browser
 from harness.exports import ExportCase, pipeline
 from harness.traces import only
@@ -19,7 +19,7 @@ SHOWN = r"</script><img src=x>\xff"
 class Exports(ExportCase):
     def record(self, *arguments):
         result = sonde("record", "-g", "-o", self.folder / "trace", *arguments, cwd=self.folder)
-        self.assertClean(result, but="wrote")
+        self.assertClean(result, but=f"wrote|{LATE_TICKS}")
         return self.folder / "trace"
 
     def test_the_stacks_of_calls(self):

@@ -75,6 +75,15 @@ static void sort_ranking(ranking *order)
         qsort(order->items, order->count, sizeof(*order->items), heaviest_first);
 }
 
+/* Frees the ranking, and returns how many of it are not in the list. */
+static size_t close_ranked(struct page_list *list, ranking *order)
+{
+    size_t omitted = order->count - list->count;
+    page_list_close(list);
+    vec_free(order);
+    return omitted;
+}
+
 /* Returns how many did not fit. */
 static size_t add_threads(struct strbuf *out, const struct timeline *timeline)
 {
@@ -96,10 +105,7 @@ static size_t add_threads(struct strbuf *out, const struct timeline *timeline)
         if (!page_list_keep(&list))
             break;
     }
-    page_list_close(&list);
-    size_t omitted = order.count - list.count;
-    vec_free(&order);
-    return omitted;
+    return close_ranked(&list, &order);
 }
 
 /* The waits that some span stands for, by the time of those spans. */
@@ -138,10 +144,7 @@ static size_t add_waits(struct strbuf *out, const struct timeline *timeline)
         if (!page_list_keep(&list))
             break;
     }
-    page_list_close(&list);
-    size_t omitted = order.count - list.count;
-    vec_free(&order);
-    return omitted;
+    return close_ranked(&list, &order);
 }
 
 static void add_causes(struct strbuf *out, const struct timeline *timeline)
