@@ -16,7 +16,7 @@ export class Spans {
   constructor(base64, start, shownAs) {
     const encoded = atob(base64);
     const room = (encoded.length >> 1) + 1;
-    this.count = 0;
+    this.count = this.found = 0;
     /** Each span ends where the next one starts. */
     this.starts = new Float64Array(room).fill(start, 0, 1);
     /** These three are of a span's longest piece. */
@@ -101,17 +101,18 @@ export class Spans {
   }
 
   /**
-   * The span at a time, or the nearest.
+   * The span at a time, or the nearest. It is most often a little after the last to be found.
    * @param {number} time
    */
   find(time) {
-    let low = 0;
-    for (let high = this.count - 1; low < high;) {
-      const middle = (low + high + 1) >> 1;
-      if (this.starts[middle] <= time) low = middle;
-      else high = middle - 1;
+    const { starts, count } = this;
+    let low = starts[this.found] <= time ? this.found : 0;
+    let reach = 1;
+    for (; low + reach < count && starts[low + reach] <= time; reach *= 2) low += reach;
+    while ((reach >>= 1)) {
+      if (low + reach < count && starts[low + reach] <= time) low += reach;
     }
-    return low;
+    return (this.found = low);
   }
 
   /**
@@ -136,12 +137,14 @@ export class Spans {
    */
   timesIn(from, to, times) {
     times.fill(0);
+    const first = this.find(from);
     const last = this.find(to);
-    for (let i = this.find(from); i <= last; i++) {
+    const lastBlock = Math.floor(last / BLOCK);
+    for (let i = first; i <= last; i++) {
       const inside = Math.min(to, this.starts[i + 1]) - Math.max(from, this.starts[i]);
       if (inside > 0) this.addSpan(i, inside / this.length(i), times);
-      const [block, lastBlock] = [(i + 1) / BLOCK, Math.floor(last / BLOCK)];
-      if (Number.isInteger(block) && block < lastBlock) {
+      const block = Math.floor((i + 1) / BLOCK);
+      if ((i + 1) % BLOCK === 0 && block < lastBlock) {
         for (let kind = 0; kind < KINDS; kind++) {
           times[kind] += this.totals[lastBlock * KINDS + kind] - this.totals[block * KINDS + kind];
         }

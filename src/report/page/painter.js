@@ -17,10 +17,12 @@ const NARROWEST_LABEL = 34;
  * @param {HTMLCanvasElement} canvas
  */
 export function freshContext(canvas) {
-  canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
-  canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+  const width = Math.round(canvas.clientWidth * devicePixelRatio);
+  const height = Math.round(canvas.clientHeight * devicePixelRatio);
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  context.scale(devicePixelRatio, devicePixelRatio);
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.clearRect(0, 0, canvas.clientWidth, canvas.clientHeight);
   return context;
 }
 
@@ -90,7 +92,7 @@ export class Painter {
       const next = Math.min(end, Math.max(x + 1, Math.floor((spanEnd - from) / step)));
       // Between two wide spans, a straight edge reads better than a mixed column.
       const isEdge = Math.min(spans.length(i), spans.length(i + 1)) > 2 * step;
-      const until = Math.min(time + step, isEdge ? spanEnd : Infinity);
+      const until = isEdge ? Math.min(spanEnd, time + step) : from + (x + 1) * step;
       this.paintStack(spans.timesIn(time, until, times), pixels, x, next);
       x = next;
     }
@@ -133,7 +135,8 @@ export class Painter {
         const beneath = spans.find(this.from + (left + NARROWEST_LABEL / 2) * this.step);
         this.paintLabel(lane, beneath, left, x, top);
       }
-      [left, first] = [x, i];
+      left = x;
+      first = i;
     }
   }
 

@@ -14,6 +14,13 @@ const MOST_ROWS = 24;
 const SHORTEST_VIEW = 100;
 const TICK_PIXELS = 110;
 
+/** @param {Lane} lane */
+function laneLabel({ name, isCpu, tid }) {
+  return element("div", "",
+    element(isCpu ? "strong" : "span", "clipped", name),
+    element("span", "muted", isCpu ? "" : String(tid)));
+}
+
 export class Viewer {
   /**
    * @param {import("./lanes.js").Lanes} lanes
@@ -24,6 +31,8 @@ export class Viewer {
     this.onDrawn = onDrawn;
     /** @type {Lane[]} */
     this.rows = [];
+    /** The first of the rows whose names are shown. */
+    this.namedFrom = NaN;
     this.range = { from: 0, to: lanes.timeline.length };
     /** @type {TimeRange | null} */
     this.selection = null;
@@ -56,6 +65,7 @@ export class Viewer {
   /** @param {Lane[]} rows */
   setRows(rows) {
     this.rows = rows;
+    this.namedFrom = NaN;
     this.content.style.height = `${rows.length * ROW_HEIGHT}px`;
     const height = Math.min(rows.length, MOST_ROWS) * ROW_HEIGHT;
     this.scroller.style.height = this.viewport.style.height = `${height}px`;
@@ -155,9 +165,8 @@ export class Viewer {
     const rows = this.rows.slice(first, first + MOST_ROWS + 1);
     new Painter(this.canvas, this.lanes, this.range).paint(rows, top);
     this.names.style.marginTop = `${top}px`;
-    fill(this.names, rows.map(({ name, isCpu, tid }) => element("div", "",
-      element(isCpu ? "strong" : "span", "clipped", name),
-      element("span", "muted", isCpu ? "" : String(tid)))));
+    if (first !== this.namedFrom) fill(this.names, rows.map(laneLabel));
+    this.namedFrom = first;
     this.drawRuler();
     this.onDrawn();
   }
