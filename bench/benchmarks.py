@@ -30,6 +30,7 @@ class Goal:
     limit: float
     beside: str = ""
     beside_column: str = ""  # if it is another
+    over: str = ""  # a column to subtract from it
 
 
 @dataclass
@@ -80,6 +81,14 @@ def start_to_exit(tracer: Tracer, script: str, stage: Path) -> Figures:
     check_count(rows[0] if rows else usage.output, 1000)
     yield "ms", usage.seconds * 1000
     yield "resident MB", usage.resident_bytes / MEGABYTE
+
+
+def start_with_library(tracer: Tracer, script: str, stage: Path) -> Figures:
+    for column, name in ("plain ms", "count"), ("ms", script):
+        time.sleep(SETTLING_SECONDS)
+        usage = trace_command(tracer, name, "getppid 1000", stage)
+        check_count(usage.output.split()[-1], 1000)
+        yield column, usage.seconds * 1000
 
 
 def start_and_size(tracer: Tracer, script: str, stage: Path) -> Figures:
@@ -167,6 +176,8 @@ BENCHMARKS = {benchmark.name: benchmark for benchmark in [
         Goal("sonde", "resident MB", 20), Goal("sonde", "maps MB", 20)]),
     Benchmark("every", "Start to exit, every system call", start_to_exit, 9, [
         Goal("sonde", "ms", 1 / 50, "bpftrace"), Goal("sonde", "ms", 1 / 50, "dtrace")]),
+    Benchmark("library", "Start to exit, with and without the library", start_with_library, 9, [
+        Goal(tracer, "ms", 10, over="plain ms") for tracer in ("sonde", "sonde-stap")]),
     Benchmark("keys", "1,000,000 distinct keys, default settings", many_keys, 3, [
         Goal("sonde", "lost", 0), Goal("sonde-stap", "lost", 0)]),
     Benchmark("printf", "1,000,000 lines from 4 busy threads", many_lines, 3, [

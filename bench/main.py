@@ -106,6 +106,8 @@ def print_goal(goal: Goal, table: Table) -> None:
     if goal.tracer not in table or (goal.beside and goal.beside not in table):
         return
     value, unit = table[goal.tracer][goal.column], ""
+    if goal.over:
+        value, unit = value - table[goal.tracer][goal.over], f" over {goal.over}"
     if goal.beside:
         value /= table[goal.beside][goal.beside_column or goal.column]
         unit = f" x {goal.beside_column or goal.beside}"

@@ -57,6 +57,22 @@ SCRIPTS: dict[str, dict[str, str]] = {
             probe end { foreach (call in n) printf("%s %d\n", call, n[call]) }""",
         "bpftrace": "tracepoint:syscalls:sys_enter_* /pid == TARGET/ { @[probe] = count(); }",
     },
+    # "count", and one line that draws on several files of the library.
+    "library": {
+        "d": r"""syscall::getppid:entry /pid == $target/ { @ = count(); }
+            syscall::exit_group:entry /pid == $target/ {
+                printf("%s %s %d %d %Y\n", curpsinfo->pr_psargs, cwd, curlwpsinfo->pr_pri,
+                       errno == ENOENT, walltimestamp);
+            }""",
+        "stap": r"""global n
+            probe syscall.getppid { if (pid() == target()) n++ }
+            probe nd_syscall.exit_group {
+                if (pid() == target())
+                    printdln(" ", cmdline_str(), task_prio(task_current()), errno_str(2), ctime(),
+                             fullpath_struct_path(task_cwd_path(task_current())))
+            }
+            probe end { println(n) }""",
+    },
     "keys": {
         "d": "syscall::lseek:entry /pid == $target/ { @[arg1] = count(); }",
         "stap": r"""global n

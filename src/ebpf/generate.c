@@ -142,7 +142,7 @@ int ebpf_generate(struct ebpf_image *image, const struct plan *plan, struct ebpf
     struct layout *layout = &image->layout;
     *image = (struct ebpf_image){.target = {plan, layout}};
     const struct btf *btf = catalogue_btf(plan->catalogue, error);
-    if (!btf || kernel_facts_find(&image->target.facts, btf, error) < 0)
+    if (!btf || kernel_facts_find(&image->target.facts, plan->catalogue, error) < 0)
         return -1;
     int cpu_count = libbpf_num_possible_cpus();
     if (cpu_count <= 0)

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "ebpf/memory_facts.h"
 
-struct btf;
+struct catalogue;
 
 // clang-format off
 #define KERNEL_OFFSETS(X)                                                                          \
@@ -77,4 +77,4 @@ enum {
 // clang-format on
 #endif
 
-int kernel_facts_find(struct kernel_facts *facts, const struct btf *btf, struct error *error);
+int kernel_facts_find(struct kernel_facts *facts, struct catalogue *catalogue, struct error *error);

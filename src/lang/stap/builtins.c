@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/namespace.h"
 #include "ir/routines.h"
 #include "lang/stap/lower.h"
 #include "probe/recorded.h"
@@ -34,6 +35,7 @@ enum fact {
     FACT_TARGET,
     FACT_OWN_PID,
     FACT_OWN_UID,
+    FACT_PID_NAMESPACE,
     FACT_HZ,
     FACT_STRING_SIZE,
     FACT_MODULE,
@@ -48,6 +50,7 @@ static struct ir_value fact(struct emitter *e, const struct node *call, const st
         [FACT_TARGET] = ir_const(options->target),
         [FACT_OWN_PID] = ir_const(catalogue_number(catalogue, "tracer", getpid())),
         [FACT_OWN_UID] = ir_const(getuid()),
+        [FACT_PID_NAMESPACE] = ir_const(nested_pid_namespace()),
         [FACT_HZ] = ir_const(catalogue_number(catalogue, "hz", jiffies_per_second())),
         [FACT_STRING_SIZE] = ir_const(e->b.program->string_size),
         [FACT_MODULE] = ir_text(options->module),
@@ -176,6 +179,7 @@ const struct builtin stap_core_builtins[] = {
     {"target", 'l', "", fact, FACT_TARGET, 0},
     {"stp_pid", 'l', "", fact, FACT_OWN_PID, 0},
     {"__own_uid", 'l', "", fact, FACT_OWN_UID, 0},
+    {"__pid_namespace", 'l', "", fact, FACT_PID_NAMESPACE, 0},
     {"HZ", 'l', "", fact, FACT_HZ, 0},
     {"module_name", 's', "", fact, FACT_MODULE, 0},
     {"pp", 's', "", site_name, SITE_POINT, TRAIT_ASKS_SITE},
