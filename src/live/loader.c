@@ -57,7 +57,8 @@ static int load(struct loaded *loaded, const struct plan *plan, struct ebpf_opti
     loaded->attachments = attachments_new(plan->catalogue);
     loaded->service_fds = xcalloc(loaded->image.programs.count, sizeof(int));
     for (size_t i = 0; i < loaded->image.programs.count; i++) {
-        if (signals_came())
+        /* A lone service reads the kernel's memory for END, which runs after a signal too. */
+        if (signals_came() && loaded->image.programs.count > 1)
             return error_set(error, "interrupted while attaching");
         if (load_program(loaded, i, log, error) < 0)
             return -1;
