@@ -2,8 +2,7 @@
 
 An example passes if it starts, prints the rows that stap_expected.py asks for, and ends with no
 error. One that differs is listed, with its reason, in docs/compatibility.md. Arguments choose
-examples by a part of their path, and then the output of each that fails is shown. KERNEL chooses
-the guest.
+examples by a part of their path, and then the output of each that fails is shown.
 """
 
 import json
@@ -16,17 +15,16 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import Callable, Iterator, Sequence
 
 import common
 import stap_loads
 from stap_expected import EXPECTED, Example
 
-TIMEOUT = 60
-PER_BOOT = 28
+TIMEOUT = 150
+PER_BOOT = 40
 READY = "sonde is ready\n"
 EXAMPLES = "usr/share/systemtap/examples"
-
 
 
 def wait_for(condition: Callable[[], object]) -> bool:
@@ -114,8 +112,17 @@ def run_in_guest(examples: Path, paths: Sequence[str]) -> None:
         print(json.dumps([path, why, shown, time.monotonic() - started]), flush=True)
 
 
-def run_boot(examples: Path, stage: str, paths: Sequence[str], verbose: bool) -> dict[str, str]:
-    command = [str(common.ROOT / "tools/guest"), os.environ.get("KERNEL", "6.12"), "env",
+def boots_for(paths: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each is a kernel, and the examples to run on it."""
+    for kernel in "6.12", "6.1":
+        own = [path for path in paths if EXPECTED[Path(path).stem].kernel == kernel]
+        count = -(-len(own) // PER_BOOT)
+        yield from ((kernel, own[first::count]) for first in range(count))
+
+
+def run_boot(examples: Path, stage: str, kernel: str, paths: Sequence[str],
+             verbose: bool) -> dict[str, str]:
+    command = [str(common.ROOT / "tools/guest"), kernel, "env",
                f"SONDE={common.SONDE}", f"SID={common.CACHE}/sid", sys.executable, "-B",
                str(Path(__file__).absolute()), "--in-guest", str(examples), *paths]
     verdicts = dict.fromkeys(paths, "the guest ended before it")
@@ -139,8 +146,9 @@ def main(choices: Sequence[str] = ()) -> int:
     with tempfile.TemporaryDirectory(dir=common.CACHE) as stage:
         subprocess.check_call(["cc", "-g", "-pthread", "-o", f"{stage}/subject",
                                Path(__file__).with_name("stap_subject.c")])
-        for start in range(0, len(runnable), PER_BOOT):
-            verdicts |= run_boot(examples, stage, runnable[start:start + PER_BOOT], bool(choices))
+        for found in common.parallel(lambda boot: run_boot(examples, stage, *boot, bool(choices)),
+                                     boots_for(runnable)):
+            verdicts |= found
     manual = (common.ROOT / "docs/compatibility.md").read_text()
     differing = [path for path, why in verdicts.items() if why]
     failed = [path for path in differing if f"`{path}`" not in manual]

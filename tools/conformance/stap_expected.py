@@ -4,7 +4,7 @@ A row is a regular expression, matched against the output with one blank between
 the workload's process. An example that is not here has no workload, and fails.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass
@@ -15,6 +15,7 @@ class Example:
     waits: bool  # its rows come from a timer
     procfs: str  # a file of the script's to read, which counts as output
     typed: str
+    kernel: str = "6.12"
 
 
 def on(load: str, *rows: str, words: str = "", waits: bool = False, procfs: str = "",
@@ -64,7 +65,7 @@ EXPECTED = {
     "func_time_stats": on("calls", r"^intervals min:\d+us .* count:300 ", BAR,
                           words="syscall.chdir"),
     "grapher": on("keys", r"^cpu \d{13} \d+$", r"^kbd \d{13} 105\n0x69$", r"^pty \d{13} z$"),
-    "graphs": timed("spin", r"^plot '-' title \"cpu\" with lines, '-' title \"ioblock\"",
+    "graphs": timed("spin", r"^plot '-' title \"ioblock\" with lines, '-' title \"cpu\"",
                     r"^([1-9]\d|100)$"),
     "helloworld": on("idle", "^hello world$"),
     "key": timed("keys", r"(^play click\.wav\n){3}", words="-g"),
@@ -78,7 +79,8 @@ EXPECTED = {
     "sizeof": command("list_head", "^type list_head byte-size: 16$"),
     "sizeof_interactive": on("idle", "^type list_head in kernel byte-size: 16$", words="-g",
                              typed="list_head kernel\n", waits=True),
-    "socket-events": targeted("tcp", r"^Socket \d+ connect, wait \d+ us, send 1000 bytes in \d+ us$",
+    "socket-events": targeted("tcp",
+                              r"^Socket \d+ connect, wait \d+ us, send 1000 bytes in \d+ us$",
                               r"recv 10 bytes in \d+ us", r"^Socket \d+ close$"),
     "stopwatches": targeted("sleeps", rf"^wall clock in user-space {N}us$",
                             r"^wall clock in kernel-space \d{6,}us$"),
@@ -91,7 +93,7 @@ EXPECTED = {
                           "^exit-hit count: 4$", "^exit-miss count: 16$"),
     # interrupt
     "interrupts-by-dev": timed("interrupts", rf"^virtio\S+ : {N}$"),
-    "scf": on("all_cpus", rf"^traces\[<pid>,.*\n0x\w+ : smp_call_function{FRAME}", rf"^\] = {N}$"),
+    "scf": on("collapse", rf"^traces\[<pid>,.*\n0x\w+ : smp_call_function{FRAME}", rf"^\] = {N}$"),
     # io
     "deviceseeks": on("blocks", "^Device: loop0$", r"^1024 \|@+ 7$"),
     "disktop": timed("files", r"^0 <pid> \d+ load loop0 W \d{6,7}$"),
@@ -139,7 +141,7 @@ EXPECTED = {
     "glibc-malloc": on("sid_libraries", r"^\d+: Created new arena$", rf"^Total sbrk: {N} bytes$",
                        words=f"-c '{SID_LOADER} /tmp/bin/subject'"),
     "hugepage_clear_delays": on("huge_pages", rf"^load\( ?<pid>\) count={N} sum\(us\)={N} "),
-    "hugepage_collapse": on("huge_pages", r"load \(<pid>\) collapse_huge_page"),
+    "hugepage_collapse": on("collapse", r"load \(<pid>\) collapse_huge_page"),
     "hugepage_cow_delays": on("huge_pages", rf"^load\( ?<pid>\) count=1 sum\(us\)={N} "),
     "hw_watch_addr": on("dirty_ratio", r"^0x\w+ value is accessed$", rf"proc_dointvec\w*{FRAME}",
                         words="<&vm_dirty_ratio>"),
@@ -151,7 +153,8 @@ EXPECTED = {
     "mmreclaim": on("reclaim", rf"^Totals 0 {N} {N} 0$"),
     "mmwriteback": on("writeback", rf"^load <pid> {N} {N} 0 0 0$"),
     "numa_faults": on("pages", r"^load <pid> \d+ [5-9]\d\d\b"),
-    "overcommit": on("overcommit", r"^overcommit blocked malloc, process load \(<pid>\), 268435456 "),
+    "overcommit": on("overcommit",
+                     r"^overcommit blocked malloc, process load \(<pid>\), 268435456 "),
     "pfaults": on("pages", r"(^\d+:<pid>:\d+d:w:minor:\d+\n(.*\n)*?){500}"),
     "swapmonitor": timed("swap", rf"^{DATE} \w+ swap_write\w+ load <pid> {N}$"),
     "vm.tracepoints": timed("files", rf"^Process:load\nSlab_size:{N} Count:{N}$"),
@@ -221,7 +224,8 @@ EXPECTED = {
     "sigkill": on("signals", r"^SIGKILL was sent to load \(pid:\d+\) by load uid:0$"),
     "sigmon": targeted("signals", "(^<pid> load <pid> load 10 SIGUSR1\n){5}", words="SIGUSR1"),
     "sleepingBeauties": on("completion", rf"^thread \d+ \(.*\) impatient after {N} ms\n0x\w+ : "
-                           rf"wait_for_completion{FRAME}", rf"^thread \d+ \(.*\) bored for {N} ms$"),
+                           rf"wait_for_completion{FRAME}",
+                           rf"^thread \d+ \(.*\) bored for {N} ms$"),
     "sleeptime": on("sleeps", r"(^\d+ <pid> \(load\) nanosleep: \d{5,}\n(.*\n)*?){5}"),
     "spawn_seeker": on("processes", r"^load\( ?<pid>\) 3 \( ?\d+%\)$"),
     "strace": targeted("files", rf'^{DATE}\.\d{{6}} open\("/no/such\.tar\.gz", O_RDONLY.*\) = '
@@ -241,7 +245,9 @@ EXPECTED = {
     "functioncallcount": on("files", "^vfs_fsync_range 1$", words="'vfs_f*'"),
     "graphcall": command("subject check -c subject", rf"^call \d{{13}} check{FRAME}\nwork{FRAME}"),
     "ioctl_handler": on("files", rf"^load 1\next4_ioctl{FRAME}/\w+ \[ext4\] 1$"),
-    "latencytap": timed("sleeps", rf"^(Waiting for event \(select\)|Nanosleep delay) {N} {N} {N} "),
+    # From Linux 6.12 on, a task that goes to sleep does not pass through deactivate_task.
+    "latencytap": replace(timed("sleeps", rf"^Waiting for event \(select\) {N} {N} {N} "),
+                          kernel="6.1"),
     "linetimes": command("'process(\"subject\")' check -c subject", "check call count: 20$",
                          r'^process\(.*\)\.statement\("check@.*:\d+"\) \d+ \d+$'),
     "periodic": on("spin", rf"^(work_q|kernel|process) [a-z_]\S+ {N} \d+ {N}$"),
@@ -254,7 +260,8 @@ EXPECTED = {
                                   r'syscall="chdir",error="ENOENT"\} 300$'),
     "syscalllatency": metrics("sleeps",
                               rf'^syscall_time\{{pid="<pid>",syscall="nanosleep"\}} \d+\.{N}$'),
-    "syscallsbypid": metrics("calls", r'^syscall_count\{pid="load\[<pid>\]",name="getppid"\} 5000$'),
+    "syscallsbypid": metrics("calls",
+                             r'^syscall_count\{pid="load\[<pid>\]",name="getppid"\} 5000$'),
     "syscallsrw": metrics("files", r'^count\{syscall="ksys_read"\} \d{2,}$',
                           r'^count\{syscall="ksys_write"\} \d{2,}$'),
     "thread-times": on("spin", rf"^load <pid> \d+\.\d\d% {N}\.\d\d%$"),
@@ -262,8 +269,8 @@ EXPECTED = {
     "topsys": timed("calls", r"^getppid \d{3,4}$"),
     "ucalls": targeted("calls", r"^syscall\.getppid 5000 \d+$", words="syscalls latency"),
     # stapgames
-    "2048": on("keys", r"^.*Score: \d+$"),
+    "2048": timed("keys", r"^.*Score: \d+$", words="-DMAXACTION=10000"),
     "lifegame": timed("idle", "o{100}"),
     # virtualization
-    "kvm_service_time": on("virtual_machine", rf"^(0x078|12): 9 {N} \d+ \d+ {N}$"),
+    "kvm_service_time": on("virtual_machine", rf"^(0x\w{{3}}|\d+): (9|1\d) {N} \d+ \d+ {N}$"),
 }

@@ -52,6 +52,7 @@ def prepare_guest() -> None:
     assert os.environ["SONDE_GUEST"]
     shell(f"""mount -t tmpfs none /var/tmp && mkdir /tmp/bin {DISK}
         ln -s {SONDE} /tmp/bin/stap && cp subject /tmp/bin && modprobe -a loop ext4 crc32c_generic
+        mount --bind "$(dirname $SID/../*/linux-image*/boot/config-$(uname -r))" /boot
         truncate -s 48M /tmp/image && losetup /dev/loop0 /tmp/image
         mkfs.ext4 -q -b 4096 /dev/loop0 && mount /dev/loop0 {DISK} && touch {DATA}
         echo mq-deadline >/sys/block/loop0/queue/scheduler
@@ -232,9 +233,9 @@ def slow_disk() -> Steps:
 
 
 def completion() -> Steps:
-    """Moving a task between CPUs and unmounting both wait for completions."""
+    """Taking a CPU off line and on again waits for completions."""
     yield
-    shell("for i in 1 2 3; do unshare -n true; echo 0 >/sys/devices/system/cpu/cpu1/online;"
+    shell("for i in 1 2 3; do echo 0 >/sys/devices/system/cpu/cpu1/online;"
           "echo 1 >/sys/devices/system/cpu/cpu1/online; done")
 
 
@@ -319,13 +320,9 @@ def overcommit() -> Steps:
 
 
 def huge_pages() -> Steps:
-    """It clears a huge page, copies it, and collapses small pages into another."""
+    """It clears a huge page, and copies it after a fork."""
     shell("echo 4 >/proc/sys/vm/nr_hugepages")
     huge = mmap.mmap(-1, HUGE, mmap.MAP_PRIVATE | 0x40000)  # MAP_HUGETLB
-    small = mmap.mmap(-1, 2 * HUGE, mmap.MAP_PRIVATE)
-    small.madvise(mmap.MADV_NOHUGEPAGE)
-    small.write(bytes(2 * HUGE))
-    small.madvise(mmap.MADV_HUGEPAGE)
     yield
     huge[0] = 1
     child = os.fork()
@@ -333,6 +330,15 @@ def huge_pages() -> Steps:
         signal.pause()
     huge[0] = 2
     os.kill(child, signal.SIGKILL)
+
+
+def collapse() -> Steps:
+    """Small pages become a huge one, which takes a call on every CPU."""
+    small = mmap.mmap(-1, 2 * HUGE, mmap.MAP_PRIVATE)
+    small.madvise(mmap.MADV_NOHUGEPAGE)
+    small.write(bytes(2 * HUGE))
+    yield
+    small.madvise(mmap.MADV_HUGEPAGE)
     small.madvise(25, -address_of(small) % HUGE, HUGE)  # MADV_COLLAPSE
 
 
@@ -361,14 +367,6 @@ def swap() -> Steps:
 def dirty_ratio() -> Steps:
     yield
     Path("/proc/sys/vm/dirty_ratio").read_text()
-
-
-def all_cpus() -> Steps:
-    """Changing a cache's limits, or a key of the kernel's code, interrupts every CPU."""
-    yield
-    Path("/proc/sysrq-trigger").write_text("l")
-    LIBC.syscall(324, 16, 0)
-    LIBC.syscall(324, 64, 0)
 
 
 def interrupts() -> Steps:
@@ -496,5 +494,6 @@ def nfs() -> Steps:
 
 def sid_libraries() -> Steps:
     """Puts the C library of Debian sid, which has marks, where the examples look for it."""
-    shell("mount -t overlay none /usr/lib64 -o lowerdir=/usr/lib64:$SID/libc6/usr/lib/x86_64-linux-gnu")
+    folder = "$SID/libc6/usr/lib/x86_64-linux-gnu"
+    shell(f"mount -t overlay -o lowerdir=/usr/lib64:{folder} none /usr/lib64")
     yield

@@ -238,6 +238,17 @@ static struct node *fold(struct binder *b, struct node *node)
     return node;
 }
 
+/* The loops of the library's macros have their own variables, for arrays of any types. */
+static void renew_loop_variables(struct binder *b, const struct node *loop)
+{
+    for (size_t i = FOREACH_VALUE; i < loop->children.count; i++) {
+        const struct node *name = child_of(loop, i);
+        if (name && name->kind == NODE_VARIABLE &&
+            strncmp(name->text, "__key", strlen("__key")) == 0)
+            dict_set(b->script->arena, &b->body->names, name->text, NULL);
+    }
+}
+
 static struct node *bind_plain(struct binder *b, const struct node *written)
 {
     struct arena *arena = b->script->arena;
@@ -246,6 +257,8 @@ static struct node *bind_plain(struct binder *b, const struct node *written)
     bool is_loop = node->kind == NODE_FOR || node->kind == NODE_FOREACH;
     if (is_loop && b->unit->origin != UNIT_LIBRARY)
         b->body->traits |= TRAIT_LOOPS;
+    if (node->kind == NODE_FOREACH)
+        renew_loop_variables(b, written);
     b->loops += is_loop;
     vec_each(child, &written->children) {
         stap_add_child(arena, node, *child ? stap_bind(b, *child) : NULL);
