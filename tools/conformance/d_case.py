@@ -177,6 +177,7 @@ def main() -> None:
         shutil.copy(options.dtrace, suite.dtrace)
         if "SONDE_GUEST" in os.environ:
             stand_in_for_sshd(suite.work)
+            subprocess.check_call(["modprobe", "loop"])  # a guest has no udev to load it
         for name in options.tests:
             start = time.monotonic()
             failure = judge(Case(suite, Path("test") / name, options))
