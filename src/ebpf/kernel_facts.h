@@ -73,7 +73,7 @@ enum {
         }                     \
     }
 // clang-format off
-#define REGS_FOR_UNWINDING {29, 0, REGS_SP, 0}
+#define REGS_FOR_UNWINDING {29, 30, REGS_SP, 0}
 // clang-format on
 #endif
 

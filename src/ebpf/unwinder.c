@@ -125,30 +125,37 @@ void build_find_return(struct routine *r)
     SET(r, cursor, runtime_read(l, GET(r, cursor), facts->return_next, 8));
 }
 
-static void read_return_address(struct routine *r, struct operand cfa)
+/* `index` is an unwind_register. */
+static struct operand value_of(struct routine *r, struct operand index)
 {
     struct lir *l = r->l;
-    SET(r, at.pc, read_stack(r, lir_add(l, cfa, -8)));
-    struct operand misalignment = lir_alu(l, GET(r, at.pc), BPF_AND, imm(TRAMPOLINE_ALIGNMENT - 1));
-    lir_label plain = lir_if(l, misalignment, IR_EQ, imm(0));
-    SET(r, word, lir_add(l, cfa, -8));
-    SET(r, cursor, first_probed_return(r));
-    repeat(r, RUNTIME_FIND_RETURN, MAX_PROBED_RETURNS);
-    lir_place(l, plain);
-}
-
-static struct operand base_of_row(struct routine *r)
-{
-    struct lir *l = r->l;
-    struct operand index = lir_at_most(l, GET(r, row.base), UNWIND_SP);
     struct operand offset = lir_alu(l, index, BPF_LSH, imm(3));
-    struct operand base = lir_load(l, lir_indexed(l, STATE(r, at.registers), offset));
+    struct operand value = lir_load(l, lir_indexed(l, STATE(r, at.registers), offset));
     lir_label known = lir_if(l, index, IR_ULT, imm(UNWIND_FOLLOWED));
     struct operand saved_at = lir_load(l, lir_indexed(l, STATE(r, at.saved_at), offset));
     lir_branch(l, saved_at, IR_EQ, imm(0), known);
-    lir_move(l, base, read_stack(r, saved_at));
+    lir_move(l, value, read_stack(r, saved_at));
     lir_place(l, known);
-    return base;
+    return value;
+}
+
+/* Once the saved registers are those of the caller. */
+static void take_return_address(struct routine *r, struct operand cfa)
+{
+    struct lir *l = r->l;
+    SET(r, word, lir_add(l, cfa, -PUSHED_BY_CALL));
+    if (UNWINDS_BY_LINK) {
+        SET(r, at.pc, value_of(r, lir_copy(l, imm(UNWIND_LINK))));
+        SET(r, at.registers[UNWIND_LINK], imm(0));
+        SET(r, at.saved_at[UNWIND_LINK], imm(0));
+    } else {
+        SET(r, at.pc, read_stack(r, GET(r, word)));
+    }
+    struct operand misalignment = lir_alu(l, GET(r, at.pc), BPF_AND, imm(TRAMPOLINE_ALIGNMENT - 1));
+    lir_label plain = lir_if(l, misalignment, IR_EQ, imm(0));
+    SET(r, cursor, first_probed_return(r));
+    repeat(r, RUNTIME_FIND_RETURN, MAX_PROBED_RETURNS);
+    lir_place(l, plain);
 }
 
 static void note_saved(struct routine *r, int64_t reg, struct operand origin)
@@ -187,26 +194,43 @@ static void find_caller(struct routine *r, struct operand base, lir_label incomp
     lir_label checks = lir_label_new(l);
     lir_jump(l, checks);
     lir_place(l, computed);
+    lir_branch(l, GET(r, row.rule), IR_EQ, imm(RULE_LARGE), checks);
     lir_move(l, base, cfa);
     lir_place(l, checks);
     lir_branch(l, cfa, IR_ULT, GET(r, at.registers[UNWIND_SP]), incomplete);
     SET(r, at.pc, GET(r, at.registers[UNWIND_DI]));
-    lir_branch(l, GET(r, row.rule), IR_EQ, imm(RULE_VFORK), found);
-    read_return_address(r, cfa);
 
     lir_place(l, found);
-    SET(r, at.pc, lir_alu(l, GET(r, at.pc), BPF_AND, imm((int64_t)place_in(1, 0) - 1)));
     SET(r, at.registers[UNWIND_SP], cfa);
     for (int reg = 0; reg < UNWIND_FOLLOWED; reg++)
         note_saved(r, reg, base);
+    lir_label has_pc = if_rule(r, IR_NE, RULE_SIGNAL);
+    lir_branch(l, GET(r, row.rule), IR_EQ, imm(RULE_VFORK), has_pc);
+    take_return_address(r, GET(r, at.registers[UNWIND_SP]));
+    lir_place(l, has_pc);
+    SET(r, at.pc, lir_alu(l, GET(r, at.pc), BPF_AND, imm((int64_t)place_in(1, 0) - 1)));
+}
+
+static void keep_guessing(struct routine *r)
+{
+    const struct unwind_row guess = UNWIND_GUESS;
+    lir_label sure = lir_if(r->l, GET(r, at.guessed), IR_NE, imm(0));
+    SET(r, row.offset, imm(guess.offset));
+    SET(r, row.rule, imm(guess.rule));
+    SET(r, row.base, imm(guess.base));
+    SET(r, row.saved[UNWIND_BP], imm(guess.saved[UNWIND_BP]));
+    SET(r, row.saved[UNWIND_LINK], imm(guess.saved[UNWIND_LINK]));
+    lir_place(r->l, sure);
 }
 
 static void follow_row(struct routine *r, lir_label whole, lir_label incomplete)
 {
     struct lir *l = r->l;
     lir_branch(l, GET(r, row.rule), IR_EQ, imm(RULE_OUTERMOST), whole);
+    if (UNWINDS_BY_LINK)
+        keep_guessing(r);
     lir_branch(l, GET(r, row.rule), IR_EQ, imm(RULE_UNKNOWN), incomplete);
-    struct operand base = base_of_row(r);
+    struct operand base = value_of(r, lir_at_most(l, GET(r, row.base), UNWIND_SP));
     lir_label has_base = lir_if(l, base, IR_EQ, imm(0));
     lir_branch(l, GET(r, row.rule), IR_NE, imm(RULE_GUESS), incomplete);
     lir_branch(l, GET(r, at.guessed), IR_EQ, imm(0), incomplete);

@@ -12,7 +12,7 @@ enum {
 };
 
 static const struct syscall_row unknown_row = {
-    "unknown", -1, -1, -1, "long arg0, long arg1, long arg2, long arg3, long arg4, long arg5"};
+    "unknown", -1, -1, -1, -1, "long arg0, long arg1, long arg2, long arg3, long arg4, long arg5"};
 
 static const struct probe directions[] = {
     {.module = "vmlinux", .name = "entry", .hook = HOOK_SYSCALL_ENTRY},
@@ -26,7 +26,7 @@ static void number(struct probe *probe, const struct syscall_row *row)
     probe->numbers[ABI_COMPAT] = row->i386;
 #else
     probe->numbers[ABI_NATIVE] = row->generic;
-    probe->numbers[ABI_COMPAT] = -1;
+    probe->numbers[ABI_COMPAT] = row->arm;
 #endif
 }
 

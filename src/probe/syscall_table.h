@@ -7,8 +7,8 @@
 
 struct syscall_row {
     const char *name;
-    int16_t x86_64, i386, generic; /* its numbers, or -1; arm64 has the generic ones */
-    const char *parameters;        /* as the kernel's SYSCALL_DEFINE declares them */
+    int16_t x86_64, i386, generic, arm; /* its numbers, or -1; arm64 has the generic ones */
+    const char *parameters;             /* as the kernel's SYSCALL_DEFINE declares them */
 };
 
 extern const struct syscall_row syscall_rows[];

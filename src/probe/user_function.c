@@ -240,6 +240,10 @@ static uint64_t after_stack_check(const struct user_function *function)
     for (size_t i = 0; i < first && i < GO_STACK_CHECK_LENGTH; i++)
         if (code.items[i].flow == FLOW_BRANCH && code.items[i].target >= code.items[first].address)
             entry = code.items[i].next;
+    for (size_t i = 0; i + 1 < code.count; i++)
+        if (code.items[i].is_restartable && code.items[i].address <= entry &&
+            entry <= code.items[i].next)
+            entry = code.items[i + 1].next;
     vec_free(&code);
     return entry;
 }

@@ -34,6 +34,8 @@ static bool walk_start(struct walk *w, const struct user_site *site)
 /* A locked instruction takes no probe, so passing it is the only way to probe its function. */
 static bool walk_step(struct walk *w)
 {
+    if (w->site->file->header.e_machine != EM_X86_64)
+        return false; /* the ways into an instruction are known only there */
     const struct instruction *at = &w->at;
     bool may_pass = w->site->kind == SITE_EARLY ? at->flow == FLOW_ON : at->is_harmless;
     if (!(may_pass || (at->is_locked && w->may_pass_lock)) || w->steps == MAX_STEPS ||
@@ -171,7 +173,7 @@ bool user_site_make_safe(struct catalogue *catalogue, struct user_site *site)
 {
     struct walk w;
     if (!walk_start(&w, site))
-        return site->file->header.e_machine != EM_X86_64;
+        return false;
     w.may_pass_lock = true;
     while (!w.at.takes_probe)
         if (!walk_step(&w))

@@ -84,7 +84,7 @@ static bool is_within(const struct elf_symbol *part, uint64_t address)
     return part && address - part->address < part->size;
 }
 
-/* Whether the return address is on top of the stack. Without call-frame data that is assumed. */
+/* Whether the stack is as the call left it. Without call-frame data that is assumed. */
 static bool frame_is_gone(const struct exits *e, uint64_t address)
 {
     Dwarf_Frame *frame;
@@ -94,7 +94,7 @@ static bool frame_is_gone(const struct exits *e, uint64_t address)
         return true;
     bool gone = dwarf_frame_cfa(frame, &rule, &length) == 0 && length == 1 &&
                 rule->atom == DW_OP_bregx && register_of_dwarf(rule->number) == REGISTER_SP &&
-                rule->number2 == sizeof(uint64_t);
+                rule->number2 == PUSHED_BY_CALL;
     free(frame);
     return gone;
 }

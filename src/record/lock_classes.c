@@ -9,6 +9,7 @@
 #include "probe/kernel_type.h"
 #include "record/fields.h"
 #include "record/lock_sites.h"
+#include "sym/elf.h"
 
 enum {
     PAGE_BITS = 12,
@@ -160,7 +161,8 @@ void gather_clues(struct lock_tracer *t, struct clause *c, struct ir_value addre
     t->classes->page_array_at = symbol_address(t->r, "vmemmap_base");
     for (int i = 0; i < CLUE_COUNT; i++)
         clues[i] = ir_copy_of(&c->b, ir_const(i < CLUE_IN_MM ? 0 : -1));
-    find_slab(t->classes, c, address, clues);
+    if (ELF_OWN_MACHINE == EM_X86_64) /* arm64 does not tell where its array of pages is */
+        find_slab(t->classes, c, address, clues);
     find_in_mm(c, address, clues[CLUE_IN_MM]);
     find_in_inode(c, address, "i_rwsem", clues[CLUE_IN_INODE]);
     find_in_inode(c, address, "i_lock", clues[CLUE_IN_INODE]);

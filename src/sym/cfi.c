@@ -2,13 +2,21 @@
 
 #include <dwarf.h>
 
-/* DWARF's numbers for the registers of x86-64. */
+/* DWARF's numbers for the registers of enum unwind_register, and for the return address. */
 enum {
+#ifdef __x86_64__
     DWARF_BX = 3,
     DWARF_DI = 5,
     DWARF_BP = 6,
     DWARF_SP = 7,
     DWARF_RETURN = 16
+#else
+    DWARF_BX = 30,
+    DWARF_DI = 0,
+    DWARF_BP = 29,
+    DWARF_SP = 31,
+    DWARF_RETURN = 30
+#endif
 };
 
 enum {
@@ -193,7 +201,8 @@ struct machine {
     size_t depth;
 };
 
-static int8_t saved_word(const struct rules *rules, int reg)
+/* `origin` is how far below the CFA the words are counted from. */
+static int8_t saved_word(const struct rules *rules, int reg, int64_t origin)
 {
     struct whereabouts where = rules->of[reg];
     if (where.form == UNCHANGED)
@@ -201,8 +210,16 @@ static int8_t saved_word(const struct rules *rules, int reg)
     bool reachable = rules->cfa == CFA_STORED
                          ? where.form == FROM_REGISTER && where.reg == rules->reg
                          : where.form == FROM_CFA;
-    int64_t word = where.offset / 8;
+    int64_t word = (where.offset + origin) / 8;
     return (int8_t)(reachable && word > SAVED_LOST && word < SAVED_NOT ? word : SAVED_LOST);
+}
+
+/* GCC saves the link register at the bottom of a frame. */
+static enum unwind_rule rule_for_link(const struct rules *rules)
+{
+    if (saved_word(rules, DWARF_RETURN, 0) != SAVED_LOST)
+        return RULE_PLAIN;
+    return saved_word(rules, DWARF_RETURN, rules->offset) != SAVED_LOST ? RULE_LARGE : RULE_UNKNOWN;
 }
 
 static enum unwind_rule rule_for(const struct rules *rules, bool is_signal_frame)
@@ -213,6 +230,8 @@ static enum unwind_rule rule_for(const struct rules *rules, bool is_signal_frame
     if (rules->cfa == CFA_OTHER || rules->offset != (int32_t)rules->offset ||
         (rules->reg != DWARF_SP && rules->reg != DWARF_BP && rules->reg != DWARF_BX))
         return RULE_UNKNOWN;
+    if (UNWINDS_BY_LINK)
+        return rules->cfa == CFA_SUM ? rule_for_link(rules) : RULE_UNKNOWN;
     if (pc.form == FROM_CFA && pc.offset == -8)
         return rules->cfa == CFA_STORED ? RULE_REALIGNED : RULE_PLAIN;
     if (rules->cfa != CFA_STORED)
@@ -226,13 +245,15 @@ static void advance(struct machine *m, uint64_t size)
     const struct rules *rules = &m->now;
     uint64_t left = m->entry->size - m->done;
     uint64_t end = m->done + (size < left ? size : left);
+    enum unwind_rule rule = rule_for(rules, m->entry->is_signal_frame);
+    int64_t origin = rule == RULE_LARGE ? rules->offset : 0;
     struct unwind_row row = {
         .offset = (int32_t)rules->offset,
-        .rule = rule_for(rules, m->entry->is_signal_frame),
+        .rule = rule,
         .base = rules->reg == DWARF_BP   ? UNWIND_BP
                 : rules->reg == DWARF_BX ? UNWIND_BX
                                          : UNWIND_SP,
-        .saved = {saved_word(rules, DWARF_BP), saved_word(rules, DWARF_BX)},
+        .saved = {saved_word(rules, DWARF_BP, origin), saved_word(rules, DWARF_BX, origin)},
     };
     for (; rules->cfa == CFA_PLT && m->done < end && end < MAX_PLT_SIZE; m->done++) {
         bool pushed = (m->entry->address + m->done) % PLT_ENTRY_SIZE >= rules->pushed_from;
@@ -348,7 +369,7 @@ static bool run_one(struct machine *m, struct cursor *c)
         m->now = m->remembered[--m->depth];
     else if (op == DW_CFA_GNU_args_size)
         take_leb(c, false);
-    else if (op != DW_CFA_nop && !run_on_cfa(m, c, op))
+    else if (op != DW_CFA_nop && op != DW_CFA_AARCH64_negate_ra_state && !run_on_cfa(m, c, op))
         return run_on_register(m, c, op, take_leb(c, false));
     return true;
 }

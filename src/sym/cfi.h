@@ -1,5 +1,5 @@
 /*
- * Reads the call frame information in an x86-64 file's .eh_frame (DWARF 5 section 6.4, and the LSB
+ * Reads the call frame information in a file's .eh_frame (DWARF 5 section 6.4, and the LSB
  * on exception frames). libdw answers for one address at a time, from the start of its function;
  * a table needs every row, and this takes each instruction once.
  */

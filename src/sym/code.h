@@ -1,5 +1,4 @@
-/* Machine instructions, as far as placing a probe has to understand them. Only x86-64 is decoded.
- */
+/* Machine instructions, as far as placing a probe has to understand them. */
 #pragma once
 
 #include "sym/elf.h"
@@ -16,7 +15,7 @@ enum flow {
 struct instruction {
     uint64_t address, next;
     enum flow flow;
-    /* Where a direct branch, jump or call goes, or what a LEA takes the address of; else 0. */
+    /* Where a direct branch, jump or call goes, or what it takes the address of; else 0. */
     uint64_t target;
     bool is_push;
     bool is_table_step; /* it indexes a table of jumps, or adds an entry of one to its start */
@@ -26,7 +25,8 @@ struct instruction {
 
     bool is_harmless; /* it cannot fault, and changes only flags and registers */
     bool is_locked;
-    uint64_t writes; /* a bit for each word of pt_regs that it changes */
+    bool is_restartable; /* Go comes back to it if it preempts a thread at the next one */
+    uint64_t writes;     /* a bit for each word of pt_regs that it changes */
     /* If `source` is a register, all that it writes is that, whole, plus `addend`. */
     uint8_t source;
     int64_t addend;

@@ -5,12 +5,10 @@
 
 #ifdef __x86_64__
 enum {
-    FIRST_STACK_ARGUMENT = 8,
     RESULT_TAKES_A_REGISTER = true /* the address for one that is returned in memory */
 };
 #else
 enum {
-    FIRST_STACK_ARGUMENT = 0,
     RESULT_TAKES_A_REGISTER = false
 };
 #endif
@@ -151,7 +149,7 @@ static bool is_float(Dwarf_Die *type)
 static struct convention start_convention(Dwarf_Die *function)
 {
     Dwarf_Die result, unit;
-    struct convention c = {.stack = FIRST_STACK_ARGUMENT};
+    struct convention c = {.stack = PUSHED_BY_CALL};
     if (!RESULT_TAKES_A_REGISTER || !source_bare_type(function, &result) ||
         !source_is_aggregate(&result))
         return c;
@@ -188,7 +186,7 @@ static bool awaits_prologue(Dwarf_Die *variable, struct location location, bool 
     if (!is_parameter)
         return true;
     if (location.form == LOCATION_MEMORY)
-        return location.base != REGISTER_SP || location.offset < FIRST_STACK_ARGUMENT;
+        return location.base != REGISTER_SP || location.offset < PUSHED_BY_CALL;
     for (int i = 0; i < REGISTER_ARGUMENTS; i++)
         if (location.base == location_of_arguments(false)[i].base)
             return false;

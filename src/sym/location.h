@@ -13,11 +13,13 @@ enum {
     REGISTER_PC = 16,
     REGISTER_SP = 19,
     REGISTER_ARGUMENTS = 6,
+    PUSHED_BY_CALL = 8, /* bytes: the return address */
 #else
     REGISTER_RESULT = 0,
     REGISTER_PC = 32,
     REGISTER_SP = 31,
     REGISTER_ARGUMENTS = 8,
+    PUSHED_BY_CALL = 0, /* the return address is in the link register, x30 */
 #endif
 };
 

@@ -1,6 +1,7 @@
 sources += files(
   'cfi.c',
   'code.c',
+  'code_' + host_machine.cpu_family() + '.c',
   'code_file.c',
   'demangle.c',
   'dwarf.c',
@@ -16,6 +17,7 @@ sources += files(
   'mark_notes.c',
   'mark_object.c',
   'process.c',
+  'prologue.c',
   'symbolizer.c',
   'unwind.c',
   'unwind_table.c',

@@ -16,10 +16,20 @@ static uint64_t word_at(const struct stack_copy *copy, uint64_t address)
     return word;
 }
 
-static uint64_t return_address_at(const struct stack_copy *copy, uint64_t slot)
+static uint64_t value_of(const struct walk *w, enum unwind_register reg)
 {
-    uint64_t address = word_at(copy, slot);
-    vec_each(displaced, &copy->returns)
+    bool is_saved = reg < UNWIND_FOLLOWED && w->at.saved_at[reg];
+    return is_saved ? word_at(w->copy, w->at.saved_at[reg]) : w->at.registers[reg];
+}
+
+/* Once the saved registers are those of the caller. */
+static uint64_t take_return_address(struct walk *w, uint64_t cfa)
+{
+    uint64_t slot = cfa - PUSHED_BY_CALL;
+    uint64_t address = UNWINDS_BY_LINK ? value_of(w, UNWIND_LINK) : word_at(w->copy, slot);
+    if (UNWINDS_BY_LINK)
+        w->at.saved_at[UNWIND_LINK] = w->at.registers[UNWIND_LINK] = 0;
+    vec_each(displaced, &w->copy->returns)
         if (displaced->slot == slot && address % 4096 == 0)
             return displaced->address;
     return address;
@@ -57,11 +67,11 @@ enum outcome {
 static enum outcome follow(struct walk *w, struct unwind_row row)
 {
     struct unwind_position *at = &w->at;
+    if (UNWINDS_BY_LINK && at->guessed && row.rule != RULE_OUTERMOST)
+        row = UNWIND_GUESS;
     if (row.rule <= RULE_OUTERMOST)
         return row.rule == RULE_OUTERMOST ? WHOLE : INCOMPLETE;
-    uint64_t base = at->registers[row.base];
-    if (row.base < UNWIND_FOLLOWED && at->saved_at[row.base])
-        base = word_at(w->copy, at->saved_at[row.base]);
+    uint64_t base = value_of(w, row.base);
     if (!base)
         return row.rule == RULE_GUESS && at->guessed ? WHOLE : INCOMPLETE;
 
@@ -69,10 +79,6 @@ static enum outcome follow(struct walk *w, struct unwind_row row)
     uint64_t cfa = stored ? word_at(w->copy, base + row.offset) : base + row.offset;
     if (row.rule != RULE_SIGNAL && cfa < at->registers[UNWIND_SP])
         return INCOMPLETE;
-    at->pc = row.rule == RULE_SIGNAL  ? word_at(w->copy, base + row.offset + 8)
-             : row.rule == RULE_VFORK ? at->registers[UNWIND_DI]
-                                      : return_address_at(w->copy, cfa - 8);
-    at->pc &= place_in(1, 0) - 1; /* arm64 may sign it in the top bits */
     at->after_call = row.rule != RULE_SIGNAL;
     at->guessed = row.rule == RULE_GUESS;
     at->registers[UNWIND_SP] = cfa;
@@ -80,8 +86,12 @@ static enum outcome follow(struct walk *w, struct unwind_row row)
         if (row.saved[i] == SAVED_LOST)
             at->saved_at[i] = at->registers[i] = 0;
         else if (row.saved[i] != SAVED_NOT)
-            at->saved_at[i] = (stored ? base : cfa) + 8L * row.saved[i];
+            at->saved_at[i] = (row.rule >= RULE_LARGE ? base : cfa) + 8L * row.saved[i];
     }
+    at->pc = row.rule == RULE_SIGNAL  ? word_at(w->copy, base + row.offset + 8)
+             : row.rule == RULE_VFORK ? at->registers[UNWIND_DI]
+                                      : take_return_address(w, cfa);
+    at->pc &= place_in(1, 0) - 1; /* arm64 may sign it in the top bits */
     return GOES_ON;
 }
 

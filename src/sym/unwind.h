@@ -3,12 +3,15 @@
  * registers to the caller's. ebpf/unwinder.c follows it in the kernel, and unwind.c in a copy of a
  * stack; they must give the same frames.
  *
- * The CFA is the stack pointer as the caller has it, so the return address is the word below.
+ * The CFA is the stack pointer as the caller has it. On x86-64 the return address is the word
+ * below. On arm64 it is in the link register, or wherever that is saved; and as a frame pointer
+ * there says nothing of the CFA, all the frames after a guess are guesses too.
  */
 #pragma once
 
 #include "base/strbuf.h"
 #include "sym/elf.h"
+#include "sym/location.h"
 #include "sym/stack.h"
 
 /* The first two are followed from frame to frame. The last is known in the innermost only. */
@@ -18,7 +21,12 @@ enum unwind_register {
     UNWIND_SP,
     UNWIND_DI,
     UNWIND_REGISTERS,
-    UNWIND_FOLLOWED = UNWIND_SP
+    UNWIND_FOLLOWED = UNWIND_SP,
+    UNWIND_LINK = UNWIND_BX, /* on arm64 */
+};
+
+enum {
+    UNWINDS_BY_LINK = PUSHED_BY_CALL == 0
 };
 
 enum unwind_rule {
@@ -27,6 +35,7 @@ enum unwind_rule {
     RULE_PLAIN,     /* the CFA is base + offset, and saved registers are counted from it */
     RULE_GUESS,     /* the same, in the hope that code with no table has a frame pointer */
     RULE_VFORK,     /* the same, but the return address is in DI */
+    RULE_LARGE,     /* the same, but saved registers are far from the CFA, and count from base */
     RULE_REALIGNED, /* the CFA is stored at base + offset, and saved registers count from base */
     RULE_SIGNAL,    /* the same, and the next word is the instruction that was interrupted */
     RULE_NODE,      /* in the kernel's tree of rows: look in node number `offset` */
@@ -46,7 +55,8 @@ struct unwind_row {
 };
 
 /* A frame pointer points at the caller's, and the return address follows; on arm64 too. */
-#define UNWIND_GUESS ((struct unwind_row){0, 16, RULE_GUESS, UNWIND_BP, {-2, SAVED_NOT}})
+#define UNWIND_GUESS \
+    ((struct unwind_row){0, 16, RULE_GUESS, UNWIND_BP, {-2, UNWINDS_BY_LINK ? -1 : SAVED_NOT}})
 
 typedef VEC(struct unwind_row) unwind_table; /* on the heap; the first row starts at 0 */
 

@@ -51,13 +51,12 @@ const struct syscall_row *call_numbered(const struct event_class *class, int64_t
 #else
     const char *machine = class->trace->machine ? class->trace->machine : "aarch64";
 #endif
-    bool is_32_bit = is_compat(class) || fnmatch("i?86", machine, 0) == 0;
-    bool is_x86_64 = strcmp(machine, "x86_64") == 0;
+    bool is_32_bit = is_compat(class) || fnmatch("@(i?86|armv*)", machine, FNM_EXTMATCH) == 0;
+    bool is_x86 = strstr(machine, "86");
     for (const struct syscall_row *row = syscall_rows; row < syscall_rows + syscall_row_count;
          row++)
-        if (number >= 0 && number == (is_32_bit   ? row->i386
-                                      : is_x86_64 ? row->x86_64
-                                                  : row->generic))
+        if (number >= 0 && number == (is_x86 ? (is_32_bit ? row->i386 : row->x86_64)
+                                             : (is_32_bit ? row->arm : row->generic)))
             return row;
     return NULL;
 }

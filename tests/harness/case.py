@@ -25,6 +25,11 @@ def guest_only(why):
 
 
 def not_in_guest(why):
+    """For a test that learns nothing from an older kernel. An arm64 guest runs it all the same."""
+    return excused_unless("SONDE_GUEST" not in os.environ or platform.machine() == "aarch64", why)
+
+
+def not_emulated(why):
     """For a test that emulation makes too slow."""
     return excused_unless("SONDE_GUEST" not in os.environ, why)
 

@@ -1,9 +1,8 @@
 """A system call from 32-bit code is named and decoded by its own table."""
 
-from harness import Case, dtrace, workload, x86_64_only
+from harness import Case, dtrace, workload
 
 
-@x86_64_only
 class Callers(Case):
     def counts(self, probes):
         result = dtrace(probes + " /pid == $target/ { @[probefunc] = count(); }",

@@ -8,13 +8,13 @@ import os
 import re
 import signal
 
-from harness import SONDE, Case, Running, not_in_guest
+from harness import SONDE, Case, Running, not_emulated
 from harness.leftovers import await_unloaded, code_of, programs_of
 from harness.paths import BUILD
 from harness.programs import PROGRAMS, program
 
 MOMENTS = int(os.environ.get("MOMENTS", 6))
-slow_in_guest = (lambda case: case) if "MOMENTS" in os.environ else not_in_guest(
+slow_in_guest = (lambda case: case) if "MOMENTS" in os.environ else not_emulated(
     "emulation makes ptrace too slow")
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
 STEPS = "pid$target:a.out:step:entry, pid$target:a.out:step:return { @[probename] = count(); }"

@@ -3,8 +3,7 @@
 import re
 import subprocess
 
-from harness import (ROOT, SHARED, Case, Running, needs_shared, not_in_guest, sonde, stap,
-                     x86_64_only)
+from harness import (ROOT, SHARED, Case, Running, needs_shared, not_in_guest, sonde, stap)
 from harness.programs import PROGRAMS, private_copy, program
 
 SOURCE = (ROOT / "tests/workloads/user/functions.c").read_text().splitlines()
@@ -69,7 +68,6 @@ class Variables(Case):
         self.assertRefused(stap('probe process.function("nine") { println($scale) }',
                                 command=program("functions", "once", 1)), r"\$scale cannot be read")
 
-    @x86_64_only
     def test_members_of_a_class(self):
         result = stap("""global sum
             probe process.function("geometry::Square::area").return {

@@ -9,7 +9,7 @@ import signal
 import subprocess
 import time
 
-from harness import SONDE, Running, guest_only, sonde, workload, x86_64_only
+from harness import SONDE, Running, guest_only, sonde, workload
 from harness.traces import TraceCase, only
 
 WROTE = r"^sonde: wrote "
@@ -81,7 +81,6 @@ class Record(TraceCase):
         self.assertHas(only(self.fields(trace, "syscall_entry_openat"), dfd=-77),
                        filename='/a\x1b[2J\n"\xff')
 
-    @x86_64_only
     def test_32_bit_calls_have_their_own_names(self):
         trace = self.record(*command("int80"))
         self.assertEqual(len(self.fields(trace, "compat_syscall_entry_getpid")), 5)

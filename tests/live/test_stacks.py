@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 
-from harness import Case, Running, dtrace, guest_only, sonde, stap, workload, x86_64_only
+from harness import Case, Running, dtrace, guest_only, sonde, stap, workload
 
 CHAINS = shlex.split(workload("chains"))[0]
 LIBRARY = CHAINS.replace("workloads/chains", "workloads/libchains.so")
@@ -36,7 +36,6 @@ def functions(out):
     return re.findall(r"^ +\w*chains\w*`(\w+)", out, re.MULTILINE)
 
 
-@x86_64_only
 class Unwinding(Case):
     def test_the_caller_is_there_at_entry_even_under_return_probes(self):
         result = dtrace("""pid$target:a.out:a:return, pid$target:a.out:b:return { n++; }
@@ -89,7 +88,6 @@ class Unwinding(Case):
         self.assertPrints(result, "c30\nb30\na30\n")
 
 
-@x86_64_only
 class ProcessesThatSondeDidNotStart(Case):
     """No table is loaded beforehand, so their first stacks are unwound from copies."""
 
@@ -167,7 +165,6 @@ class ProcessesThatSondeDidNotStart(Case):
         self.assertEqual(functions(out)[:5], "c b a main _start".split())
 
 
-@x86_64_only
 class Kernel(Case):
     def test_a_stack_starts_at_the_probe_and_is_folded_under_the_user_stack(self):
         script = self.write("flames.d", r"""rawtp:::sched_process_exit /pid == $target/ {
@@ -185,7 +182,8 @@ class Kernel(Case):
     def check_flames(self, out):
         self.assertEqual(folded(out), [("_start;" + PLAIN, 40), ("_start;" + SORTED, 40)])
         for line in out.splitlines():
-            self.assertRegex(line, r"^chains;_start;.*;c;getppid;entry_SYSCALL\w+;do_syscall_64")
+            self.assertRegex(line, r"^chains;_start;.*;c;getppid;"
+                                   r"(entry_SYSCALL\w+;do_syscall_64|el0t_64_sync;)")
 
     @guest_only("it needs fentry and a module")
     def test_a_function_with_its_caller_and_its_module(self):
@@ -194,7 +192,10 @@ class Kernel(Case):
             fbt::v9fs_file_open:entry /pid == $target/ { stack(1); }""", "--folded",
                         command=workload("chains", "plain", 50))
         self.assertClean(result)
-        self.assertRegex(result.out, r"(?m)^vmlinux`(\w*sys_getppid);\1;__task_pid_nr_ns 100$")
+        # Without fexit, the stack of a return starts in the caller.
+        count = 100 if re.search("fentry +yes", sonde("doctor").out) else 50
+        self.assertRegex(result.out,
+                         rf"(?m)^vmlinux`(\w*sys_getppid);\1;__task_pid_nr_ns {count}$")
         self.assertRegex(result.rows[0][0], r"^9p`v9fs_file_open")
 
     def test_systemtap_keeps_a_backtrace_and_folds_those_of_an_array(self):
@@ -213,7 +214,6 @@ class Kernel(Case):
         self.check_flames(flames)
 
 
-@x86_64_only
 class Symbols(Case):
     def test_all_addresses_of_a_function_or_module_are_one_row(self):
         result = dtrace(r"""pid$target:a.out:a:entry, pid$target:a.out:sort:entry {

@@ -4,7 +4,7 @@ import glob
 import shutil
 import signal
 
-from harness import Case, Running, dtrace, guest_only, not_in_guest, stap, x86_64_only
+from harness import Case, Running, dtrace, guest_only, not_emulated, not_in_guest, stap, x86_64_only
 from harness.programs import PROGRAMS, private_copy, program
 
 GO = 'BEGIN { printf("go\\n"); } '
@@ -82,6 +82,7 @@ class Marks(Case):
 
 class Runtimes(Case):
     @not_in_guest("an older kernel makes no difference")
+    @x86_64_only
     def test_php_fires_only_with_its_variable(self):
         command = f"php -n {self.write('work.php', PHP)}"
         result = dtrace("php$target" + COUNT_PHP, command=command, env={"USE_ZEND_DTRACE": "1"})
@@ -103,6 +104,7 @@ class Runtimes(Case):
         self.assertRegex(result.err, "never fired; .*TracePoint")
 
     @guest_only("it probes every PHP of the system")
+    @x86_64_only
     def test_an_installed_runtime_is_traced_from_its_first_call(self):
         with Running("dtrace", "-Zqn", GO + "php*" + COUNT_PHP) as tracer:
             tracer.wait_for("go")
@@ -113,7 +115,7 @@ class Runtimes(Case):
         self.assertClean(result)
         self.assertEqual(result.rows, [["go"], ["5"]])
 
-    @not_in_guest("making a database takes minutes under emulation")
+    @not_emulated("making a database takes minutes under emulation")
     def test_postgresql_names_its_queries(self):
         tools = max(glob.glob("/usr/lib/postgresql/*/bin"))
         as_owner = "setpriv --reuid=postgres --regid=postgres --clear-groups"

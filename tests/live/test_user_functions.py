@@ -4,7 +4,7 @@ import platform
 import re
 import signal
 
-from harness import Case, Running, SONDE, dtrace, not_in_guest, sonde, x86_64_only
+from harness import Case, Running, SONDE, dtrace, not_emulated, not_in_guest, sonde, x86_64_only
 from harness.leftovers import await_true, code_of
 from harness.programs import PROGRAMS, program
 
@@ -83,7 +83,6 @@ class Functions(Case):
         self.assertRefused(dtrace("pid$target:a.out:add_often:entry {}",
                                   command=program("functions-stripped")), "is stripped")
 
-    @x86_64_only
     @not_in_guest("an older kernel makes no difference")
     def test_no_return_of_a_deep_recursion_is_lost(self):
         script = "pid$target::descend:return, pid$target::p?ng:return" + COUNT
@@ -92,7 +91,6 @@ class Functions(Case):
         self.assertRows(dtrace(script, command=program("functions", "ping", 199)),
                         "ping return 100", "pong return 100")
 
-    @x86_64_only
     def test_returns_beyond_the_kernels_depth_are_reported(self):
         script, command = "pid$target::wander:return" + COUNT, program("functions", "wander", 99)
         result = dtrace(script, command=command)
@@ -101,7 +99,6 @@ class Functions(Case):
         self.assertRows(dtrace(script, command=command, env={"SONDE_WITHOUT": "uretprobe"}),
                         "wander return 100")
 
-    @x86_64_only
     @not_in_guest("an older kernel makes no difference")
     def test_exceptions_pass_through_return_probes(self):
         result = dtrace("pid$target:a.out:geometry*:entry, pid$target:a.out:geometry*:return"
@@ -109,20 +106,17 @@ class Functions(Case):
         self.assertRows(result, "caught 5", "geometry::check entry 10", "geometry::check return 5",
                         "geometry::Square::area entry 10", "geometry::Square::area return 5")
 
-    @x86_64_only
     @not_in_guest("an older kernel makes no difference")
     def test_an_exception_passes_through_the_c_library(self):
         result = dtrace("pid$target:libc:pthread_once:return {}", command=program("classes"))
         self.assertRows(result, "caught 5")
 
-    @x86_64_only
     @not_in_guest("an older kernel makes no difference")
     def test_setjmp_still_returns_twice(self):
         result = dtrace("pid$target:libc:*setjmp*:return, pid$target:libc:*longjmp*:return {}",
                         "-Z", command=program("functions", "jump", 3))
         self.assertRows(result, "jumped 3")
 
-    @x86_64_only
     @not_in_guest("an older kernel makes no difference")
     def test_go_grows_its_stacks_unharmed(self):
         result = dtrace("""pid$target::main.grow:entry { @["entry"] = count(); @a = sum(arg0); }
@@ -130,8 +124,7 @@ class Functions(Case):
                         command=program("grow"))
         self.assertRows(result, "sum 999000", "entry 1000", "return 1000", "499500", "999000")
 
-    @x86_64_only
-    @not_in_guest("a kernel without batches takes minutes to remove thousands of probes")
+    @not_emulated("a kernel without batches takes minutes to remove thousands of probes")
     def test_programs_survive_a_probe_on_every_return(self):
         for name, module, printed in ("grow", "a.out", "sum 999000"), ("classes", "", "caught 5"):
             with self.subTest(name):
@@ -154,7 +147,7 @@ class Functions(Case):
         result = dtrace("pid$target:functions:add:entry" + COUNT, "-Z", command=f"sh {wrapper}")
         self.assertRows(result, "add entry 20")
 
-    @not_in_guest("emulation is too slow to reach the rate")
+    @not_emulated("emulation is too slow to reach the rate")
     def test_a_hot_function_draws_a_notice(self):
         with Running("dtrace", "-qn", "pid$target:a.out:add:entry { @ = count(); }",
                      "-c", program("functions", "add", 1 << 40, 1)) as tracer:

@@ -112,15 +112,23 @@ APART void spin(long ms)
 
 typedef void relay(void (*function)(void));
 
-/* x86-64: push %rbp; mov %rsp, %rbp, or else clear it; call *%rdi; pop %rbp; ret */
 static relay *generate(int keeps_frame)
 {
     /* Without a file, only its address tells it from other code. */
     void *code =
         mmap((void *)0x10000000, 1, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    const char *bytes =
-        keeps_frame ? "\x55\x48\x89\xe5\xff\xd7\x5d\xc3" : "\x55\x48\x31\xed\xff\xd7\x5d\xc3";
-    return (relay *)memcpy(code, bytes, 8);
+#ifdef __x86_64__
+    /* push %rbp; mov %rsp, %rbp, or else clear it; call *%rdi; pop %rbp; ret */
+    memcpy(code,
+           keeps_frame ? "\x55\x48\x89\xe5\xff\xd7\x5d\xc3" : "\x55\x48\x31\xed\xff\xd7\x5d\xc3",
+           8);
+#else
+    /* stp x29, x30, [sp, -16]!; mov x29, sp, or else clear it; blr x0; ldp x29, x30; ret */
+    unsigned words[] = {0xa9bf7bfd, keeps_frame ? 0x910003fd : 0xd280001d, 0xd63f0000, 0xa8c17bfd,
+                        0xd65f03c0};
+    __builtin___clear_cache(code, mempcpy(code, words, sizeof(words)));
+#endif
+    return (relay *)code;
 }
 
 static void start_again(const char *program)

@@ -1,6 +1,7 @@
 /* Stacks and places in code, in the forms of sym/stack.h. */
 #include "ebpf/select/selector.h"
 #include "ebpf/unwinder.h"
+#include "probe/kernel_type.h"
 #include "sym/kallsyms.h"
 
 static void set_header(struct selector *s, struct address stack, struct operand size,
@@ -75,6 +76,45 @@ static struct operand size_of_handler(struct selector *s, struct address frames)
     return lir_at_most(l, size, 8L * STACK_HANDLER_FRAMES);
 }
 
+/* The link register at a kprobe; or what was in it, if a return probe has just taken it over. */
+static struct operand return_address(struct selector *s)
+{
+    static const int64_t WORDS[UNWIND_REGISTERS] = REGS_FOR_UNWINDING;
+    struct lir *l = s->l;
+    const struct btf *btf = catalogue_btf(s->target->plan->catalogue, &(struct error){0});
+    struct operand address = lir_load(l, at(s->context, 8 * WORDS[UNWIND_LINK]));
+    int64_t list = kernel_offset_of(btf, "task_struct", "kretprobe_instances");
+    int64_t node = kernel_offset_of(btf, "kretprobe_instance", "llist");
+    int64_t frame = kernel_offset_of(btf, "kretprobe_instance", "fp");
+    int64_t saved = kernel_offset_of(btf, "kretprobe_instance", "ret_addr");
+    if (list < 0 || node < 0 || frame < 0 || saved < 0)
+        return address;
+    struct operand last = runtime_read(l, lir_helper(l, get_current_task, NO_OPERAND), list, 8);
+    struct operand its_frame = runtime_read(l, last, frame - node, 8);
+    lir_label other =
+        lir_if(l, its_frame, IR_EQ, lir_load(l, at(s->context, 8 * WORDS[UNWIND_BP])));
+    lir_move(l, address, runtime_read(l, last, saved - node, 8));
+    lir_place(l, other);
+    return address;
+}
+
+/* At a function's entry on arm64 its caller is not on the stack yet, and the kernel skips it. */
+static struct operand take_frames(struct selector *s, struct address frames, uint32_t room)
+{
+    struct lir *l = s->l;
+    if (!UNWINDS_BY_LINK || s->handler->hook != HOOK_KPROBE)
+        return lir_helper(l, get_stack, s->context, lir_pointer(l, frames), imm(room), imm(0));
+    struct address second = beyond(frames, 8);
+    struct operand size =
+        lir_helper(l, get_stack, s->context, lir_pointer(l, second), imm(room - 8), imm(0));
+    lir_store(l, frames, lir_load(l, second));
+    lir_label failed = lir_if(l, size, IR_GT, imm(0));
+    lir_store(l, second, return_address(s));
+    lir_update(l, size, BPF_ADD, imm(8));
+    lir_place(l, failed);
+    return size;
+}
+
 /* With no registers to start from, the kernel starts in the handler. It pads with zeros. */
 void select_kernel_stack(struct selector *s, const struct ir_insn *insn)
 {
@@ -82,8 +122,7 @@ void select_kernel_stack(struct selector *s, const struct ir_insn *insn)
     struct address frames = beyond(address_of(s, insn->dst), sizeof(struct stack_header));
     uint32_t room = type_of(s, insn->dst).size - kernel_stack_size(0);
     uint32_t spare = 8 * STACK_HANDLER_FRAMES;
-    struct operand size =
-        lir_helper(l, get_stack, s->context, lir_pointer(l, frames), imm(room + spare), imm(0));
+    struct operand size = take_frames(s, frames, room + spare);
     if (!context_is_registers(s)) {
         struct operand own = size_of_handler(s, frames);
         lir_update(l, size, BPF_SUB, own);

@@ -75,7 +75,7 @@ foreach name : [
   'locks',
   'net',
   'process',
-  'registers',
+  'registers_' + host_machine.cpu_family(),
   'signals',
   'solaris',
   'tcp',

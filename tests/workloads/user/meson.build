@@ -34,13 +34,17 @@ custom_target(
   'classes',
   input: 'classes.cc',
   output: 'classes',
-  command: ['env', 'g++', '-O2', '-g', '-o', '@OUTPUT@', '@INPUT@'],
+  command: ['env', meson.get_external_property('cxx', 'g++'), '-O2', '-g', '-o', '@OUTPUT@', '@INPUT@'],
   build_by_default: true,
 )
 custom_target(
   'grow',
   input: 'grow.go',
   output: 'grow',
-  command: ['env', 'GOCACHE=' + meson.current_build_dir() / 'go', 'go', 'build', '-o', '@OUTPUT@', '@INPUT@'],
+  command: ['env', 'go', 'build', '-o', '@OUTPUT@', '@INPUT@'],
+  env: {
+    'GOCACHE': meson.current_build_dir() / 'go',
+    'GOARCH': host_machine.cpu_family() == 'aarch64' ? 'arm64' : 'amd64',
+  },
   build_by_default: true,
 )
