@@ -18,16 +18,24 @@ deps = [
   dependency('libdw'),
   dependency('libelf'),
   meson.get_compiler('c').find_library('iberty'),
-  meson.get_compiler('c').find_library('Zydis'),
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
   dependency('jansson'),
   dependency('libzstd'),
   dependency('zlib'),
   dependency('threads'),
 ]
+if host_machine.cpu_family() == 'x86_64'
+  deps += meson.get_compiler('c').find_library('Zydis')
+elif host_machine.cpu_family() == 'aarch64'
+  add_project_arguments('-fsigned-char', language: 'c')
+else
+  error('sonde runs on x86-64 and arm64')
+endif
 
 subdir('src')
 
 sonde = executable('sonde', cli_sources, dependencies: core_dep, install: true)
 
+subdir('man')
+subdir('packaging')
 subdir('tests')

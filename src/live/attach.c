@@ -1,8 +1,10 @@
 #include "live/attach.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/dict.h"
@@ -31,6 +33,23 @@ struct attachments {
     VEC(struct user_program) user_programs;
 };
 
+static bool has_capability(int capability)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    syscall(SYS_capget, &header, sets);
+    return sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+static const char *remedy_for_denial(enum probe_hook hook)
+{
+    if (has_capability(CAP_SYS_ADMIN))
+        return "run sonde as root, on a kernel that is not in lockdown";
+    if (hook == HOOK_TICK || hook == HOOK_PROFILE)
+        return "set kernel.perf_event_paranoid to 2 or less, or run sonde as root";
+    return "on this kernel that probe takes CAP_SYS_ADMIN; give sonde that too, or run it as root";
+}
+
 int attach_check_privilege(struct error *error)
 {
     if (hook_try(NULL, &(struct probe){.hook = HOOK_TRACEPOINT}, false))
@@ -41,6 +60,13 @@ int attach_check_privilege(struct error *error)
                           "boot one built with CONFIG_BPF_SYSCALL=y and CONFIG_BPF_EVENTS=y");
     }
     error_set(error, "tracing the kernel needs privilege");
+    if (has_capability(CAP_BPF) != has_capability(CAP_PERFMON))
+        return error_hint(error, "sonde lacks %s; give it that too, or run it as root",
+                          has_capability(CAP_BPF) ? "CAP_PERFMON" : "CAP_BPF");
+    if (has_capability(CAP_BPF))
+        return error_hint(error,
+                          "a user namespace, seccomp or a security module stands in the way; "
+                          "start a container with --privileged");
     return error_hint(error, geteuid() ? "run sonde as root (sudo), or with CAP_BPF and CAP_PERFMON"
                                        : "this root lacks CAP_BPF and CAP_PERFMON; in a container, "
                                          "start it with --privileged");
@@ -62,7 +88,7 @@ const char *attach_remedy(enum probe_hook hook, int failure)
     if (failure == EMFILE)
         return "raise the limit on open files (ulimit -Hn), or name fewer probes";
     if (failure == EPERM || failure == EACCES)
-        return "run sonde as root, on a kernel that is not in lockdown";
+        return remedy_for_denial(hook);
     if (failure != ENOSYS)
         return NULL;
     if (hook_is_kprobe(hook))

@@ -12,6 +12,7 @@
 #include "live/sync.h"
 #include "live/user_notices.h"
 #include "opt/reach.h"
+#include "sym/kallsyms.h"
 
 #define DEFAULT_DRAIN_INTERVAL_NS (50 * NS_PER_MS)
 
@@ -226,6 +227,10 @@ void kernel_follow_cpus(struct kernel *k)
 
 void kernel_explain_end(struct kernel *k)
 {
+    const struct kallsyms *symbols = catalogue_kallsyms(k->plan->catalogue);
+    if (symbols->has_sorted && symbols->all.count && !symbols->by_address.count)
+        user_notice("the kernel's addresses have no names: that takes CAP_SYSLOG, and "
+                    "kernel.kptr_restrict below 2");
     if (!k->host->error.set)
         overload_has_stopped(k->overload, &k->host->error);
 }

@@ -15,7 +15,7 @@ void kernel_close(struct kernel *kernel);
 void kernel_arm(struct kernel *kernel);
 /* Disarms the handlers, and brings the host all that they have done. */
 void kernel_finish(struct kernel *kernel);
-/* Once the results are out: sets the error if the handlers were stopped for their cost. */
+/* Once the results are out: says what they lack. An overload sets the error. */
 void kernel_explain_end(struct kernel *kernel);
 
 /* Readable when kernel_collect has something to do. The last two may be -1. */

@@ -212,7 +212,8 @@ static int find_symbol(struct catalogue *catalogue, const char *name, uint64_t *
     /* A per-CPU variable may really be at 0, but code never is. */
     if (!symbol->address && !vec_last(&catalogue->symbols.all).address) {
         error_set(error, "the kernel hides the address of %s", name);
-        return error_hint(error, "run sonde as root, with kernel.kptr_restrict below 2");
+        return error_hint(
+            error, "run sonde as root or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
     }
     *address = symbol->address;
     *type = type_library_find(catalogue->types, symbol->module, name,
