@@ -112,7 +112,8 @@ class Network(Case):
             probe netfilter.ip.local_in {{
                 {OURS}
                 if (sport == 4001)
-                    println(substr(data_hex, 0, 8), " ", substr(data_str, strlen(data_str) - 50, 50))
+                    println(substr(data_hex, 0, 8), " ",
+                            substr(data_str, strlen(data_str) - 50, 50))
             }}
             probe tcp.receive {{
                 {OURS}
