@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 
-from harness import Case, dtrace, guest_only, stap, workload
+from harness import Case, dtrace, guest_only, not_in_guest, sonde, stap, workload
 
 HAS_KPROBES = os.path.exists("/sys/bus/event_source/devices/kprobe")
 # A guest has no other traffic, but an old kernel may leave its packets to another thread.
@@ -94,6 +94,14 @@ class Network(Case):
         result = dtrace(PACKETS.replace("OURS", OURS_D), command=workload("network", 46))
         self.assertLines(result, lines_of_providers(4, "127.0.0.1", "127.0.0.2") +
                          lines_of_providers(6, "::1", "::1"))
+
+    @not_in_guest("the kernel makes no difference")
+    def test_a_line_names_the_provider_s_probe_and_not_the_tracepoint(self):
+        result = sonde("dtrace", "-n", "tcp:::connect-* /pid == $target/",
+                       "-c", workload("network", 4))
+        self.assertEqual([row[2] for row in result.rows[1:]],
+                         [f":connect-{end}" for end in ("request", "established", "request",
+                                                        "refused")])
 
     def test_packets_in_systemtap(self):
         result = stap(f"""

@@ -8,7 +8,7 @@ static const struct {
 } ABSENT[] = {
     {"netfilter.arp*",
      "write netdev.receive or netdev.transmit, and test protocol == htons(0x806)"},
-    {"netfilter.bridge*", "write netdev.receive or netdev.transmit, and test dev_name"},
+    {"netfilter.bridge*", "bridges have pre_routing and post_routing, once their module is loaded"},
     {"netdev.change_rx_flag", "write netdev.set_promiscuity"},
     {"socket.aio_read*", "Linux replaced it: write socket.read_iter"},
     {"socket.readv*", "Linux replaced it: write socket.read_iter"},

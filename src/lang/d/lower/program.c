@@ -78,6 +78,10 @@ static void emit_record(struct d_lowering *l)
     record->shows_probe =
         (instance->deeds & (D_RECORDS | D_SPECULATES)) || !instance->clause->body->list.count;
     record->is_error = l->probe->id == PROBE_ERROR;
+    record->is_derived = l->probe->hook == HOOK_DERIVED;
+    record->probe_index = l->recorded.count;
+    if (record->is_derived)
+        vec_push(l->c->arena, &l->recorded, ir_context(&l->b, IR_CTX_PROBE, 0));
     if (record->steps.count ||
         (record->shows_probe && (!l->c->options->quiet || l->c->sets_options)))
         ir_emit(&l->b, &record->action, l->recorded.items, l->recorded.count);

@@ -57,6 +57,8 @@ struct d_record {
     bool shows_probe;
     bool is_error;       /* it is ERROR's, whichever probe was firing */
     bool is_speculative; /* its first value is the id of the speculation that takes its output */
+    bool is_derived;     /* the event is the real probe's, so its own is the value at this index */
+    uint32_t probe_index;
 };
 
 /* record.c */

@@ -99,7 +99,9 @@ static int run_steps(const struct d_record *record, const struct datum *args)
 {
     struct d_console *console = record->console;
     struct host *host = console->host;
-    uint32_t probe = record->is_error ? PROBE_ERROR : host->event.probe;
+    uint32_t probe = record->is_error     ? PROBE_ERROR
+                     : record->is_derived ? args[record->probe_index].number
+                                          : host->event.probe;
     if (record->shows_probe && shows_probes(console)) {
         if (!record->is_speculative)
             put_heading(console);
