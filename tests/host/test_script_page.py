@@ -1,7 +1,7 @@
 """--html on scripts."""
 
 from harness import sonde
-from harness.exports import ExportCase, Page
+from harness.exports import ExportCase, Page, pipeline
 
 
 class Aggregations(ExportCase):
@@ -40,6 +40,14 @@ class Aggregations(ExportCase):
         table = page.one("table")
         self.assertEqual((table["rows"][0][1], len(table["rows"]) + table["omitted"]), (50000,) * 2)
         self.assertGreater(table["omitted"], 0)
+
+    def test_a_replay(self):
+        trace = self.trace(pipeline())
+        script = "-qn", "syscall:::entry { @[probefunc] = count(); }"
+        page = self.page("dtrace", "--from", trace, *script)
+        self.assertEqual(page.one("table")["rows"], [["getppid", 3], ["read", 2]])
+        self.assertRefused(sonde("dtrace", "--from", trace, "--html", trace, *script),
+                           "would be overwritten")
 
     def test_losses_are_on_the_page(self):
         result = sonde("dtrace", "--html", self.folder / "page.html", "-qx", "strsize=8", "-n",
