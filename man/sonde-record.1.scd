@@ -31,6 +31,13 @@ trace.
 *--no-defaults*
 	Record only those, and the births and ends of processes.
 
+*--for* _SCRIPT_
+	Record just what a script or a built-in tool needs, to run it later with the option
+	*--from* of *sonde-run*(1).
+
+*--map* _OLD_=_NEW_
+	With *--for*, probe _NEW_ wherever the script names _OLD_.
+
 *-g*, *--stacks*
 	Record kernel and user stacks, with their names and build ids.
 

@@ -77,6 +77,12 @@ is the standard input. Embedded C is refused.
 *--duration* _N_
 	Stop after _N_ seconds.
 
+*--from* _TRACE_
+	Run on a CTF trace, a perf.data or a trace.dat, and not on the live system.
+
+*--kallsyms* _FILE_
+	Take the kernel's symbols from a file, for a trace that has none.
+
 *--json*
 	Print JSON Lines.
 

@@ -18,9 +18,8 @@ def options_in_help(*command):
 
 
 def options_in_page(name):
-    page = (ROOT / f"man/{name}.1.scd").read_text()
-    headings = "".join(re.findall(r"^\*-.*\n\t", page, re.MULTILINE))
-    return set(re.findall(r"\*(-[\w-]+)\*", headings))
+    section = re.search(r"^# OPTIONS$[^#]*", (ROOT / f"man/{name}.1.scd").read_text(), re.MULTILINE)
+    return set(re.findall(r"\*(-[\w-]+)\*", section[0] if section else ""))
 
 
 class Pages(Case):
