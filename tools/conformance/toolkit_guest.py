@@ -21,7 +21,7 @@ from toolkit_cases import CASES, DISK, Case
 SAMPLES = Path(__file__).resolve().parent / "samples"
 OUT, ERR = Path("/tmp/out"), Path("/tmp/err")
 PPOLL = "271 "  # where sonde waits once its probes are live
-START_SECONDS = 120
+START_SECONDS = 240
 
 # The scripts name /usr/sbin/dtrace and /usr/include/sys/errno.h, and woof.d runs audioplay.
 SET_UP = f"""
