@@ -2,7 +2,7 @@
  * arm64's instructions, by the encodings of the Arm Architecture Reference Manual, chapter C4.
  * Probes are not moved here, so only the flow matters, and where the kernel allows a probe.
  */
-#include "sym/code.h"
+#include "sym/decoders.h"
 
 enum {
     SIZE = 4,
@@ -129,10 +129,9 @@ static void find_flow(uint32_t word, struct instruction *instruction)
     }
 }
 
-bool code_decode(const struct elf_file *file, uint64_t address, struct instruction *instruction)
+bool decode_aarch64(const struct elf_file *file, uint64_t address, struct instruction *instruction)
 {
-    if (file->header.e_machine != EM_AARCH64 || address % SIZE ||
-        elf_file_bytes(file, address).size < SIZE)
+    if (address % SIZE || elf_file_bytes(file, address).size < SIZE)
         return false;
     uint32_t word = word_at(file, address);
     *instruction = (struct instruction){

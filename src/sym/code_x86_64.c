@@ -1,7 +1,7 @@
 /* x86-64's instructions, as Zydis decodes them. */
 #include <Zydis/Zydis.h>
 
-#include "sym/code.h"
+#include "sym/decoders.h"
 
 enum {
     OPCODE_NOP = 0x90,
@@ -154,14 +154,13 @@ static void find_source(const struct decoded *d, struct instruction *instruction
     }
 }
 
-bool code_decode(const struct elf_file *file, uint64_t address, struct instruction *instruction)
+bool decode_x86_64(const struct elf_file *file, uint64_t address, struct instruction *instruction)
 {
     struct bytes code = elf_file_bytes(file, address);
     ZydisDecoder decoder;
     struct decoded d;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (file->header.e_machine != EM_X86_64 ||
-        ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &d.is, d.operands)))
+    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, code.data, code.size, &d.is, d.operands)))
         return false;
 
     *instruction = (struct instruction){

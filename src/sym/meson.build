@@ -1,7 +1,7 @@
 sources += files(
   'cfi.c',
   'code.c',
-  'code_' + host_machine.cpu_family() + '.c',
+  'code_aarch64.c',
   'code_file.c',
   'demangle.c',
   'dwarf.c',
@@ -22,3 +22,6 @@ sources += files(
   'unwind.c',
   'unwind_table.c',
 )
+if host_machine.cpu_family() == 'x86_64'
+  sources += files('code_x86_64.c')
+endif
