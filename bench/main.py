@@ -13,6 +13,7 @@ import growth
 import exports
 import locks
 import recordings
+import replay
 from benchmarks import BENCHMARKS, Benchmark, Goal
 from scripts import SCRIPTS
 from tracers import TRACERS, Failure, Tracer, build_programs
@@ -25,6 +26,7 @@ FAULTS = "lost", "out of order"
 APART = {"growth": ("Inputs of ten times the size", growth.run),
          "recordings": ("Writing and reading traces", recordings.run),
          "export": ("Exporting a trace", exports.run),
+         "replay": ("A histogram of the latency of system calls, from a trace", replay.run),
          "lock-report": ("Reading what perf lock record wrote", locks.run_reports),
          "lock-live": ("Tracing contention", locks.run_live)}
 NAMES = [*BENCHMARKS, *APART]
