@@ -243,6 +243,16 @@ struct agg_row *agg_find(struct agg_table *table, const struct datum *keys)
     return index_find(table, keys, hash_keys(table->var, keys));
 }
 
+/* A thread's events come in runs, and each looks at its variables again and again. */
+struct agg_row *agg_find_number(struct agg_table *table, int64_t key)
+{
+    if (!table->recent || memcmp(keys_of(table, table->recent), &key, sizeof(key)) != 0) {
+        struct datum whole = {.number = key};
+        table->recent = index_find(table, &whole, hash_keys(table->var, &whole));
+    }
+    return table->recent;
+}
+
 static struct agg_row *row_new(const struct agg_table *table, const struct datum *keys)
 {
     const struct ir_var *var = table->var;
@@ -283,6 +293,7 @@ struct agg_row *agg_insert(struct agg_table *table, const struct datum *keys)
 
 static void discard(struct agg_table *table, struct agg_row *row)
 {
+    table->recent = NULL;
     agg_retire(table, row);
     agg_free_value(table, row);
     if (!table->holds) {

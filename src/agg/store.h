@@ -37,6 +37,8 @@ size_t agg_count(const struct agg_table *table);
 /* `keys` has one datum for each key of the variable. Strings go by their `length`, here and below.
  */
 struct agg_row *agg_find(struct agg_table *table, const struct datum *keys);
+/* The same, but faster, for a variable whose one key is an integer that stands for itself. */
+struct agg_row *agg_find_number(struct agg_table *table, int64_t key);
 /* Finds the row or adds an empty one. NULL if the variable is at its limit and does not wrap. */
 struct agg_row *agg_insert(struct agg_table *table, const struct datum *keys);
 void agg_remove(struct agg_table *table, struct agg_row *row);

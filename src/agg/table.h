@@ -33,6 +33,7 @@ struct agg_table {
     struct agg_parts parts;
 
     struct agg_row *oldest, *newest;
+    struct agg_row *recent; /* that agg_find_number last found, or NULL */
     size_t count;
     struct agg_slot *slots; /* the index: open addressing, with linear probing */
     size_t slot_count;      /* a power of two, or 0 */

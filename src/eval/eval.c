@@ -30,12 +30,12 @@ void eval_free(struct eval *eval)
 
 static const struct plan *plan_of(struct eval *eval, const struct ir_function *function)
 {
-    uintptr_t key = (uintptr_t)function;
-    struct plan *plan = dict_find(&eval->plans, &key, sizeof(key));
+    while (eval->plans.count <= function->id)
+        vec_push(&eval->arena, &eval->plans, NULL);
+    const struct plan *plan = eval->plans.items[function->id];
     if (plan)
         return plan;
-    plan = plan_new(&eval->arena, eval->host->store, function);
-    *dict_place(&eval->arena, &eval->plans, &key, sizeof(key)) = plan;
+    plan = eval->plans.items[function->id] = plan_new(&eval->arena, eval->host->store, function);
     while (eval->args.count < plan->most_args)
         vec_push(&eval->arena, &eval->args, (struct datum){0});
     return plan;

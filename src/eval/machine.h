@@ -21,7 +21,7 @@ struct activation {
 struct eval {
     struct host *host;
     struct arena arena;
-    struct dict plans; /* by the address of their function */
+    VEC(const struct plan *) plans; /* by the id of their function */
 
     int64_t *stack;
     size_t stack_words;

@@ -207,9 +207,11 @@ bool eval_context(struct eval *eval, int64_t *frame, const struct step *step)
         value.number = host->stopped || host->ending;
     else
         host->world->context(host->world, step->insn->context, step->insn->number, &value);
-    if (!value.bytes)
-        value.length = 0;
-    eval_put(eval, frame, &step->dst, value);
+    if (step->dst.kind == IR_INT)
+        frame[step->dst.word] = value.number;
+    else
+        eval_put_bytes(eval, frame, &step->dst,
+                       (struct datum){0, value.bytes, value.bytes ? value.length : 0});
     return host->gives_up;
 }
 

@@ -66,6 +66,9 @@ static struct step plan_step(struct arena *arena, struct plan *plan, const struc
         step.callee = insn->op == IR_CALL ? insn->function : insn->action->function;
     if (step.callee)
         step.op = IR_CALL;
+    const struct ir_var *var = insn->var;
+    step.has_number_key = var && var->key_count == 1 && insn->arg_count == 1 &&
+                          var->keys[0].kind == IR_INT && var->keys[0].meaning == IR_ITSELF;
     if (insn->op == IR_WALK)
         step.cursor = plan->cursor_count++;
     return step;

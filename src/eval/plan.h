@@ -25,6 +25,7 @@ struct step {
     enum ir_op op;
     uint8_t outcomes; /* of a comparison that holds: bit 0 for less, 1 for equal, 2 for greater */
     bool is_unsigned;
+    bool has_number_key; /* see agg_find_number */
     const struct step *target;
     struct operand dst, a, b;
     const struct operand *args;

@@ -7,22 +7,29 @@ static const struct datum *fetch_keys(struct eval *eval, int64_t *frame, const s
     const struct ir_var *var = step->insn->var;
     struct datum *keys = eval->args.items;
     for (uint32_t i = 0; i < var->key_count; i++) {
-        keys[i] = operand_datum(frame, &step->args[i]);
-        if (var->keys[i].kind == IR_STRING)
-            keys[i] = eval_fit(eval, keys[i], var->keys[i].size);
+        struct datum key = operand_datum(frame, &step->args[i]);
+        /* One by one: a copy of the whole would wait for its parts to be stored. */
+        keys[i].number = key.number;
+        keys[i].bytes = key.bytes;
+        keys[i].length = var->keys[i].kind == IR_STRING
+                             ? eval_fit(eval, key, var->keys[i].size).length
+                             : key.length;
     }
     return keys;
 }
 
 static struct agg_row *find(struct eval *eval, int64_t *frame, const struct step *step)
 {
+    if (step->has_number_key)
+        return agg_find_number(step->table, operand_number(frame, step->args));
     return agg_find(step->table, fetch_keys(eval, frame, step));
 }
 
 /* NULL if the variable is full, which is counted unless the step has a jump for that. */
 static struct agg_row *insert(struct eval *eval, int64_t *frame, const struct step *step)
 {
-    struct agg_row *row = agg_insert(step->table, fetch_keys(eval, frame, step));
+    struct agg_row *row = step->has_number_key ? find(eval, frame, step) : NULL;
+    row = row ? row : agg_insert(step->table, fetch_keys(eval, frame, step));
     if (!row && !step->target)
         eval->host->drops[step->insn->var->id]++;
     return row;
@@ -61,7 +68,10 @@ static struct agg_row *next_match(const struct step *step, const struct datum *k
 bool eval_get(struct eval *eval, int64_t *frame, const struct step *step)
 {
     const struct agg_row *row = find(eval, frame, step);
-    eval_put(eval, frame, &step->dst, row ? agg_value(step->table, row) : (struct datum){0});
+    if (step->dst.kind == IR_INT)
+        frame[step->dst.word] = row ? agg_value(step->table, row).number : 0;
+    else
+        eval_put(eval, frame, &step->dst, row ? agg_value(step->table, row) : (struct datum){0});
     return false;
 }
 

@@ -7,8 +7,17 @@ enum {
     FEWEST_DEATHS_TO_SWEEP = 1024
 };
 
-static bool add_key(struct ir_builder *b, struct ir_insn *insn, void *thread)
+struct keying {
+    struct ir_value thread;
+    bool is_fetched;
+};
+
+static bool add_key(struct ir_builder *b, struct ir_insn *insn, void *data)
 {
+    struct keying *keying = data;
+    if (!keying->is_fetched)
+        ir_add(b, (struct ir_insn){IR_CONTEXT, .dst = keying->thread, .context = IR_CTX_THREAD});
+    keying->is_fetched = true;
     if (!insn->var || insn->var->scope != IR_THREAD || insn->op == IR_NEXT)
         return false;
     if (insn->op == IR_KEY) {
@@ -16,8 +25,7 @@ static bool add_key(struct ir_builder *b, struct ir_insn *insn, void *thread)
         return false;
     }
     struct ir_value *keys = arena_array(b->program->arena, struct ir_value, insn->arg_count + 1);
-    keys[0] = *(struct ir_value *)thread;
-    ir_add(b, (struct ir_insn){IR_CONTEXT, .dst = keys[0], .context = IR_CTX_THREAD});
+    keys[0] = keying->thread;
     for (uint32_t i = 0; i < insn->arg_count; i++)
         keys[i + 1] = insn->args[i];
     insn->args = keys;
@@ -35,7 +43,7 @@ static void add_keys(struct ir_program *program, struct ir_function *function)
     if (!has_any)
         return;
     struct ir_value thread = ir_local(&(struct ir_builder){program, function, {0}}, IR_I64);
-    rewrite_function(program, function, add_key, &thread);
+    rewrite_function(program, function, add_key, &(struct keying){.thread = thread});
 }
 
 void locals_key_by_thread(struct replay *r)

@@ -284,6 +284,8 @@ struct replay *replay_open(struct arena *arena, struct catalogue *catalogue,
         r->tasks.path = path;
     list_classes(r);
     r->next = trace_next(r->trace);
+    if (!r->next && trace_damage(r->trace)->set)
+        *error = *trace_damage(r->trace);
     struct recorded_machine machine = {.kallsyms = options.kallsyms, .advice = options.advice};
     if (r->facts->is_for_script) {
         r->manifest = arena_copy(arena, &(struct manifest){arena, .catalogue = catalogue},

@@ -4,7 +4,7 @@ import lzma
 import re
 import struct
 
-from harness import SHARED, needs_shared
+from harness import SHARED, dtrace, needs_shared
 from harness.traces import TraceCase, only
 
 FIXTURES = SHARED / "fixtures"
@@ -169,3 +169,29 @@ class Fixtures(TraceCase):
                 self.assertEqual(
                     {row["event"].split(".")[1]: row["count"] for row in stats["events"]},
                     {kind.split(":")[-1]: int(n) for kind, n in zip(counts[::2], counts[1::2])})
+
+    def test_scripts_find_what_the_workload_did(self):
+        script = """
+            syscall::write:entry /execname == "wl-writer"/ { self->asked = arg2; }
+            syscall::write:return /self->asked/ { @a = sum(arg0 == self->asked); self->asked = 0; }
+            syscall::openat:return /execname == "wl-reader" && errno == ENOENT/ { @b = count(); }
+            syscall::getppid:entry /execname == "wl-threads"/ { @c = count(); }
+            proc:::exec-success /curpsinfo->pr_fname == "wl-exec"/ { @d = count(); }
+            rawtp:::page_fault_user /arg0 >> 20 == 0x2000000/ { @e = count(); }
+            rawtp:::block_rq_issue { bytes[arg0] = args[0]->__data_len; }
+            rawtp:::block_rq_complete /bytes[arg0] == 8192/ { @f = count(); bytes[arg0] = 0; }
+            profile-100 /execname == "wl-spin"/ { @g = count(); }"""
+        for name in *PERF, *TRACE_CMD, *LTTNG:
+            with self.subTest(name):
+                result = dtrace(script, "--from", self.trace(name), privileged=False)
+                self.assertClean(result, but="<unknown>")
+                *counts, samples = [int(row[0]) for row in result.rows]
+                self.assertEqual(counts, [137, 5, 150, 6, 256, 24])
+                self.assertTrue(28 <= samples <= 33, samples)
+
+    def test_a_script_has_perfs_stacks(self):
+        symbols = self.write("kallsyms", reference("perf/kallsyms-6.12"))
+        result = dtrace('syscall::getppid:entry { @[stack(2), ustack(1)] = count(); }',
+                        "--from", self.trace("perf-g"), "--kallsyms", symbols)
+        self.assertClean(result)
+        self.assertRegex(result.out, r"vmlinux`do_syscall_64\+0x\w+\s+wl`0x\w+\s+150\n")

@@ -2,8 +2,9 @@
 
 import re
 
-from harness import (EXAMPLES, LATE_TICKS, SHARED, Case, Running, guest_only, needs_shared, sonde,
+from harness import (EXAMPLES, LATE_TICKS, SHARED, Running, guest_only, needs_shared, sonde,
                      workload)
+from harness.replays import RECORDED, ReplayCase
 
 BKL_STATS = SHARED / "seeds/bkl_stats.stp"
 LOCK_TIMES = EXAMPLES / "lock_times.stp"
@@ -11,7 +12,7 @@ TO_RTNL = "--map", "lock_kernel=rtnl_lock", "--map", "unlock_kernel=rtnl_unlock"
 
 
 @guest_only("it probes kernel functions across the whole system")
-class LockScripts(Case):
+class LockScripts(ReplayCase):
     def trace_rtnl(self, script, *flags):
         """Takes the lock until a timer has printed. Returns the workload's rows and its count."""
         with Running("run", *flags, "-c", workload("rtnl"), script) as running:
@@ -53,6 +54,23 @@ class LockScripts(Case):
         for acquisitions, least, mean, most in rows[-2:]:
             self.assertEqual(acquisitions, count, result)
             self.assertTrue(0 <= least <= mean <= most, result)
+
+    def counts_live_and_replayed(self, script, column, *flags):
+        """With no input, the workload takes the lock ten times."""
+        live = sonde("run", *flags, "-c", workload("rtnl"), script)
+        trace = self.record("--for", script, *flags, command=workload("rtnl"),
+                            but=f"{RECORDED}|took it")
+        return [[row[column] for row in result.rows if row[0] == "rtnl"]
+                for result in (live, self.replay_file(script, trace, *flags))]
+
+    @needs_shared
+    def test_bkl_stats_counts_the_same_on_a_recording(self):
+        live, replayed = self.counts_live_and_replayed(BKL_STATS, 2, *TO_RTNL)
+        self.assertEqual([live[-2:], replayed[-2:]], [["10", "10"]] * 2)
+
+    def test_the_example_counts_the_same_on_a_recording(self):
+        live, replayed = self.counts_live_and_replayed(self.example_for_the_old_lock(), 4, *TO_RTNL)
+        self.assertEqual([live[-1], replayed[-1]], ["10", "10"])
 
     def test_the_example(self):
         self.check_lock_times(LOCK_TIMES)

@@ -7,8 +7,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import (EXAMPLES, SHARED, SONDE, Case, Running, dtrace, needs_shared, sonde, stap,
+from harness import (EXAMPLES, SHARED, SONDE, Running, dtrace, needs_shared, sonde, stap,
                      not_in_guest, x86_64_only)
+from harness.replays import RECORDED, ReplayCase
 
 PERL = os.environ.get("PERL", "/usr/bin/perl")
 PROGRAMS = Path(__file__).parent / "perl"
@@ -46,7 +47,7 @@ def counts(result, *names):
 
 
 @x86_64_only
-class Perl(Case):
+class Perl(ReplayCase):
     def copy_of_perl(self, name="perl"):
         """A probe on a file is in every process that runs it, so those go on a copy."""
         return shutil.copy(PERL, self.folder / name)
@@ -165,11 +166,20 @@ class Perl(Case):
     def test_the_example_times_subs(self):
         result = sonde("run", "-c", f"{PERL} {PROGRAMS}/sleeps.pl 0.3", EXAMPLES / "perl_subs.d")
         self.assertClean(result)
+        self.check_example(result, result.out)
+
+    @not_in_guest(NOT_THE_KERNEL)
+    def test_the_example_times_subs_on_a_recording(self):
+        script = EXAMPLES / "perl_subs.d"
+        trace = self.record("--for", script, command=f"{PERL} {PROGRAMS}/sleeps.pl 0.3")
+        self.check_example(self.replay_file(script, trace), self.recorded.out)
+
+    def check_example(self, result, output):
         table = {row[0].removeprefix("main::"): [*map(int, row[1:])]
                  for row in result.rows if row[0].startswith("main::")}
         self.assertEqual([table[name][2] for name in ("quick", "short", "long", "named")],
                          [100, 4, 1, 1])
-        self.assertTimes(table, result.out)
+        self.assertTimes(table, output)
 
     def check_calltime(self, result, output):
         self.assertClean(result)
@@ -197,6 +207,16 @@ class Perl(Case):
                 text=True)
             subprocess.check_call(["kill", "-INT", tracer])
             self.check_calltime(run.finish(), output)
+
+    @needs_shared
+    @not_in_guest(NOT_THE_KERNEL)
+    def test_calltime_on_a_recording(self):
+        script, trace = SHARED / "seeds/pl_calltime.d", self.folder / "trace"
+        with self.isolated("record", "-o", trace, "--for", script, "--",
+                           "perl", PROGRAMS / "sleeps.pl", "0.3") as run:
+            recorded = run.finish()
+        self.assertClean(recorded, but=RECORDED)
+        self.check_calltime(self.replay_file(script, trace), recorded.out)
 
     def assertCopyRefused(self, content, pattern):
         copy = self.write("perl", content)

@@ -4,8 +4,8 @@ import re
 import shlex
 import shutil
 
-from harness import Case, Running, dtrace, not_in_guest, sonde, stap, workload, x86_64_only
-from harness.replays import RECORDED, record_for
+from harness import Running, dtrace, not_in_guest, sonde, stap, workload, x86_64_only
+from harness.replays import RECORDED, ReplayCase
 
 NOT_THE_KERNEL = "it asks nothing of a kernel that the other tests do not"
 MARK = "syscall::getppid:entry /pid == $target/"
@@ -17,20 +17,15 @@ OPENS = """
     }"""
 
 
-class Replay(Case):
-    def record(self, *words, command, **options):
-        trace = self.folder / f"trace{len(list(self.folder.iterdir()))}"
-        self.assertClean(sonde("record", "-o", trace, *words, "--", *shlex.split(command), **options), but=RECORDED)
-        return trace
-
+class Replay(ReplayCase):
     def replay(self, run, script, trace, *flags):
         result = run(script, "--from", trace, *flags, privileged=False)
         self.assertClean(result)
         return result
 
-    def record_for(self, run, script, command, **options):
+    def record_for(self, run, script, command):
         words = ("dtrace", "-qn", script) if run is dtrace else ("stap", "-e", script)
-        return self.record("--for", *words, command=command, **options)
+        return self.record("--for", *words, command=command)
 
     def assertAgrees(self, run, script, command):
         """Returns the output."""
@@ -105,12 +100,14 @@ class Replay(Case):
     @not_in_guest(NOT_THE_KERNEL)
     def test_what_was_lost_and_what_is_replayed_add_up(self):
         script = MARK + " { @ = count(); }"
-        recorded = record_for(self.folder / "t", "-b", "4k", "--for", "dtrace", "-qn", script, command=workload("calls", 4, 20000))
-        result = dtrace(script, "--from", self.folder / "t")
-        self.assertEqual(result.lost("events were lost"), recorded.lost("events lost"))
+        trace = self.record("-b", "4k", "--for", "dtrace", "-qn", script,
+                            command=workload("calls", 4, 20000), but=f"{RECORDED}|events lost")
+        result = dtrace(script, "--from", trace)
+        self.assertEqual(result.lost("events were lost"), self.recorded.lost("events lost"))
         self.assertEqual(int(result.out) + result.lost("events were lost"), 80000)
 
     @x86_64_only
+    @not_in_guest("emulation makes reading the symbols of two recordings slow")
     def test_stacks_have_names_once_their_program_is_gone(self):
         copy = shutil.copy(shlex.split(workload("chains"))[0], self.folder)
         script = MARK + " { @[ustack(5)] = count(); }"

@@ -1,8 +1,12 @@
 """Scripts that sample threads see 100 samples for each second that a thread runs."""
 
 import re
+import shlex
+import time
 
-from harness import EXAMPLES, LATE_TICKS, SHARED, Case, Running, needs_shared, workload
+from harness import (EXAMPLES, LATE_TICKS, SHARED, Case, Running, needs_shared, not_in_guest,
+                     workload)
+from harness.replays import RECORDED, ReplayCase
 
 DATE = r"\d{4} [A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d"
 SPIN_MS = 1500
@@ -64,3 +68,21 @@ class Sampling(Case):
             self.assertAbout100Hz(total, SPIN_MS, charged_ms)
             self.assertEqual(user + kernel, total)
             self.assertGreater(user, 0)
+
+
+@not_in_guest("it asks nothing of a kernel that the live runs do not")
+class Replayed(Sampling, ReplayCase):
+    """The same scripts and the same counts, from a recording."""
+
+    def sample_two_threads(self, script):
+        trace = self.folder / "trace"
+        with Running("record", "-o", trace, "--for", script, "--",
+                     *shlex.split(workload("spin", 2, SPIN_MS))) as running:
+            spun = [running.wait_for(r"spun (\d+) (\d+) (\d+)\n") for _ in range(2)]
+            # The script prints the last samples only if the trace reaches its next tick.
+            time.sleep(1.1)
+            self.assertClean(running.finish(), but=RECORDED)
+        charged = {int(match[2]): int(match[3]) for match in spun}
+        return self.replay_file(script, trace).out, int(spun[0][1]), charged
+
+    test_threaded_d_pasted_from_a_web_page = test_the_threads_example_has_a_row_for_each_thread = None
