@@ -36,7 +36,8 @@ def measure(kind: str, size: int, stage: Path, with_peer: bool) -> None:
     seconds, memory = effort([], ours, stage, 3)
     figures = f"{kind}, {events:,} events: {events / seconds / 1e6:.1f} M/s {memory:.0f} MB"
     if with_peer:
-        theirs = ["perf", "script", "-i", str(path), "-s", str(shutil.copy(HERE / "latency_perf.py", stage))]
+        theirs = ["perf", "script", "-i", str(path), "-s",
+                  str(shutil.copy(HERE / "latency_perf.py", stage))]
         if size == SIZES[0] and (not buckets(ours) or buckets(ours) != buckets([*PEERS, *theirs])):
             raise Failure("sonde and perf script give different histograms")
         their_seconds, memory = effort(PEERS, theirs, stage, 3 if size == SIZES[0] else 1)

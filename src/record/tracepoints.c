@@ -31,6 +31,7 @@ enum duty {
     NO_DUTY,
     FOLLOW_CHILD,
     FORGET_TASK,
+    TELL_NAME,
     FORGET_REQUEST,
     ENTER_IRQ,
     LEAVE_IRQ,
@@ -70,7 +71,8 @@ static const struct tracepoint TRACEPOINTS[] = {
     {"sched_process_free", "", TASK, "0", FORGET_TASK, .fields = {TASK_FIELDS("", "0")}},
     {"sched_process_exec", "", .fields = {{"filename", "2.filename"}, {"tid", "0", AS_TID}, {"old_tid", "1"}}},
     {"sched_process_exit", "", .fields = {TASK_FIELDS("", "0")}},
-    {"task_rename", "", TASK, "0", .fields = {{"tid", "0", AS_TID}, {"oldcomm", "0.comm"}, {"newcomm", "1"}}},
+    {"task_rename", "", TASK, "0", TELL_NAME, .fields = {
+        {"tid", "0", AS_TID}, {"oldcomm", "0.comm"}, {"newcomm", "1"}}},
     {"sched_switch", "", EITHER_TASK, "2", .has_stacks = true, .fields = {
         TASK_FIELDS("prev_", "1"), {"prev_state", "3", AS_STATE}, TASK_FIELDS("next_", "2")}},
     {"sched_waking", "", TASK, "0", .fields = {WAKEUP_FIELDS, {"interrupt", "0", AS_INTERRUPT}}},
@@ -325,8 +327,9 @@ void add_tracepoints(struct recorder *r)
         ir_var_new(r->program, (struct ir_var){.name = "interrupts",
                                                .type = IR_BYTES_OF(CPU_ROOM * cpu_count)});
     for (t.row = TRACEPOINTS; t.row < TRACEPOINTS + COUNT_OF(TRACEPOINTS); t.row++) {
-        bool is_needed =
-            r->options->with_defaults || t.row->duty == FOLLOW_CHILD || t.row->duty == FORGET_TASK;
+        bool is_needed = r->options->with_defaults || t.row->duty == FOLLOW_CHILD ||
+                         t.row->duty == FORGET_TASK ||
+                         (t.row->duty == TELL_NAME && !r->options->locks);
         for (size_t i = 0; is_needed && i < all.count; i++)
             if (fnmatch(t.row->name, (t.probe = all.items[i])->name, FNM_EXTMATCH) == 0)
                 add_tracepoint(&t, r);

@@ -42,8 +42,8 @@ const struct hindsight *tasks_hindsight(struct tasks *t)
     if (t->hindsight)
         return t->hindsight;
     t->hindsight = arena_new(&t->arena, struct hindsight);
-    struct tasks scout = {t->path, t->sees_renames, t->arena, .hindsight = t->hindsight,
-                          .is_scout = true};
+    struct tasks scout = {t->path,  t->sees_renames,           t->sees_execs,
+                          t->arena, .hindsight = t->hindsight, .is_scout = true};
     struct trace *trace = t->path ? trace_open(&t->path, 1, &(struct error){0}) : NULL;
     if (trace) {
         trace_classes(trace);

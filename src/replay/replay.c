@@ -256,6 +256,10 @@ static void list_classes(struct replay *r)
         r->tasks.sees_renames |=
             strcmp((*class)->name, "task_rename") == 0 && !r->facts->lists_unrecorded;
     r->tasks.sees_renames |= strcmp(r->facts->format, "perf.data") == 0;
+    r->tasks.sees_execs = r->tasks.sees_renames;
+    vec_each(class, classes)
+        r->tasks.sees_execs |=
+            strcmp((*class)->name, "sched_process_exec") == 0 && !r->facts->lists_unrecorded;
     if (r->facts->lists_unrecorded)
         seen = tasks_hindsight(&r->tasks);
     vec_each(class, classes) {

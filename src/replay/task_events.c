@@ -27,7 +27,9 @@ enum deed {
     DEED_FORK,
     DEED_CLONE,
     DEED_PRCTL,
-    DEED_GETPID
+    DEED_GETPID,
+    DEED_EXECVE,
+    DEED_EXECVEAT,
 };
 
 struct moment {
@@ -316,7 +318,8 @@ static enum deed deed_of(const struct moment *m)
         const struct syscall_row *row =
             watch->call.name ? NULL : call_numbered(m->event->class, (int64_t)number);
         const char *name = row ? row->name : watch->call.name ? watch->call.name : "?";
-        int index = index_among(strcmp(name, "vfork") ? name : "fork", "fork clone prctl getpid");
+        int index = index_among(strcmp(name, "vfork") ? name : "fork",
+                                "fork clone prctl getpid execve execveat");
         watch->deeds[number] = index < 0 ? DEED_NONE : DEED_FORK + index;
     }
     return watch->deeds[number];
@@ -343,8 +346,13 @@ static void after_entry(const struct moment *m)
 static void on_return(const struct moment *m)
 {
     struct task *task = m->cpu->current;
-    if (task && task->pid == UNKNOWN_ID && deed_of(m) == DEED_GETPID)
+    if (!task || (task->pid != UNKNOWN_ID && m->t->sees_execs))
+        return;
+    enum deed deed = deed_of(m);
+    if (deed == DEED_GETPID)
         task_set_pid(m->t, task, (int32_t)number_of(m, CALL_RESULT));
+    else if (deed >= DEED_EXECVE && !m->t->sees_execs && number_of(m, CALL_RESULT) == 0)
+        change_name(m->t, task, NO_VALUE);
 }
 
 // clang-format off

@@ -62,10 +62,10 @@ struct hindsight {
     uint64_t switches, surprises; /* the latter: from another thread than the one switched to */
 };
 
-/* Set `path` and `sees_renames`, and leave the rest zeroed. */
+/* Set the first three, and leave the rest zeroed. */
 struct tasks {
     char *path;
-    bool sees_renames;
+    bool sees_renames, sees_execs; /* events of their own tell the new names */
 
     struct arena arena;
     VEC(struct task *) all;

@@ -11,7 +11,7 @@ from harness.made_traces import LOST, WRITERS, Event
 RECORDINGS = ROOT / "tests/recordings"
 TOUR = RECORDINGS / "format-1"
 SECOND, MS = 10**9, 10**6
-READ, GETPPID = 0, 110
+READ, EXECVE, GETPPID = 0, 59, 110
 SLEEPING, PREEMPTED = 1, 256
 
 LATENCY_D = """
@@ -63,10 +63,12 @@ class Made(Case):
             self.assertPrints(replay(stap, LATENCY_STAP, trace), "7 read 500\n8 read 2000\n")
 
     def test_lines_from_two_cpus_come_in_event_order(self):
-        events = [entry(1000 + turn, 7 + turn % 2, GETPPID, turn % 2, turn) for turn in range(10000)]
+        events = [entry(1000 + turn, 7 + turn % 2, GETPPID, turn % 2, turn)
+                  for turn in range(10000)]
         expected = "".join(f"{turn} {turn % 2}\n" for turn in range(10000)) + "\n"
         for trace in self.in_every_format(events):
-            result = replay(dtrace, 'syscall::getppid:entry { printf("%d %d\\n", arg0, cpu); }', trace)
+            result = replay(dtrace, 'syscall::getppid:entry { printf("%d %d\\n", arg0, cpu); }',
+                            trace)
             self.assertClean(result)
             self.assertTrue(result.out == expected, result)
 
@@ -77,7 +79,8 @@ class Made(Case):
 
     def test_timers_tick_on_the_clock_of_the_trace(self):
         hour = 3600 * SECOND
-        trace = self.trace([entry(time, 7) for time in (hour, hour + 1, 3 * hour + 1, 4 * hour + 5)])
+        times = hour, hour + 1, 3 * hour + 1, 4 * hour + 5
+        trace = self.trace([entry(time, 7) for time in times])
         result = replay(dtrace, """
             syscall::read:entry { n++; }
             BEGIN, tick-1h, END { printf("%s %d %d\\n", probename, timestamp, n); }""", trace)
@@ -94,13 +97,15 @@ class Made(Case):
     def test_no_call_is_timed_across_a_loss(self):
         events = [entry(1000, 7), Event(2000, 0, 7, LOST, [7]), leave(3000, 7),
                   entry(4000, 7), leave(4250, 7)]
+        scripts = (dtrace, LATENCY_D), (stap, LATENCY_STAP), (stap, LATENCY_IN_A_TABLE)
         for trace in self.in_every_format(events):
-            for run, script in (dtrace, LATENCY_D), (stap, LATENCY_STAP), (stap, LATENCY_IN_A_TABLE):
+            for run, script in scripts:
                 result = replay(run, script, trace, *["-w"] * (run is stap))
                 self.assertEqual((result.status, result.rows), (0, [["7", "read", "250"]]), result)
                 self.assertEqual(result.lost("events were lost"), 7)
                 self.assertEqual(result.lost("returns left out"), 1)
-                self.assertRegex(result.err, r"CPU 0 has 1 gap from 0.000001000 to 0.00000[23]000, of 7 events")
+                self.assertRegex(result.err,
+                                 r"CPU 0 has 1 gap from 0.000001000 to 0.00000[23]000, of 7 events")
 
     def test_a_return_after_a_loss_still_counts_where_nothing_is_paired(self):
         trace = self.trace([entry(1000, 7), Event(2000, 0, 7, LOST, [7]), leave(3000, 7)])
@@ -111,44 +116,66 @@ class Made(Case):
                             switch(3500, 7, 8)])
         result = replay(dtrace, """
             sched:::on-cpu { self->since = timestamp; }
-            sched:::off-cpu /self->since/ { printf("%s %d\\n", execname, timestamp - self->since); }""", trace)
+            sched:::off-cpu /self->since/ {
+                printf("%s %d\\n", execname, timestamp - self->since);
+            }""", trace)
         self.assertEqual(result.rows, [["task7", "500"]])
 
     def test_reads_of_tasks_are_answered_from_fields(self):
         events = [switch(1000, 7, 8, state=PREEMPTED), switch(2000, 8, 7)]
+        in_stap = """
+            probe kernel.trace("sched_switch") {
+                printf("%d %s %d ", $prev->pid, kernel_string($prev->comm), $prev->prio)
+                printf("%d %d ", $preempt, $prev_state)
+            }
+            probe scheduler.cpu_off {
+                println(task_execname(task_next), " ", task_tid(task_next), " ", idle)
+            }"""
+        in_d = """
+            sched:::preempt, sched:::sleep, sched:::on-cpu { printf("%s %d, ", probename, tid); }
+            sched:::off-cpu { printf("to %s %d, ", args[1]->pr_fname, args[0]->pr_lwpid); }"""
         for trace in self.in_every_format(events):
-            self.assertPrints(replay(stap, """
-                probe kernel.trace("sched_switch") {
-                    printf("%d %s %d %d %d ", $prev->pid, kernel_string($prev->comm), $prev->prio, $preempt, $prev_state)
-                }
-                probe scheduler.cpu_off { println(task_execname(task_next), " ", task_tid(task_next), " ", idle) }
-                """, trace), "7 task7 120 1 0 task8 8 0\n8 task8 120 0 1 task7 7 0\n")
-            self.assertEqual(replay(dtrace, """
-                sched:::off-cpu { printf("%s %s %d\\n", execname, args[1]->pr_fname, args[0]->pr_lwpid); }
-                sched:::preempt, sched:::sleep, sched:::on-cpu { printf("%s %d\\n", probename, tid); }""", trace).rows,
-                [["preempt", "7"], ["task7", "task8", "8"], ["on-cpu", "8"],
-                 ["sleep", "8"], ["task8", "task7", "7"], ["on-cpu", "7"]])
+            self.assertPrints(replay(stap, in_stap, trace),
+                              "7 task7 120 1 0 task8 8 0\n8 task8 120 0 1 task7 7 0\n")
+            self.assertPrints(replay(dtrace, in_d, trace),
+                              "preempt 7, to task8 8, on-cpu 8, sleep 8, to task7 7, on-cpu 7, \n")
+
+    def test_a_wait_in_a_run_queue(self):
+        trace = self.trace([switch(1000, 7, 8, state=PREEMPTED), switch(1600, 8, 7)])
+        self.assertPrints(replay(dtrace, """
+            sched:::enqueue { since[args[0]->pr_lwpid] = timestamp; }
+            sched:::on-cpu /since[tid]/ { trace(timestamp - since[tid]); }""", trace), "600\n")
+
+    def test_a_name_is_not_kept_past_an_exec(self):
+        trace = self.trace([switch(1000, 8, 7), entry(2000, 7, EXECVE), leave(3000, 7, EXECVE)],
+                           made.trace_dat_6)
+        result = replay(dtrace, 'syscall::execve: { printf("%s\\n", execname); }', trace)
+        self.assertEqual(result.rows, [["task7"], ["<unknown>"]])
 
     def test_a_task_is_the_same_key_at_every_event(self):
         trace = self.trace([Event(1000, 0, 7, "sched_waking", ["task8", 8]), switch(1700, 7, 8)])
         self.assertPrints(replay(stap, """
             global woken
             probe kernel.trace("sched_waking") { woken[$p] = ktime_get_ns() }
-            probe kernel.trace("sched_switch") { println(ktime_get_ns() - woken[$next]) }""", trace), "700\n")
+            probe kernel.trace("sched_switch") { println(ktime_get_ns() - woken[$next]) }""",
+                                 trace), "700\n")
 
     def test_a_profile_samples_what_the_switches_say_is_running(self):
         trace = self.trace([switch(SECOND, 0, 7), switch(SECOND + 205 * MS, 9, 0, cpu=1),
                             switch(SECOND + 305 * MS, 7, 8), switch(2 * SECOND + MS, 8, 0)])
         result = replay(dtrace, "profile-100 /pid/ { @[execname, cpu] = count(); }", trace)
         self.assertClean(result)
-        self.assertEqual(result.rows, [["task9", "1", "20"], ["task7", "0", "30"], ["task8", "0", "70"]])
+        self.assertEqual(result.rows,
+                         [["task9", "1", "20"], ["task7", "0", "30"], ["task8", "0", "70"]])
 
     def test_a_profile_is_refused_where_switches_are_missing(self):
         trace = self.trace([switch(SECOND * turn, 7, 8) for turn in range(1, 9)])
-        self.assertRefused(replay(dtrace, "profile-100 { @ = count(); }", trace), "no events of profile:::profile-100")
+        self.assertRefused(replay(dtrace, "profile-100 { @ = count(); }", trace),
+                           "no events of profile:::profile-100")
 
     def test_a_name_is_looked_for_further_on_and_never_guessed(self):
-        trace = self.trace([entry(1000, 7), entry(1100, 9, cpu=1), switch(2000, 7, 8)], made.trace_dat_6)
+        trace = self.trace([entry(1000, 7), entry(1100, 9, cpu=1), switch(2000, 7, 8)],
+                           made.trace_dat_6)
         result = replay(dtrace, 'syscall::read:entry { printf("%s %d\\n", execname, pid); }', trace)
         self.assertEqual(result.rows, [["task7", "-1"], ["<unknown>", "-1"]])
         self.assertEqual((result.lost("<unknown>"), result.lost("-1 for an id")), (1, 2))
@@ -175,8 +202,9 @@ class Made(Case):
                 self.assertEqual(result.out, "")
 
     def test_the_remedy_for_a_one_liner_has_its_flags(self):
-        result = replay(stap, "probe syscall.read { println(uid()) }", self.trace([entry(1, 7)]), "-x", 7)
-        self.assertRefused(result, re.escape("sonde record --for stap -e 'probe syscall.read { println(uid()) }' -- COMMAND"))
+        script = "probe syscall.read { println(uid()) }"
+        result = replay(stap, script, self.trace([entry(1, 7)]), "-x", 7)
+        self.assertRefused(result, re.escape(f"sonde record --for stap -e '{script}' -- COMMAND"))
 
     def test_a_script_may_do_without_some_probes_but_not_all(self):
         trace = self.trace([entry(1000, 7)])
@@ -190,8 +218,10 @@ class Made(Case):
         trace = self.trace([entry(1000, 7)])
         whole = trace.read_bytes()
         self.assertRefused(replay(dtrace, "BEGIN {}", trace, "-c", "true"), "-c cannot be used")
-        self.assertRefused(replay(dtrace, "syscall:::entry { raise(0); }", trace, "-w"), "cannot be signalled")
-        self.assertRefused(replay(stap, "probe begin { exit() }", trace, "-o", trace), "is the trace")
+        self.assertRefused(replay(dtrace, "syscall:::entry { raise(0); }", trace, "-w"),
+                           "cannot be signalled")
+        self.assertRefused(replay(stap, "probe begin { exit() }", trace, "-o", trace),
+                           "is the trace")
         self.assertEqual(trace.read_bytes(), whole)
 
     def test_a_trace_that_is_cut_gives_its_start_and_fails(self):
@@ -215,15 +245,19 @@ class Kept(Case):
     def test_paths_and_counts_of_a_recording_of_events(self):
         result = replay(dtrace, """
             syscall::openat:entry /execname == "writer"/ { self->path = arg1; }
-            syscall::openat:return /self->path/ { printf("%s\\n", copyinstr(self->path)); self->path = 0; }
+            syscall::openat:return /self->path/ {
+                printf("%s\\n", copyinstr(self->path));
+                self->path = 0;
+            }
             syscall::write:return /execname == "writer"/ { @bytes = sum(arg0); }
             syscall::getppid:entry { @marks[execname, pid != tid, ppid != pid] = count(); }
             syscall::kill:entry { @kills = count(); }
             proc:::exec-success { @programs[execname] = count(); }
             proc:::create, proc:::lwp-create { @made[probename] = count(); }""", TOUR)
         self.assertClean(result)
-        self.assertEqual(result.rows, [["a"], ["b"], ["10021"], ["threads", "1", "1", "150"], ["exe", "1"],
-                                       ["create", "9"], ["lwp-create", "12"]])
+        self.assertEqual(result.rows,
+                         [["a"], ["b"], ["10021"], ["threads", "1", "1", "150"], ["exe", "1"],
+                          ["create", "9"], ["lwp-create", "12"]])
 
     def test_the_variables_of_a_system_call(self):
         result = replay(stap, """
@@ -236,7 +270,8 @@ class Kept(Case):
         self.assertTrue(recordings)
         for recording in recordings:
             with self.subTest(recording.name):
-                result = sonde("run", "--from", recording / "trace", recording / "script.d", privileged=False)
+                result = sonde("run", "--from", recording / "trace", recording / "script.d",
+                               privileged=False)
                 self.assertPrints(result, (recording / "live.out").read_text())
                 self.assertClean(sonde("dump", recording / "trace"))
 
@@ -248,7 +283,8 @@ class Kept(Case):
         self.assertRefused(replay(dtrace, "BEGIN {}", trace), "cannot read .*script.json")
 
     def test_the_demo(self):
-        result = sonde("run", "--from", EXAMPLES / "files.trace", EXAMPLES / "syscalls.d", privileged=False)
+        result = sonde("run", "--from", EXAMPLES / "files.trace", EXAMPLES / "syscalls.d",
+                       privileged=False)
         self.assertClean(result)
         calls = {row[0]: row[2] for row in result.rows if len(row) == 4}
         self.assertEqual([calls["write"], calls["fsync"], calls["preadv"]], ["1000", "10", "1000"])

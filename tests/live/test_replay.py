@@ -31,7 +31,8 @@ class Replay(ReplayCase):
         """Returns the output."""
         live = run(script, command=command)
         self.assertClean(live)
-        self.assertEqual(self.replay(run, script, self.record_for(run, script, command)).out, live.out)
+        self.assertEqual(self.replay(run, script, self.record_for(run, script, command)).out,
+                         live.out)
         return live.out
 
     def test_strings_and_kernel_memory(self):
@@ -42,7 +43,9 @@ class Replay(ReplayCase):
     def test_every_system_call_with_its_arguments(self):
         out = self.assertAgrees(stap, """
             probe syscall.* { if (pid() == target()) println(name, " ", @choose_defined($fd, 0)) }
-            probe syscall.openat.return { if (pid() == target()) println(user_string($filename), retstr) }
+            probe syscall.openat.return {
+                if (pid() == target()) println(user_string($filename), retstr)
+            }
             """, "cat /dev/null")
         self.assertIn("\n/dev/null3\n", out)
 
@@ -62,16 +65,19 @@ class Replay(ReplayCase):
 
     @not_in_guest(NOT_THE_KERNEL)
     def test_only_the_firings_that_do_something_are_recorded(self):
-        script = "syscall:::entry /pid == $target && probefunc == \"getppid\" && rand() % 2/ { @ = count(); }"
+        script = """syscall:::entry /pid == $target && probefunc == "getppid" && rand() % 2/ {
+            @ = count();
+        }"""
         trace = self.record_for(dtrace, script, workload("calls", 1, 1000))
-        events = [row[0] for row in sonde("dump", trace).rows if not row[0].startswith("kernel.sonde_")]
+        events = [row[0] for row in sonde("dump", trace).rows if "sonde_" not in row[0]]
         self.assertEqual(set(events), {"syscall.vmlinux:getppid:entry"})
         self.assertEqual(self.replay(dtrace, script, trace).rows, [[str(len(events))]])
         self.assertTrue(300 < len(events) < 700)
 
     @not_in_guest(NOT_THE_KERNEL)
     def test_an_exit_ends_the_recording_and_is_in_it(self):
-        script = MARK + " { printf(\"%d\\n\", arg0); } " + MARK + " { n++; } syscall::getppid:entry /n == 3/ { exit(0); }"
+        script = MARK + """ { printf("%d\\n", arg0); n++; }
+            syscall::getppid:entry /n == 3/ { exit(0); }"""
         with Running("record", "-o", self.folder / "t", "--for", "dtrace", "-qn", script, "--",
                      *shlex.split(workload("calls", 1, 9, "hold"))) as running:
             running.wait_for("the script has ended", "err")
@@ -81,20 +87,24 @@ class Replay(ReplayCase):
     @not_in_guest(NOT_THE_KERNEL)
     def test_another_script_runs_only_on_what_was_kept(self):
         trace = self.record_for(dtrace, OPENS, "cat /dev/null /dev/null")
-        report = OPENS.replace("execname, copyinstr(self->path), curpsinfo->pr_psargs, uid", "basename(copyinstr(self->path))")
+        report = OPENS.replace("execname, copyinstr(self->path), curpsinfo->pr_psargs, uid",
+                               "basename(copyinstr(self->path))")
         self.assertIn(["null", "2"], self.replay(dtrace, report, trace).rows)
         for script, lack in [(OPENS.replace("uid", "gid"), "the gid"),
-                             (OPENS.replace("copyinstr(self->path)", "copyinstr(self->path + 1)"), "the string"),
+                             (OPENS.replace("copyinstr(self->path)", "copyinstr(self->path + 1)"),
+                              "the string"),
                              (OPENS.replace("progenyof($target)", "1"), "tests of another script"),
                              ("syscall::openat:return { @ = count(); }", "tests of another script"),
-                             ("syscall::close:entry { @ = count(); }", "no events of syscall::close:entry")]:
+                             ("syscall::close:entry { @ = count(); }",
+                              "no events of syscall::close:entry")]:
             with self.subTest(lack):
                 self.assertRefused(dtrace(script, "--from", trace), lack)
 
     @not_in_guest(NOT_THE_KERNEL)
     def test_lines_from_two_cpus_come_in_event_order(self):
         script = MARK + ' { printf("%d\\n", arg0); }'
-        result = self.replay(dtrace, script, self.record_for(dtrace, script, workload("token", 10000)))
+        result = self.replay(dtrace, script,
+                             self.record_for(dtrace, script, workload("token", 10000)))
         self.assertTrue([int(row[0]) for row in result.rows] == list(range(10000)), result)
 
     @not_in_guest(NOT_THE_KERNEL)
@@ -111,46 +121,54 @@ class Replay(ReplayCase):
     def test_stacks_have_names_once_their_program_is_gone(self):
         copy = shutil.copy(shlex.split(workload("chains"))[0], self.folder)
         script = MARK + " { @[ustack(5)] = count(); }"
-        traces = [self.record_for(dtrace, script, f"{copy} plain 3"), self.record("-g", command=f"{copy} plain 3")]
+        traces = [self.record_for(dtrace, script, f"{copy} plain 3"),
+                  self.record("-g", command=f"{copy} plain 3")]
         (self.folder / "chains").unlink()
         for trace in traces:
             out = self.replay(dtrace, script, trace).out
-            self.assertEqual(re.findall(r"chains`(\w+)", out) + out.split()[-1:], ["c", "b", "a", "main", "3"])
+            self.assertEqual(re.findall(r"chains`(\w+)", out) + out.split()[-1:],
+                             ["c", "b", "a", "main", "3"])
 
     @not_in_guest(NOT_THE_KERNEL)
     def test_the_kernels_symbols(self):
-        out = self.assertAgrees(dtrace, MARK + " { @[stack(), func((uintptr_t)&`vfs_read)] = count(); }", workload("calls", 1, 2))
+        script = MARK + " { @[stack(), func((uintptr_t)&`vfs_read)] = count(); }"
+        out = self.assertAgrees(dtrace, script, workload("calls", 1, 2))
         self.assertRegex(out, r"vmlinux`do_syscall_64(.|\n)*vmlinux`vfs_read")
 
     @not_in_guest(NOT_THE_KERNEL)
     def test_the_variables_of_a_program_that_is_gone(self):
         copy = shutil.copy(shlex.split(workload("calls"))[0], self.folder)
-        script = f"""probe process("{copy}").function("main") {{ println(ppfunc(), $argc, user_string($argv[2])) }}
-                     probe process("{copy}").function("main").return {{ println($return, $argc, @var("calls")) }}"""
+        main = f'probe process("{copy}").function("main")'
+        script = f"""{main} {{ println(ppfunc(), $argc, user_string($argv[2])) }}
+                     {main}.return {{ println($return, $argc, @var("calls")) }}"""
         trace = self.record_for(stap, script, f"{copy} 1 25")
         (self.folder / "calls").unlink()
         self.assertEqual(self.replay(stap, script, trace).out, "main325\n0325\n")
 
     @not_in_guest(NOT_THE_KERNEL)
     def test_the_probes_of_an_ordinary_recording(self):
-        trace = self.record(
-            "--no-defaults", "-e", "pid$target:a.out:main:entry", "-e", "pid$target:a.out:main:return",
-            "-e", "syscall::getppid:entry", command=workload("calls", 1, 4))
-        result = self.replay(dtrace, """pid$target:a.out:main:entry { trace(arg0); } syscall::getppid:entry { trace("+"); }
+        trace = self.record("--no-defaults", "-e", "pid$target:a.out:main:entry",
+                            "-e", "pid$target:a.out:main:return", "-e", "syscall::getppid:entry",
+                            command=workload("calls", 1, 4))
+        result = self.replay(dtrace, """
+            pid$target:a.out:main:entry { trace(arg0); }
+            syscall::getppid:entry { trace("+"); }
             pid$target::main:return { trace(arg1); }""", trace)
         self.assertEqual(result.rows, [["3++++0"]])
 
     @not_in_guest(NOT_THE_KERNEL)
     def test_a_snapshot_of_a_ring(self):
         script = MARK + " { @[curpsinfo->pr_pid == pid] = max(arg0); }"
-        trace = self.record("--ring", "64k", "--for", "dtrace", "-qn", script, command=workload("calls", 1, 5000))
+        trace = self.record("--ring", "64k", "--for", "dtrace", "-qn", script,
+                            command=workload("calls", 1, 5000))
         result = dtrace(script, "--from", trace / "snapshot-1")
         self.assertEqual((result.status, result.rows), (0, [["1", "4999"]]), result)
         self.assertIn("gap", result.err)
 
     @not_in_guest(NOT_THE_KERNEL)
     def test_the_line_that_a_refusal_gives_records_what_was_missing(self):
-        script = self.write("who.d", "#pragma D option quiet\n" + MARK + " { @[uid, $1] = count(); }")
+        script = self.write("who.d",
+                            "#pragma D option quiet\n" + MARK + " { @[uid, $1] = count(); }")
         refused = sonde("run", "--from", self.record(command=workload("calls", 1, 1)), script, "8")
         words = shlex.split(re.search(r"sudo sonde record (.*) -- COMMAND", refused.err)[1])
         trace = self.record(*words, command=workload("calls", 2, 5))

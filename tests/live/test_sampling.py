@@ -85,4 +85,5 @@ class Replayed(Sampling, ReplayCase):
         charged = {int(match[2]): int(match[3]) for match in spun}
         return self.replay_file(script, trace).out, int(spun[0][1]), charged
 
-    test_threaded_d_pasted_from_a_web_page = test_the_threads_example_has_a_row_for_each_thread = None
+    test_threaded_d_pasted_from_a_web_page = None
+    test_the_threads_example_has_a_row_for_each_thread = None
