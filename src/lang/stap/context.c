@@ -97,6 +97,9 @@ static struct node *argument_value(struct binder *b, const struct node *at,
     if (argument->location.place == AT_SITE)
         word->number = argument->location.index;
     word->text = at->text;
+    /* Only a replay gets this far on a machine without BTF, and is told so. */
+    if (!argument->type.btf && strcmp(b->site->probe->provider, "syscall") == 0)
+        catalogue_btf(b->script->catalogue, b->script->error);
     return stap_c_word(b, word, argument->type, space_of(b->site));
 }
 
