@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "eval/ledger.h"
+#include "eval/watcher.h"
 #include "live/session.h"
 #include "record/recorder.h"
 
@@ -107,14 +109,45 @@ static void add_first_clause(struct recorder *r, const struct ir_action *action)
     clauses[0] = first;
 }
 
+struct ledger_watcher {
+    struct watcher watcher;
+    struct recorder *r;
+};
+
+static void ignore_beginning(struct watcher *watcher, struct host *host)
+{
+    (void)watcher, (void)host;
+}
+
+/* Lost events are marked where they happened. The rest of the ledger comes at the end. */
+static void write_ledger(struct watcher *watcher, struct host *host)
+{
+    static const struct written_field FIELDS[] = {{"name", .form = WRITTEN_TEXT},
+                                                  {"count", WRITTEN_INTEGER, .size = 8}};
+    struct recorder *r = ((struct ledger_watcher *)watcher)->r;
+    r->ledger_class = (struct written_class){"sonde_loss", FIELDS, COUNT_OF(FIELDS), 0};
+    for (struct ledger_entry entry = {0}; ledger_next(host, &entry);) {
+        struct written_value values[] = {written_text(entry.loss.name),
+                                         {.number = (int64_t)entry.total}};
+        size_t kind = entry.next - 1;
+        if (entry.total && kind != IR_LOSS_RECORD && kind != IR_LOSS_TICK)
+            ctf_write_event(r->writer,
+                            &(struct written_event){&r->ledger_class, 0, clock_ns(CLOCK_MONOTONIC),
+                                                    UNKNOWN_ID, UNKNOWN_ID, values});
+    }
+}
+
 /* The little that is left of a script's output is not wanted. */
 static void run_session(struct recorder *r, struct session_options *session)
 {
     struct session_result result;
     struct error failure = {0};
+    struct ledger_watcher ledger = {{.begin = ignore_beginning, .end = write_ledger, .fd = -1}, r};
+    session->watcher = r->writer ? &ledger.watcher : NULL;
     session->output_fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
     if (session_run(r->program, r->catalogue, session, &result, &failure) < 0 && !r->error->set)
         *r->error = failure;
+    session->watcher = NULL;
     close(session->output_fd);
     if (r->script && result.stopped)
         fputs("sonde: the script has ended, and the recording with it\n", stderr);

@@ -25,7 +25,7 @@ struct recorder {
     struct ir_var *followed;        /* by process id */
     struct dict described;          /* the places, files and sites that the trace has names for */
     struct script_recorder *script; /* NULL unless it is for one */
-    struct written_class place_class, file_class;
+    struct written_class place_class, file_class, ledger_class;
 };
 
 /* Each record starts with these. With stacks, a kernel and a user stack may end it. */

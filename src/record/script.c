@@ -21,6 +21,7 @@ struct changer {
     struct ir_var *thread; /* NULL if the script keeps nothing for a thread */
     struct ir_function *clock;
     int64_t date_offset_ns;
+    bool reads_tid;
     struct dict groups; /* the last clauses, by what they send */
     VEC(struct group *) group_list;
 };
@@ -220,6 +221,7 @@ static bool study_handler(struct changer *c, const struct handler *handler, uint
         if (need->insn->op == IR_CONTEXT && group.is_recorded &&
             (handler->in_kernel || need->insn->context == IR_CTX_TASK))
             add_to_layout(arena, &group.layout, need);
+        c->reads_tid |= need_is_context(need, IR_CTX_TID);
         c->s->manifest.reads_kernel |= need_is_read(need) && need->insn->space == IR_KERNEL;
     }
     if (group.is_recorded)
@@ -243,10 +245,12 @@ static void drop_end(struct ir_program *program)
     program->clauses.count = kept;
 }
 
-static bool keeps_for_threads(const struct ir_program *program)
+/* A live run would have needed the storage of threads too. */
+static bool keeps_for_threads(const struct changer *c)
 {
-    vec_each(var, &program->vars)
-        if ((*var)->scope == IR_THREAD || ((*var)->key_count == 1 && (*var)->type.kind != IR_STATS))
+    vec_each(var, &c->program->vars)
+        if ((*var)->scope == IR_THREAD ||
+            (c->reads_tid && (*var)->key_count == 1 && (*var)->type.kind != IR_STATS))
             return true;
     return false;
 }
@@ -352,8 +356,7 @@ struct script_recorder *script_prepare(struct recorder *r)
         return s;
     vec_each(clause, &program->clauses)
         reach_any(program, clause->function, note_read, c.touches);
-    c.thread =
-        keeps_for_threads(program) ? new_var(program, "the thread's number", IR_THREAD) : NULL;
+    c.thread = keeps_for_threads(&c) ? new_var(program, "the thread's number", IR_THREAD) : NULL;
     c.now = new_var(program, "now", IR_FIRING);
     c.has_effect = new_var(program, "has_effect", IR_FIRING);
     c.stops = new_var(program, "stops", IR_FIRING);

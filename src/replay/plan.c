@@ -16,6 +16,8 @@ static const struct ir_loss LOSSES[REPLAY_LOSSES] = {
     [LOST_NAMES] = {"unknown_names",
                     "firings saw <unknown> for a name that the trace does not give", NULL},
     [LOST_IDS] = {"unknown_ids", "firings saw -1 for an id that the trace does not give", NULL},
+    [LOST_OTHERS] = {"recorder_losses", "values were lost when the trace was recorded",
+                     "`sonde dump -e sonde_loss` says which"},
 };
 
 void replay_bind(struct replay *r, const struct event_class *class, struct wanted *wanted,
@@ -146,6 +148,8 @@ int replay_plan(struct feed *feed, struct plan *plan, struct ir_program *program
     for (size_t i = 0; i < r->plan.handlers.count; i++)
         add_routine(r, &r->plan.handlers.items[i], gates ? gates[i] : 0);
     pair_calls(r);
+    if (replay_class(r, "sonde_loss"))
+        listener_of(r, replay_class(r, "sonde_loss"))->hear = replay_hear_loss;
     r->names_places |= r->manifest != NULL;
     if ((r->manifest ? firings_bind : bind_ordinary)(r, error) < 0 ||
         tell_missing(r, &missing, error) < 0)

@@ -34,6 +34,19 @@ void replay_count(struct replay *r, enum replay_loss loss)
     r->host->losses[r->first_loss + loss]++;
 }
 
+void replay_hear_loss(struct replay *r, struct listener *listener)
+{
+    const struct event_class *class = r->event->class;
+    struct value name = event_field_or_none(r->event, field_by_names(class, "name"));
+    size_t kind = r->first_loss + LOST_OTHERS;
+    (void)listener;
+    for (size_t i = 0; i < r->first_loss && name.type->kind == FIELD_TEXT; i++) {
+        const char *own = r->plan.program->losses.items[i].name;
+        kind = strlen(own) == name.count && memcmp(own, name.bytes, name.count) == 0 ? i : kind;
+    }
+    r->host->losses[kind] += event_field_or_none(r->event, field_by_names(class, "count")).number;
+}
+
 struct task *running_task(struct replay *r)
 {
     if (!r->task)
@@ -240,6 +253,13 @@ static void report_gaps(const struct replay *r)
 static void finish(struct feed *feed)
 {
     struct replay *r = (struct replay *)feed;
+    /* The recorder's ledger follows the firing that ended both the recording and the replay. */
+    for (int turn = 0; r->is_same_script && r->next && turn < EVENTS_IN_A_TURN; turn++) {
+        r->event = r->next;
+        if (listener_of(r, r->event->class)->hear == replay_hear_loss)
+            replay_hear_loss(r, NULL);
+        r->next = trace_next(r->trace);
+    }
     r->host->world = r->here;
     report_gaps(r);
     if (!r->next && trace_damage(r->trace)->set && !r->host->error.set)

@@ -68,6 +68,7 @@ enum replay_loss {
     LOST_RETURNS,
     LOST_NAMES,
     LOST_IDS,
+    LOST_OTHERS,
     REPLAY_LOSSES
 };
 
@@ -132,6 +133,8 @@ void replay_fire(struct replay *r, const struct binding *binding);
 void replay_step(struct replay *r);
 /* The first whose name matches, with the extensions of ksh; or NULL. */
 const struct event_class *replay_class(const struct replay *r, const char *pattern);
+/* Adds what the recorder lost to the replay's own ledger. */
+void replay_hear_loss(struct replay *r, struct listener *listener);
 void replay_count(struct replay *r, enum replay_loss loss);
 
 /* plan.c */

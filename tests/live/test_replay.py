@@ -116,6 +116,15 @@ class Replay(ReplayCase):
         self.assertEqual(result.lost("events were lost"), self.recorded.lost("events lost"))
         self.assertEqual(int(result.out) + result.lost("events were lost"), 80000)
 
+    @not_in_guest(NOT_THE_KERNEL)
+    def test_the_rest_of_the_recorders_ledger_is_replayed(self):
+        script = "syscall::write:entry /pid == $target/ { trace(copyinstr(arg1)); exit(0); }"
+        flags = "-x", "strsize=8"
+        trace = self.record("--for", "dtrace", *flags, "-qn", script,
+                            command="/bin/echo 0123456789", but=f"{RECORDED}|cut|has ended")
+        result = dtrace(script, *flags, "--from", trace)
+        self.assertEqual((result.rows, result.lost("cut")), ([["0123456"]], 1), result)
+
     @x86_64_only
     @not_in_guest("emulation makes reading the symbols of two recordings slow")
     def test_stacks_have_names_once_their_program_is_gone(self):
