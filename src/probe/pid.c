@@ -112,25 +112,28 @@ static void match_address(const struct request *r, const struct user_module *mod
                         address);
 }
 
-/* The functions of the module that the pattern asks for; NULL if none. */
+/* libc stands in for the libraries whose functions have moved into it. */
+static bool wants_module(struct probe_pattern pattern, const struct user_module *module)
+{
+    return user_module_matches(module, pattern.module) ||
+           (user_moved_functions(pattern.module) && user_module_matches(module, "libc"));
+}
+
 static const char *functions_wanted(struct probe_pattern pattern, const struct user_module *module)
 {
-    if (user_module_matches(module, pattern.module))
-        return pattern.function;
-    const char *moved = user_moved_functions(pattern.module);
-    if (!moved || !user_module_matches(module, "libc"))
-        return NULL;
-    return pattern_matches(pattern.function, "") ? moved : pattern.function;
+    return !user_module_matches(module, pattern.module) && pattern_matches(pattern.function, "")
+               ? user_moved_functions(pattern.module)
+               : pattern.function;
 }
 
 static void match_module(struct catalogue *catalogue, struct probe_pattern pattern,
                          const struct user_module *module, probe_list *found)
 {
     struct request r = {catalogue, pattern, found};
-    const char *wanted = functions_wanted(pattern, module);
     function_list functions = {0};
-    if (!wanted)
+    if (!wants_module(pattern, module))
         return;
+    const char *wanted = functions_wanted(pattern, module);
     if (strcmp(wanted, "-") == 0)
         match_address(&r, module);
     else
@@ -230,7 +233,7 @@ static void explain(struct catalogue *catalogue, struct probe_pattern pattern, s
         return;
     }
     vec_each(module, &modules)
-        if (functions_wanted(pattern, module))
+        if (wants_module(pattern, module))
             vec_push(catalogue->arena, &named, *module);
     if (!named.count)
         error_hint(error, "the process has not loaded %s; if it will, add -Z", pattern.module);

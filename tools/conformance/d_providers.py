@@ -1,4 +1,4 @@
-"""Runs those of Oracle DTrace's tests that use a provider, one after another.
+"""Runs those of Oracle DTrace's tests that use a provider.
 
 Most run in a guest; those that probe only their own programs run here, in a pid namespace.
 A row of lists/d-providers.txt has a test, its providers, and for one that is known to fail, why.
@@ -67,13 +67,26 @@ def verdicts(place: Sequence[str], suite: Path, tests: Sequence[str],
             yield left.pop(0), "the runner died"
 
 
-def all_verdicts(rows: Sequence[Row], options: argparse.Namespace) -> Iterator[tuple[str, str]]:
+def passing(rows: Sequence[Row], options: argparse.Namespace) -> set[str]:
+    """Runs the tests, and tells of each that fails. Most of them wait, so guests run together."""
     suite = staged_suite()
     here = [row[0] for row in rows if runs_here(suite, row)]
     away = [row[0] for row in rows if row[0] not in here]
-    yield from verdicts(["unshare", "--pid", "--fork", "--mount-proc"], suite, here, options.limit)
-    yield from verdicts([str(common.ROOT / "tools/guest"), options.kernel], suite, away,
-                        options.limit)
+    guest = [str(common.ROOT / "tools/guest"), options.kernel]
+    shares = [(guest, away[first::options.guests]) for first in range(options.guests)]
+    shares.append((["unshare", "--pid", "--fork", "--mount-proc"], here))
+    passed = set()
+
+    def run(share: tuple[list[str], list[str]]) -> None:
+        for test, failure in verdicts(share[0], suite, share[1], options.limit):
+            if failure:
+                print(f"FAIL {test}: {failure if options.v else failure.splitlines()[0]}",
+                      flush=True)
+            else:
+                passed.add(test)
+
+    common.parallel(run, shares)
+    return passed
 
 
 def is_chosen(row: Row, words: Sequence[str]) -> bool:
@@ -92,20 +105,16 @@ def summarise(rows: Sequence[Row], passed: set[str]) -> None:
 def main(arguments: Sequence[str] = ()) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-v", action="store_true", help="say more of each failure")
+    parser.add_argument("--all", action="store_true", help="run those known to fail as well")
+    parser.add_argument("--guests", type=int, default=2, help="how many run at once")
     parser.add_argument("--kernel", default=d.GUEST_KERNEL)
     parser.add_argument("--limit", type=int, default=0, help="seconds for each test")
     parser.add_argument("words", nargs="*", metavar="PART-OF-PATH|PROVIDER:")
     options = parser.parse_args(arguments)
     rows = [row for row in common.read_list("d-providers.txt") if is_chosen(row, options.words)]
-    known = {row[0]: row[2] for row in rows if len(row) > 2}
-    passed = set()
-    for test, failure in all_verdicts(rows, options):
-        if not failure:
-            passed.add(test)
-        elif test in known and not options.v:
-            print(f"KNOWN {test}: {known[test]}", flush=True)
-        else:
-            print(f"FAIL {test}: {failure if options.v else failure.splitlines()[0]}", flush=True)
+    tried = [row for row in rows if options.all or len(row) < 3]
+    passed = passing(tried, options)
+    print(f"{len(rows) - len(tried)} known differences count as failures; --all runs them too")
     summarise(rows, passed)
     return 0
 
