@@ -47,6 +47,15 @@ static void hold_reads_of(struct script_recorder *s, const struct host *host, in
 }
 
 /* A long read comes in pieces. */
+static bool continues_last(const struct read_action *self, uint64_t address, size_t length)
+{
+    if (self->form != READ_BYTES || !self->s->reads.count)
+        return false;
+    const struct held_read *last = &vec_last(&self->s->reads);
+    return last->action == self && last->length + length <= UINT16_MAX &&
+           last->address + last->length == address;
+}
+
 static int hold_read(const struct ir_action *action, struct host *host, const struct datum *args,
                      struct datum *result)
 {
@@ -56,11 +65,8 @@ static int hold_read(const struct ir_action *action, struct host *host, const st
     (void)result;
     hold_reads_of(s, host, args[ARG_TIME].number);
     value.length = self->form == READ_BYTES ? args[READ_LENGTH].number : value.length;
-    struct held_read *last = s->reads.count ? &vec_last(&s->reads) : NULL;
-    if (last && last->action == self && self->form == READ_BYTES &&
-        last->length + value.length <= UINT16_MAX &&
-        (uint64_t)last->address + last->length == (uint64_t)args[READ_ADDRESS].number)
-        last->length += value.length;
+    if (continues_last(self, args[READ_ADDRESS].number, value.length))
+        vec_last(&s->reads).length += value.length;
     else
         vec_push(NULL, &s->reads,
                  (struct held_read){self, args[READ_ADDRESS].number, value.number, s->bytes.length,

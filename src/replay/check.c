@@ -2,6 +2,7 @@
  * Holds what each handler needs against what its events give. A stand-in, and a time of day in a
  * trace that has no date, may be compared and subtracted, but never shown.
  */
+#include "probe/recorded.h"
 #include "replay/replayer.h"
 #include "sym/stack.h"
 
@@ -28,7 +29,8 @@ struct finding {
 
 const char *probe_text(struct arena *arena, const struct probe *probe)
 {
-    const char *module = probe->sites && strcmp(probe->module, "?") ? probe->module : "";
+    const char *module =
+        probe->sites && strcmp(probe->module, UNKNOWN_MODULE) != 0 ? probe->module : "";
     return arena_printf(arena, "%s:%s:%s:%s", probe->provider, module, probe->function,
                         probe->name);
 }
