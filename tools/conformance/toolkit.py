@@ -41,7 +41,7 @@ def verdicts(scripts: Sequence[str], kernel: str) -> Iterator[tuple[str, str]]:
 
 def main(arguments: Sequence[str] = ()) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-v", action="store_true", help="name each script; show what failures print")
+    parser.add_argument("-v", action="store_true", help="show passes, and what failures print")
     parser.add_argument("--kernel", default=d.GUEST_KERNEL)
     parser.add_argument("words", nargs="*", metavar="PART-OF-PATH")
     options = parser.parse_args(arguments)

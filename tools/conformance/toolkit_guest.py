@@ -82,6 +82,11 @@ def printed() -> str:
     return OUT.read_text(errors="replace") + ERR.read_text(errors="replace")
 
 
+def first_error() -> str:
+    found = re.search(r"^.*\berror\b.*", ERR.read_text(errors="replace"), re.M)
+    return found[0] if found else ""
+
+
 def drive(script: Path, case: Case, stack: contextlib.ExitStack) -> str:
     """Runs the script beside its workload, and returns why it fails."""
     load = start(shlex.split(case.load)) if "{pid}" in case.args else None
@@ -101,19 +106,17 @@ def drive(script: Path, case: Case, stack: contextlib.ExitStack) -> str:
         stack.callback(end, load)
     pid = load.pid if load else 0
     if case.mode == "ends":
-        wait_until(has_ended, case.seconds)
+        wait_until(lambda: has_ended() or bool(first_error()), case.seconds)
     elif case.mode == "streams":
         wait_until(lambda: has_ended() or not case.unmet(printed(), pid), case.seconds)
     elif load and not has_ended() and load.wait(case.seconds):
         return f"the workload ends with status {load.returncode}"
     if case.mode != "ends":
         end(tracer, signal.SIGINT)
-    if not wait_until(has_ended, START_SECONDS if case.mode != "ends" else 0):
-        return "it does not end"
-    faults = re.findall(r"^.*\berror\b.*", ERR.read_text(errors="replace"), re.M)
-    if faults or tracer.returncode not in (0, -signal.SIGINT, 128 + signal.SIGINT):
-        return f"status {tracer.returncode}: {''.join(faults[:1])}"
-    return case.unmet(printed(), pid)
+        wait_until(has_ended, START_SECONDS)
+    if tracer.poll() not in (0, -signal.SIGINT, 128 + signal.SIGINT):
+        return first_error() or (f"status {tracer.poll()}" if has_ended() else "it does not end")
+    return first_error() or case.unmet(printed(), pid)
 
 
 def judge(toolkit: Path, script: str) -> str:
