@@ -1,5 +1,6 @@
 """The base class of tests, and the reasons for which one may be skipped."""
 
+import contextlib
 import functools
 import os
 import platform
@@ -32,6 +33,22 @@ def not_in_guest(why):
 def not_emulated(why):
     """For a test that emulation makes too slow."""
     return excused_unless("SONDE_GUEST" not in os.environ, why)
+
+
+def may_have_events_hidden(test):
+    """For a test of events that fire while some other thread runs, such as wakeups.
+
+    Some kernels hide, from perf too, whatever fires while a protected process runs. So outside a
+    guest, where the first try must pass, the test has four.
+    """
+    @functools.wraps(test)
+    def tried(self):
+        for _ in range(0 if "SONDE_GUEST" in os.environ else 3):
+            with contextlib.suppress(AssertionError):
+                return test(self)
+            vars(self).pop("folder", None)
+        return test(self)
+    return tried
 
 
 needs_shared = excused_unless(SHARED.is_dir(), "../shared is absent")

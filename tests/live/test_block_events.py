@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import BUILD, guest_only, not_in_guest, workload
+from harness import BUILD, guest_only, may_have_events_hidden, not_in_guest, workload
 from harness.tallies import TallyCase
 
 FILE_EVENTS = """
@@ -32,6 +32,7 @@ def shell(script):
 
 @not_in_guest("a guest's own folders are on no block device")
 class OwnDisk(TallyCase):
+    @may_have_events_hidden
     def test_io_names_the_file(self):
         path = Path(self.enterContext(tempfile.TemporaryDirectory(dir=BUILD))).resolve() / "paged"
         self.assertEqual(self.d_tallies(FILE_EVENTS, workload("transfers", "file", path)),

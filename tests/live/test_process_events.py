@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from harness import Case, dtrace, guest_only, not_in_guest, sonde, workload, x86_64_only
+from harness import (Case, dtrace, guest_only, may_have_events_hidden, not_in_guest, sonde,
+                     workload, x86_64_only)
 from harness.tallies import TallyCase
 
 LIVES = workload("lives", "births", "signals")
@@ -125,6 +126,7 @@ class Processes(TallyCase):
 class Scheduler(TallyCase):
     """Between two marks the workload sleeps 20 times, and changes its CPU 20 times."""
 
+    @may_have_events_hidden
     def test_sched(self):
         seen = self.d_tallies("""
             syscall::getppid:entry /pid == $target/ { on = self->on = arg0; }
@@ -151,6 +153,7 @@ class Scheduler(TallyCase):
         self.assertEqual(seen["enqueue"], seen["dequeue"], seen)
         self.assertGreaterEqual(seen["dequeue"], seen["on-cpu"], seen)
 
+    @may_have_events_hidden
     def test_scheduler(self):
         seen = self.stap_tallies("""
             global on, left

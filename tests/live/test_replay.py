@@ -4,7 +4,8 @@ import re
 import shlex
 import shutil
 
-from harness import Running, dtrace, not_in_guest, sonde, stap, workload, x86_64_only
+from harness import (Running, dtrace, may_have_events_hidden, not_in_guest, sonde, stap, workload,
+                     x86_64_only)
 from harness.replays import RECORDED, ReplayCase
 
 NOT_THE_KERNEL = "it asks nothing of a kernel that the other tests do not"
@@ -155,6 +156,7 @@ class Replay(ReplayCase):
         self.assertEqual(self.replay(stap, script, trace).out, "main325\n0325\n")
 
     @not_in_guest(NOT_THE_KERNEL)
+    @may_have_events_hidden
     def test_the_probes_of_an_ordinary_recording(self):
         trace = self.record("--no-defaults", "-e", "pid$target:a.out:main:entry",
                             "-e", "pid$target:a.out:main:return", "-e", "syscall::getppid:entry",

@@ -5,7 +5,8 @@ import re
 import shlex
 import subprocess
 
-from harness import LATE_TICKS, Case, Running, guest_only, not_in_guest, sonde, workload
+from harness import (LATE_TICKS, Case, Running, guest_only, may_have_events_hidden, not_in_guest,
+                     sonde, workload)
 from harness.published import json_lines, json_table
 
 MEASURED = r"^(switches|faults|microseconds) "
@@ -83,6 +84,7 @@ class Files(Tool):
         self.assertEqual([row for row in result.rows if str(self.folder) in row[-1]],
                          [["dd", "0", "2500", str(copy)], ["dd", "2500", "0", str(source)]])
 
+    @may_have_events_hidden
     def test_block_latency(self):
         attach = ["losetup", "--find", "--show", self.write("disk", bytes(1 << 20))]
         if not os.path.exists("/dev/loop-control"):
@@ -166,6 +168,7 @@ class Time(Tool):
                             re.MULTILINE)
         self.assertWithin(sum(map(int, asleep)), 100_000, self.bounds(result, "microseconds")[1])
 
+    @may_have_events_hidden
     def test_run_queue(self):
         result = self.tool("run-queue", workload("chores", "naps", 10), "--json", but=MEASURED)
         least, most = self.bounds(result, "switches")
