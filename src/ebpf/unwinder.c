@@ -211,16 +211,23 @@ static void find_caller(struct routine *r, struct operand base, lir_label incomp
     SET(r, at.pc, lir_alu(l, GET(r, at.pc), BPF_AND, imm((int64_t)place_in(1, 0) - 1)));
 }
 
-static void keep_guessing(struct routine *r)
+static void do_without_stack_pointer(struct routine *r)
 {
+    struct lir *l = r->l;
     const struct unwind_row guess = UNWIND_GUESS;
-    lir_label sure = lir_if(r->l, GET(r, at.guessed), IR_NE, imm(0));
+    lir_label done = lir_if(l, GET(r, at.guessed), IR_NE, imm(0));
+    SET(r, row.base, imm(UNWIND_BP));
+    lir_label unsaved = if_rule(r, IR_EQ, RULE_PLAIN);
+    struct operand word = lir_extend(l, GET(r, row.saved[UNWIND_BP]), 1, true);
+    struct operand link_word = lir_extend(l, GET(r, row.saved[UNWIND_LINK]), 1, true);
+    SET(r, row.offset, lir_alu(l, word, BPF_MUL, imm(-8)));
+    lir_branch(l, lir_alu(l, link_word, BPF_SUB, word), IR_EQ, imm(1), done);
+    lir_place(l, unsaved);
     SET(r, row.offset, imm(guess.offset));
     SET(r, row.rule, imm(guess.rule));
-    SET(r, row.base, imm(guess.base));
     SET(r, row.saved[UNWIND_BP], imm(guess.saved[UNWIND_BP]));
     SET(r, row.saved[UNWIND_LINK], imm(guess.saved[UNWIND_LINK]));
-    lir_place(r->l, sure);
+    lir_place(l, done);
 }
 
 static void follow_row(struct routine *r, lir_label whole, lir_label incomplete)
@@ -228,7 +235,7 @@ static void follow_row(struct routine *r, lir_label whole, lir_label incomplete)
     struct lir *l = r->l;
     lir_branch(l, GET(r, row.rule), IR_EQ, imm(RULE_OUTERMOST), whole);
     if (UNWINDS_BY_LINK)
-        keep_guessing(r);
+        do_without_stack_pointer(r);
     lir_branch(l, GET(r, row.rule), IR_EQ, imm(RULE_UNKNOWN), incomplete);
     struct operand base = value_of(r, lir_at_most(l, GET(r, row.base), UNWIND_SP));
     lir_label has_base = lir_if(l, base, IR_EQ, imm(0));

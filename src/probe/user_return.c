@@ -10,6 +10,7 @@
 #include "probe/hook.h"
 #include "probe/pattern.h"
 #include "probe/user_state.h"
+#include "sym/cfi.h"
 #include "sym/code.h"
 
 /* Functions of the C library and the unwinder that use their return address, or return twice. */
@@ -32,6 +33,8 @@ enum {
 
 struct file_habits {
     bool is_go, unwinds;
+    struct dict sizes; /* by address: those of the functions that .eh_frame describes */
+    bool has_sizes;
 };
 
 typedef VEC(struct user_site) site_list;
@@ -59,7 +62,7 @@ static bool imports(const struct elf_file *file, const char *name)
     return false;
 }
 
-static const struct file_habits *habits_of(struct catalogue *catalogue, struct elf_file *file)
+static struct file_habits *habits_of(struct catalogue *catalogue, struct elf_file *file)
 {
     struct file_habits **known = (struct file_habits **)dict_place(
         catalogue->arena, &user_state(catalogue)->habits, &file, sizeof(void *));
@@ -139,6 +142,26 @@ static void scan_part(struct exits *e, const struct elf_symbol *part)
     vec_free(&code);
 }
 
+/* In a stripped file, most functions are known only from .eh_frame. Its size is 0 if it is not. */
+static struct elf_symbol function_at(struct catalogue *catalogue, struct elf_file *file,
+                                     uint64_t address)
+{
+    const struct elf_symbol *symbol = elf_file_symbol_at(file, address);
+    if (symbol)
+        return *symbol;
+    struct file_habits *habits = habits_of(catalogue, file);
+    cfi_entries entries = {0};
+    if (!habits->has_sizes)
+        cfi_list(file, &entries);
+    habits->has_sizes = true;
+    vec_each(entry, &entries)
+        *dict_place(catalogue->arena, &habits->sizes, &entry->address, sizeof(address)) =
+            arena_copy(catalogue->arena, &entry->size, sizeof(entry->size));
+    vec_free(&entries);
+    const uint64_t *size = dict_find(&habits->sizes, &address, sizeof(address));
+    return (struct elf_symbol){.address = address, .size = size ? *size : 0};
+}
+
 /* A computed call goes to 0, and a tail call counts as a call. */
 static const address_list *callees_of(struct catalogue *catalogue, struct elf_file *file,
                                       uint64_t address)
@@ -148,16 +171,15 @@ static const address_list *callees_of(struct catalogue *catalogue, struct elf_fi
         catalogue->arena, &user_state(catalogue)->callees, key, sizeof(key));
     if (*callees)
         return *callees;
-    const struct elf_symbol *function = elf_file_symbol_at(file, address);
+    struct elf_symbol function = function_at(catalogue, file, address);
     instruction_list code = {0};
     *callees = arena_new(catalogue->arena, address_list);
-    if (function)
-        code_decode_all(file, function, &code);
+    code_decode_all(file, &function, &code);
     vec_each(at, &code) {
         size_t known = 0;
         while (known < (*callees)->count && (*callees)->items[known] != at->target)
             known++;
-        bool leaves = at->flow == FLOW_JUMP && at->target && !is_within(function, at->target);
+        bool leaves = at->flow == FLOW_JUMP && at->target && !is_within(&function, at->target);
         if ((at->flow == FLOW_CALL || leaves) && known == (*callees)->count)
             vec_push(catalogue->arena, *callees, at->target);
     }

@@ -64,11 +64,21 @@ enum outcome {
     INCOMPLETE
 };
 
+/* A function that saves the frame pointer beside the link register points its own at them. */
+static struct unwind_row without_stack_pointer(struct unwind_row row)
+{
+    if (row.rule != RULE_PLAIN || row.saved[UNWIND_BP] + 1 != row.saved[UNWIND_LINK])
+        return UNWIND_GUESS;
+    row.base = UNWIND_BP;
+    row.offset = -8 * row.saved[UNWIND_BP];
+    return row;
+}
+
 static enum outcome follow(struct walk *w, struct unwind_row row)
 {
     struct unwind_position *at = &w->at;
     if (UNWINDS_BY_LINK && at->guessed && row.rule != RULE_OUTERMOST)
-        row = UNWIND_GUESS;
+        row = without_stack_pointer(row);
     if (row.rule <= RULE_OUTERMOST)
         return row.rule == RULE_OUTERMOST ? WHOLE : INCOMPLETE;
     uint64_t base = value_of(w, row.base);

@@ -5,7 +5,8 @@
  *
  * The CFA is the stack pointer as the caller has it. On x86-64 the return address is the word
  * below. On arm64 it is in the link register, or wherever that is saved; and as a frame pointer
- * there says nothing of the CFA, all the frames after a guess are guesses too.
+ * there says nothing of the CFA, the frames after a guess are guesses too, up to one that has saved
+ * its own.
  */
 #pragma once
 

@@ -107,7 +107,11 @@ void unwind_table_build(unwind_table *table, struct elf_file *file)
         if (entry->address < end || !elf_file_offset_of(file, entry->address, &offset))
             continue;
         add_gap(&b, end, entry->address);
-        cfi_add_rows(entry, offset, table);
+        /* On arm64 the code at which a process starts says so only from its second instruction. */
+        if (UNWINDS_BY_LINK && entry->address == file->header.e_entry)
+            unwind_table_add(table, offset, (struct unwind_row){.rule = RULE_OUTERMOST});
+        else
+            cfi_add_rows(entry, offset, table);
         end = entry->address + entry->size;
     }
     add_gap(&b, end, UINT64_MAX);

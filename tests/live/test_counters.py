@@ -2,7 +2,7 @@
 
 import time
 
-from harness import Case, dtrace, guest_only, not_in_guest, sonde, stap, workload
+from harness import Case, dtrace, guest_only, not_in_guest, sonde, stap, workload, x86_64_only
 
 MARKED = "syscall::getppid:entry /pid == $target/ { self->on = arg0; }"
 # The kernel does not run a handler inside itself, as when its own work takes a lock.
@@ -46,6 +46,7 @@ class Counters(Case):
         self.assertIn("cpc:::perf_count_sw_cpu_clock-all-", sonde("list", "cpc:::").out)
 
     @guest_only("it changes a setting of the kernel")
+    @x86_64_only  # Debian's arm64 kernel does not list its variables
     def test_a_watchpoint_sees_each_write(self):
         result = stap("""
             probe kernel.data("panic_timeout").write { println(execname()) }
