@@ -24,6 +24,7 @@ import common
 import d
 
 SKIP = 2  # the status of a .x file that rules its test out
+REMOTE = "get_remote.sh"  # it makes a network namespace, always with the same addresses
 Process = subprocess.Popen[bytes]
 
 
@@ -104,6 +105,9 @@ def execute(case: Case) -> common.Outcome:
         if case.trigger and pid is None and case.test.suffix == ".d":
             command += ["-c", case.trigger]
         env = environment_of(case, flags + extra, folder)
+        if REMOTE.encode() in (case.suite.root / case.test).read_bytes():
+            cleanup = ["bash", f"test/utils/{REMOTE}", "cleanup"]
+            stack.callback(common.run, cleanup, d.TIMEOUT, case.suite.root, env)
         process = stack.enter_context(started(case, command, stdout=out, stderr=err, env=env))
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(case.timeout)
