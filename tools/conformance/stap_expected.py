@@ -229,7 +229,8 @@ EXPECTED = {
     "sleeptime": on("sleeps", r"(^\d+ <pid> \(load\) nanosleep: \d{5,}\n(.*\n)*?){5}"),
     "spawn_seeker": on("processes", r"^load\( ?<pid>\) 3 \( ?\d+%\)$"),
     "strace": targeted("files", rf'^{DATE}\.\d{{6}} open\("/no/such\.tar\.gz", O_RDONLY.*\) = '
-                       r"-2 \(ENOENT\) <\d\.\d{6}>$", r" lseek\(\d+, 0, SEEK_SET\) = 0 "),
+                       r"-2 \(ENOENT\) <\d\.\d{6}>$", r" lseek\(\d+, 0, SEEK_SET\) = 0 ",
+                       words="-G elapsed_time=1"),
     "syscalls_by_pid": on("calls", r"^53\d\d <pid>$"),
     "syscalls_by_proc": on("calls", r"^53\d\d load$"),
     "thread-business": timed("calls", rf"^load <pid> {N} .*(chdir chdir|getppid getppid)"),
