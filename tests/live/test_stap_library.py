@@ -3,8 +3,12 @@
 import os
 import re
 import resource
+import subprocess
 
-from harness import Case, guest_only, not_in_guest, stap, workload, x86_64_only
+from harness import ROOT, Case, Running, guest_only, not_in_guest, stap, workload, x86_64_only
+from harness.case import excused_unless
+
+same_everywhere = not_in_guest("an older kernel makes no difference to it")
 
 SETTLED = """probe syscall.getppid {{
     if (pid() != target() || long_arg(2)) next
@@ -75,6 +79,7 @@ class Functions(Settled):
         self.assertRegex(summary, r"^size: [\d. ]{4}M, rss: .*, data: [\d. ]{4}M "
                          rf"usr: 0m\d+\.\d{{3}}s, sys: 0m\d+\.\d{{3}}s {resource.getpagesize()}$")
 
+    @same_everywhere
     def test_buffers(self):
         self.assertEqual(self.values(
             "user_buffer_quoted(bytes, 5, 0)", "user_buffer_quoted(bytes, 5, 10)",
@@ -83,9 +88,17 @@ class Functions(Settled):
             "user_int8_error(bytes), user_char_warn(bytes), user_string_n_nofault(1, 1)"),
             [r'"a\000\"b\n"', r'"a\000"...', "0x1", '"set"', '"a""settled"', "9797"])
 
+    @same_everywhere
     def test_bad_variables_are_skipped(self):
         body = 'println($nothing, @cast(bytes - bytes, "task_struct")->pid, @defined($nothing))'
         self.assertPrints(self.trace(SETTLED.format(body), "--skip-badvars"), "000\n")
+
+    @same_everywhere
+    def test_the_end_reads_kernel_memory_after_an_interrupt(self):
+        script = "probe begin { println(0) } probe end { println(task_execname(task_current())) }"
+        with Running("stap", "-e", script) as run:
+            run.wait_for("0")
+            self.assertPrints(run.interrupt(), "0\nsonde\n")
 
 
 class Arguments(Settled):
@@ -109,7 +122,7 @@ class Arguments(Settled):
             probe {points} {{ if (pid() == target() && on && name != "getppid") {{ {body} }} }}""")
         self.assertPrints(result, "".join(line + "\n" for line in self.LINES))
 
-    @not_in_guest("the next test has the same code")
+    @same_everywhere
     def test_argstr_of_named_calls(self):
         names = ",".join({line.split("(")[0] for line in self.LINES})
         self.assertShown(f"syscall.{{{names}}}", 'printf("%s(%s)\\n", name, argstr)')
@@ -117,10 +130,11 @@ class Arguments(Settled):
     def test_argstr_of_every_call_as_the_kernel_makes_it(self):
         self.assertShown("syscall.*", 'if (argstr != "") println(name, "(", argstr, ")")')
 
-    @not_in_guest("it is the host's work")
+    @same_everywhere
     def test_argstr_of_every_call_as_the_host_makes_it(self):
         self.assertShown("syscall.*", 'printf("%s(%s)\\n", name, argstr)')
 
+    @same_everywhere
     def test_socket_addresses(self):
         result = self.trace("""probe syscall.connect, syscall.send, syscall.compat_nanosleep {
             if (pid() == target()) printdln(" ", s, uaddr_af, substr(uaddr_ip, 0, 8), uaddr_ip_port)
@@ -148,20 +162,24 @@ class HostValues(Case):
             println(day, kind)""", "global total probe end { println(total) }")
         self.assertPrints(result, "Thu2\nFri3\nSun1\nMon3\nlater Tue2\nWed1\n9\n")
 
+    @same_everywhere
     def test_a_fault_that_the_branch_skips_is_none(self):
         result = on_calls(2, 'println(day); if (day == "Mon") println(kernel_int(n))')
         self.assertPrints(result, "Thu\nFri\n")
 
+    @same_everywhere
     def test_an_array_of_them_is_read_back(self):
         result = on_calls(9, """
             if ((n - 7) in days) println(days[n - 7], day); else days[n] = day
             if (n == 7) delete days[1]""", "global days probe end { println(days[8]) }")
         self.assertPrints(result, "ThuThu\nFri\n")
 
+    @same_everywhere
     def test_one_cannot_steer_a_loop(self):
         self.assertRefused(on_calls(1, 'while (day != "") day = substr(day, 1, 3); println(day)'),
                            "the result of ctime is not known")
 
+    @same_everywhere
     def test_speculation_and_queues(self):
         result = on_calls(6, """
             id = speculation(); speculate(id, day); speculate(id, sprintln(n))
@@ -184,6 +202,7 @@ class Processes(Case):
         self.assertEqual(sorted(result.out.splitlines()), [
             "process.begin 0 3", "process.begin 1 1", "process.end 0 3", "process.end 1 1"])
 
+    @same_everywhere
     def test_lifetimes_of_threads_and_an_exec(self):
         path = workload("calls").split()[0]
         result = stap(f"""global begun, ended
@@ -194,6 +213,7 @@ class Processes(Case):
         self.assertPrints(result, "calls\n44\n")
 
     @x86_64_only
+    @same_everywhere
     def test_registers_and_callers(self):
         result = stap("""probe process.function("greet") {
             if (pid() == target())
@@ -204,6 +224,7 @@ class Processes(Case):
         self.assertClean(result)
         self.assertRegex(result.out, r"^1 1 1 1 greet\+0x0 \[family\]\nmain\+0x\w+ \[family\]\n\n$")
 
+    @same_everywhere
     def test_source_lines(self):
         result = stap("""probe process.function("greet") {
             if (pid() != target()) next
@@ -214,7 +235,7 @@ class Processes(Case):
         self.assertRegex(result.out,
                          r"^(\S*family\.c) (9|10) \1:\2 0x1\n.* greet\+0x0\S+ at \1:\2 ")
 
-    @not_in_guest("it runs nothing")
+    @same_everywhere
     def test_a_library_is_found_from_the_folder_that_scripts_name(self):
         result = stap("", "-l", 'process("/lib64/libc.so.6").function("getppid")')
         self.assertRegex(result.out, r'process\(".*-linux-gnu/libc\.so\.6"\)')
@@ -229,3 +250,34 @@ class Files(Settled):
                 if (pid() == target()) printdln(" ", pathname, vlen, bytes_to_write, bytes_written)
             }""")
         self.assertPrints(result, f"0\n{self.folder}/inner/file 2 10 10\n")
+
+
+@guest_only("it probes kernel functions")
+@excused_unless("SLOW" in os.environ, "an emulated guest loads its modules slowly; SLOW=1 runs it")
+class Modules(Case):
+    def test_the_nfs_server(self):
+        served, mounted = self.folder / "served", self.folder / "mounted"
+        subprocess.check_call([ROOT / "tests/workloads/serve-nfs", served, mounted])
+        self.addCleanup(subprocess.check_call, ["umount", "-l", mounted, served])
+        result = stap("""
+            probe nfsd.proc.create, nfsd.proc.remove, nfsd.unlink {
+                printdln(" ", name, client_ip =~ "^127.0.0.1:", version, filename)
+            }
+            probe nfsd.proc.write, nfsd.write { printdln(" ", name, offset, size) }
+            probe nfsd.proc.entries ?, nfsd.entries ?, nfsd.dispatch { if (0) println(argstr) }""",
+                      command=f"sh -c 'cd {mounted}; mkdir d; echo 1234 >d/f; rm d/f'")
+        self.assertPrints(result, "nfsd.proc4.create 1 4 d\nnfsd.proc4.write 0 5\nnfsd.write 0 5\n"
+                          "nfsd.proc4.remove 1 4 f\nnfsd.unlink 1 4 f\n")
+
+    def test_a_bridge_announces_itself(self):
+        subprocess.check_call("""ip link add v0 type veth peer name v1; ip link set v1 up
+            ip link add b0 address 02:00:00:00:00:07 type bridge stp_state 1 max_age 1000
+            ip link add b1 type bridge; ip link set v0 master b0 up; ip link set v1 master b1
+            ip link set b0 up; ip link set b1 up""", shell=True)
+        self.addCleanup(subprocess.check_call, "ip link del b0; ip link del b1; ip link del v0",
+                        shell=True)
+        result = stap("""probe netfilter.bridge.pre_routing {
+            if (protocol != llcproto_stp) next
+            printdln(" ", pf, indev_name, br_mac, br_rmac, br_cost, br_max / 256); exit()
+        }""")
+        self.assertPrints(result, "bridge v1 02:00:00:00:00:07 02:00:00:00:00:07 0 10\n")

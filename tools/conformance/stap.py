@@ -1,7 +1,7 @@
 """Runs SystemTap's own tests, from the git checkout that SYSTEMTAP_SOURCE names.
 
 What a test must print is in its Tcl driver, which stap_drivers.tcl reads. A test that differs on
-purpose is listed, with its reason, in docs/systemtap.md. Arguments choose tests by a part of their
+purpose is listed, with its reason, in docs/compatibility.md. Arguments choose tests by a part of their
 path.
 """
 
@@ -183,7 +183,7 @@ def main(choices: Sequence[str] = ()) -> int:
     if not (SUITE / "parseok").is_dir():
         print("SystemTap's tests: left out; set SYSTEMTAP_SOURCE to a checkout of its source")
         return 0
-    manual = (common.ROOT / "docs/systemtap.md").read_text()
+    manual = (common.ROOT / "docs/compatibility.md").read_text()
     failures = 0
     for name in ("stap-parse.txt", "stap-run.txt"):
         rows = [row for row in common.read_list(name)
