@@ -92,6 +92,20 @@ static struct probe_signature typed_arguments(struct arena *arena, const struct 
     return (struct probe_signature){.args = args, .arg_count = count};
 }
 
+/* Of fentry's pointers, the verifier lets only those to a struct, an integer or void be loaded. */
+static void read_as_memory_if_odd(struct probe_arg *argument)
+{
+    struct kernel_type type = kernel_type_strip(argument->type);
+    if (!type.id || !btf_is_ptr(btf__type_by_id(type.btf, type.id)))
+        return;
+    type = kernel_type_strip(kernel_type_at(type.btf, btf__type_by_id(type.btf, type.id)->type));
+    const struct btf_type *pointee = btf__type_by_id(type.btf, type.id);
+    if (type.id && !btf_is_composite(pointee) && !btf_is_int(pointee))
+        argument->location =
+            (struct probe_location){AT_FIELD, sizeof(uint64_t) << PROBE_FIELD_SIZE_SHIFT |
+                                                  sizeof(uint64_t) * argument->location.index};
+}
+
 struct probe_signature prototype_signature(struct arena *arena, const struct probe *probe)
 {
     struct kernel_type result = {0};
@@ -111,5 +125,8 @@ struct probe_signature prototype_signature(struct arena *arena, const struct pro
     if (probe->hook == HOOK_FEXIT)
         signature.result =
             (struct probe_arg){NULL, result, {result.id ? AT_WORD : AT_NOWHERE, words}};
+    for (uint32_t i = 0; probe->hook != HOOK_KPROBE && i <= signature.arg_count; i++)
+        read_as_memory_if_odd(i < signature.arg_count ? (struct probe_arg *)&signature.args[i]
+                                                      : &signature.result);
     return signature;
 }

@@ -243,13 +243,17 @@ class Processes(Case):
 
 @guest_only("it probes kernel functions")
 class Files(Settled):
-    def test_opens_vectors_and_pages(self):
+    def test_opens_pipes_and_vectors(self):
         result = self.trace("""
             probe vfs.open.return { if (pid() == target() && pathname =~ "/file$") println(ret) }
+            probe kernel.function("create_pipe_files").return { // of a pointer to a pointer
+                if (pid() == target())
+                    println(fullpath_struct_file(task_current(), kernel_pointer($res)) =~ "^pipe:")
+            }
             probe vfs.writev.return {
                 if (pid() == target()) printdln(" ", pathname, vlen, bytes_to_write, bytes_written)
             }""")
-        self.assertPrints(result, f"0\n{self.folder}/inner/file 2 10 10\n")
+        self.assertPrints(result, f"0\n1\n{self.folder}/inner/file 2 10 10\n")
 
 
 @guest_only("it probes kernel functions")

@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Callable, Iterator, Sequence
+from typing import Callable, Sequence
 
 import common
 import stap_loads
@@ -112,17 +112,8 @@ def run_in_guest(examples: Path, paths: Sequence[str]) -> None:
         print(json.dumps([path, why, shown, time.monotonic() - started]), flush=True)
 
 
-def boots_for(paths: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """Each is a kernel, and the examples to run on it."""
-    for kernel in "6.12", "6.1":
-        own = [path for path in paths if EXPECTED[Path(path).stem].kernel == kernel]
-        count = -(-len(own) // PER_BOOT)
-        yield from ((kernel, own[first::count]) for first in range(count))
-
-
-def run_boot(examples: Path, stage: str, kernel: str, paths: Sequence[str],
-             verbose: bool) -> dict[str, str]:
-    command = [str(common.ROOT / "tools/guest"), kernel, "env",
+def run_boot(examples: Path, stage: str, paths: Sequence[str], verbose: bool) -> dict[str, str]:
+    command = [str(common.ROOT / "tools/guest"), "6.12", "env",
                f"SONDE={common.SONDE}", f"SID={common.CACHE}/sid", sys.executable, "-B",
                str(Path(__file__).absolute()), "--in-guest", str(examples), *paths]
     verdicts = dict.fromkeys(paths, "the guest ended before it")
@@ -146,8 +137,9 @@ def main(choices: Sequence[str] = ()) -> int:
     with tempfile.TemporaryDirectory(dir=common.CACHE) as stage:
         subprocess.check_call(["cc", "-g", "-pthread", "-o", f"{stage}/subject",
                                Path(__file__).with_name("stap_subject.c")])
-        for found in common.parallel(lambda boot: run_boot(examples, stage, *boot, bool(choices)),
-                                     boots_for(runnable)):
+        boots = -(-len(runnable) // PER_BOOT)
+        for found in common.parallel(lambda part: run_boot(examples, stage, part, bool(choices)),
+                                     [runnable[first::boots] for first in range(boots)]):
             verdicts |= found
     manual = (common.ROOT / "docs/compatibility.md").read_text()
     differing = [path for path, why in verdicts.items() if why]

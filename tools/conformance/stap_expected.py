@@ -4,7 +4,7 @@ A row is a regular expression, matched against the output with one blank between
 the workload's process. An example that is not here has no workload, and fails.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 
 @dataclass
@@ -15,7 +15,6 @@ class Example:
     waits: bool  # its rows come from a timer
     procfs: str  # a file of the script's to read, which counts as output
     typed: str
-    kernel: str = "6.12"
 
 
 def on(load: str, *rows: str, words: str = "", waits: bool = False, procfs: str = "",
@@ -246,9 +245,6 @@ EXPECTED = {
     "functioncallcount": on("files", "^vfs_fsync_range 1$", words="'vfs_f*'"),
     "graphcall": command("subject check -c subject", rf"^call \d{{13}} check{FRAME}\nwork{FRAME}"),
     "ioctl_handler": on("files", rf"^load 1\next4_ioctl{FRAME}/\w+ \[ext4\] 1$"),
-    # From Linux 6.12 on, a task that goes to sleep does not pass through deactivate_task.
-    "latencytap": replace(timed("sleeps", rf"^Waiting for event \(select\) {N} {N} {N} "),
-                          kernel="6.1"),
     "linetimes": command("'process(\"subject\")' check -c subject", "check call count: 20$",
                          r'^process\(.*\)\.statement\("check@.*:\d+"\) \d+ \d+$'),
     "periodic": on("spin", rf"^(work_q|kernel|process) [a-z_]\S+ {N} \d+ {N}$"),
