@@ -8,6 +8,7 @@ sources += files(
   'heap.c',
   'output.c',
   'quantity.c',
+  'shell.c',
   'span.c',
   'strbuf.c',
   'thread.c',

@@ -135,6 +135,10 @@ class Flags(Case):
         self.assertEqual({path.name: path.read_text() for path in self.folder.iterdir()},
                          {"out": "0", "out.1": "1", "out.2": "2"})
 
+    def test_an_interrupt_during_a_command_ends_the_run(self):
+        script = 'probe begin { system("kill -INT $PPID") } probe end { println("end") }'
+        self.assertPrints(stap(script, "-g"), "end\n")
+
     def test_the_time_zone(self):
         result = stap("probe oneshot { println(tz_gmtoff()) }", env={"TZ": "XYZ3:30"})
         self.assertPrints(result, "12600\n")

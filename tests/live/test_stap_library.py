@@ -6,7 +6,7 @@ import resource
 import subprocess
 
 from harness import ROOT, Case, Running, guest_only, not_in_guest, stap, workload, x86_64_only
-from harness.case import excused_unless
+from harness.case import excused_unless, not_emulated
 
 same_everywhere = not_in_guest("an older kernel makes no difference to it")
 
@@ -127,6 +127,7 @@ class Arguments(Settled):
         names = ",".join({line.split("(")[0] for line in self.LINES})
         self.assertShown(f"syscall.{{{names}}}", 'printf("%s(%s)\\n", name, argstr)')
 
+    @not_emulated("emulation takes many seconds to verify it")
     def test_argstr_of_every_call_as_the_kernel_makes_it(self):
         self.assertShown("syscall.*", 'if (argstr != "") println(name, "(", argstr, ")")')
 

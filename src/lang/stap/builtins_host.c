@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/shell.h"
 #include "lang/stap/builtins.h"
 #include "lang/stap/lower.h"
 #include "lang/stap/regex.h"
@@ -33,8 +34,8 @@ static int run_system(const struct ir_action *action, struct host *host, const s
 {
     (void)action, (void)result;
     host->flush(host);
-    // NOLINTNEXTLINE(cert-env33-c): running a command line is what the script asks for
-    return system(args[0].bytes) < 0 ? error_errno(&host->error, "system() cannot start sh") : 0;
+    char *const argv[] = {"sh", "-c", "--", (char *)args[0].bytes, NULL};
+    return shell_run(argv) < 0 ? error_errno(&host->error, "system() cannot start sh") : 0;
 }
 
 /* After FILE come FILE.1, FILE.2 and on. Standard output stays as it is. */

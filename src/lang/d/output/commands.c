@@ -1,10 +1,9 @@
 /* The actions that do something on the host other than print. */
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/shell.h"
 #include "lang/d/output/format.h"
 
 /* The quote that is open at the end of a shell command, or 0. */
@@ -64,21 +63,8 @@ static const char *compose(struct d_console *console, const struct d_format *for
 
 static void run_shell(struct d_console *console, char *const *argv)
 {
-    pid_t pid;
-    sigset_t signals;
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigaddset(&signals, SIGPIPE);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    int failure = posix_spawn(&pid, "/bin/sh", NULL, &attributes, argv, environ);
-    posix_spawnattr_destroy(&attributes);
-    if (failure)
-        d_warn(console, "system() cannot run /bin/sh: %s", strerror(failure));
-    else
-        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+    if (shell_run(argv) < 0)
+        d_warn(console, "system() cannot run /bin/sh: %s", strerror(errno));
 }
 
 struct command {
