@@ -173,6 +173,7 @@ static void run(struct recorder *r)
                         &at_tick.action);
         session.buffer_bytes = options->buffer_size ? options->buffer_size : DEFAULT_BUFFER_SIZE;
         session.on_lost_records = mark_loss;
+        session.hides_late_ticks = true;
     }
     run_session(r, &session);
     if (options->ring_size && !r->error->set)

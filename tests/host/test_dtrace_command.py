@@ -80,7 +80,7 @@ class Flags(Case):
         self.assertStatus(dtrace("BEGIN { exit(7); }"), 7)
 
     def test_bad_usage_has_status_2(self):
-        for arguments in ["dtrace"], ["dtrace", "-Y"], ["dtrace", "-n"], ["run"]:
+        for arguments in ["dtrace"], ["dtrace", "-Y"], ["dtrace", "-n"], ["run", "-c", "true"]:
             with self.subTest(arguments):
                 self.assertStatus(sonde(*arguments), 2)
 

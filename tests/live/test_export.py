@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from harness import BUILD, LATE_TICKS, SONDE, Running, not_in_guest, sonde, workload
+from harness import BUILD, SONDE, Running, may_have_events_hidden, not_in_guest, sonde, workload
 from harness.browser import Browser
 from harness.exports import ExportCase, pipeline
 from harness.traces import only
@@ -19,7 +19,7 @@ SHOWN = r"</script><img src=x>\xff"
 class Exports(ExportCase):
     def record(self, *arguments):
         result = sonde("record", "-g", "-o", self.folder / "trace", *arguments, cwd=self.folder)
-        self.assertClean(result, but=f"wrote|{LATE_TICKS}")
+        self.assertClean(result, but="wrote|firings missed|stacks cut short")
         return self.folder / "trace"
 
     def test_the_stacks_of_calls(self):
@@ -28,6 +28,7 @@ class Exports(ExportCase):
         self.assertEqual(list(found.values()), [5])
         self.assertRegex(*found, r"^chains;_start;.*;main;a;b;c;\w*getppid;getppid$")
 
+    @may_have_events_hidden
     def test_the_stacks_of_waits_add_up_to_the_time_waited(self):
         trace = self.record(TOUR, self.folder)
         stacks, stats = self.folded(trace), self.stats(trace)
