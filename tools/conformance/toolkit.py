@@ -1,6 +1,7 @@
 """Runs the DTraceToolkit's scripts in a guest, from the checkout that TOOLKIT_SOURCE names.
 
 A row of lists/toolkit.txt has a script, its group, and for one that is known to fail, why.
+Some of those take minutes, so they are run only when scripts are chosen by name.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import Iterator, Sequence
 
@@ -52,7 +54,9 @@ def main(arguments: Sequence[str] = ()) -> int:
             if not options.words or any(word in row[0] for word in options.words)}
     passed: Counter[str] = Counter()
     status = 0
-    for script, failure in verdicts(list(rows), options.kernel):
+    left_out = {script: row[2] for script, row in rows.items() if row[2:] and not options.words}
+    to_run = [script for script in rows if script not in left_out]
+    for script, failure in chain(left_out.items(), verdicts(to_run, options.kernel)):
         known = rows[script][2:]
         passed[GROUPS[rows[script][1]]] += not failure
         if not failure and options.v:
