@@ -1,3 +1,5 @@
+#include <assert.h>
+
 #include "agg/table.h"
 
 /* With the hash at hand, neither probing past a row nor growing the index has to touch it. */
@@ -247,7 +249,8 @@ struct agg_row *agg_find(struct agg_table *table, const struct datum *keys)
 struct agg_row *agg_find_number(struct agg_table *table, int64_t key)
 {
     if (!table->recent || memcmp(keys_of(table, table->recent), &key, sizeof(key)) != 0) {
-        struct datum whole = {.number = key};
+        struct datum whole = {key, "", 0};
+        assert(table->var->key_count == 1);
         table->recent = index_find(table, &whole, hash_keys(table->var, &whole));
     }
     return table->recent;

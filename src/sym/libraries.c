@@ -47,7 +47,7 @@ void programs_find(struct elf_cache *cache, const char *pattern, file_list *foun
            found);
     /* Scripts name a system's library as /lib64/NAME or /usr/lib64/NAME, wherever it really is. */
     const char *folder = name ? arena_strndup(&cache->arena, pattern, name - pattern) : "";
-    if (fnmatch(folder, "/lib64", 0) == 0 || fnmatch(folder, "/usr/lib64", 0) == 0)
+    if (name && (fnmatch(folder, "/lib64", 0) == 0 || fnmatch(folder, "/usr/lib64", 0) == 0))
         search(cache, SYSTEM_FOLDERS, name + 1, found);
 }
 

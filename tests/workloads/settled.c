@@ -1,6 +1,6 @@
 /*
- * settled FOLDER: puts a process in a known state, calls mark(BYTES, 0), and then makes system calls
- * with known arguments until mark(0, 1). BYTES is the address of "a\0\"b\n".
+ * settled FOLDER: puts a process in a known state, calls mark(BYTES, 0), and then makes system
+ * calls with known arguments until mark(0, 1). BYTES is the address of "a\0\"b\n".
  *
  *   descriptors   0 to 2; 3 is FOLDER/inner/file, of 10 bytes; 4 is a pipe; 5 is a socket
  *   folder        FOLDER/inner

@@ -1,8 +1,8 @@
 """Runs SystemTap's own tests, from the git checkout that SYSTEMTAP_SOURCE names.
 
 What a test must print is in its Tcl driver, which stap_drivers.tcl reads. A test that differs on
-purpose is listed, with its reason, in docs/compatibility.md. Arguments choose tests by a part of their
-path.
+purpose is listed, with its reason, in docs/compatibility.md. Arguments choose tests by a part of
+their path.
 """
 
 import os

@@ -1,6 +1,5 @@
 /* Built-in functions that are an instruction or a routine of the IR. */
 #include "lang/stap/builtins.h"
-#include "base/clock.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 /*
- * Says "ready", and then does what the next line says: "call" calls step 5 times, "fork" has a child
- * call it 7 times, and "exec" starts the program anew. It exits at the end of the input.
+ * Says "ready", and then does what the next line says: "call" calls step 5 times, "fork" has a
+ * child call it 7 times, and "exec" starts the program anew. It exits at the end of the input.
  */
 #include <string.h>
 #include <sys/wait.h>

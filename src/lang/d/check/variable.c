@@ -164,8 +164,8 @@ static struct d_expr *declare_by_use(struct d_checker *k, const struct d_node *n
                         name->text);
     d_exprs key_values = d_check_keys(k, span, name->text, &model.keys, keys, true);
     /* A script that casts a string for the time of one firing means to work on the copy. */
-    model.keeps_text =
-        d_string_behind(value) && (name->scope != IR_FIRING || node->b->kind != N_CAST);
+    bool is_cast = node->b && node->b->kind == N_CAST;
+    model.keeps_text = d_string_behind(value) && !(name->scope == IR_FIRING && is_cast);
     if (model.keeps_text)
         value = d_string_behind(value);
     model.value = node->op ? (struct d_slot){.type = &d_long} : slot_for(k, value);
