@@ -35,6 +35,7 @@ static void settle(const char *folder)
         err(1, "cannot settle in %s", folder);
     size_t size = (size_t)PAGES * getpagesize();
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(memory, size, MADV_NOHUGEPAGE);
     madvise(memory, size / 2, MADV_POPULATE_WRITE);
 }
 

@@ -249,6 +249,7 @@ def processes() -> Steps:
 
 
 def modules() -> Steps:
+    shell("modprobe -r dummy")
     yield
     shell("modprobe dummy numdummies=0; rmmod dummy")
 
@@ -488,7 +489,8 @@ def nfs() -> Steps:
     yield
     path = Path(f"/tmp/mounted/{os.getpid()}")
     path.mkdir()
-    (path / "victim").write_bytes(bytes(8192))
+    (path / "data").write_bytes(bytes(8192))
+    os.mkfifo(path / "victim")  # a file that was open a moment ago would be renamed first
     (path / "victim").unlink()
 
 
