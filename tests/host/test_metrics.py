@@ -168,8 +168,9 @@ class Fleet(Serving):
         server = self.enterContext(Running(
             f"--config.file={config}", f"--storage.tsdb.path={self.folder}/data",
             "--web.listen-address=127.0.0.1:0", program=prometheus_program("prometheus")))
-        address = server.wait_for(r'"Listening on" address=(\S+)', "err")[1]
-        server.wait_for("Server is ready", "err")
+        # These two come in either order.
+        address = server.wait_for(r'(?s)\A(?=.*Server is ready).*"Listening on" address=(\S+)\n',
+                                  "err")[1]
         return f"http://{address}/api/v1/query?query="
 
     def test_prometheus_sums_two_machines(self):
