@@ -11,6 +11,7 @@ from recordings import verdict
 from tracers import PEERS, SONDE
 
 ROUNDS = 5
+LOAD_ROUNDS = 5 if "SONDE_GUEST" in os.environ else 21
 # Debian's perf is built without the eBPF programs of `perf lock contention -b`.
 PERF_WITH_BPF = shlex.split(os.environ.get("PERF_WITH_BPF", "")) or [*PEERS, "perf"]
 LIVE = {"sonde": [SONDE, "lock", "--"], "perf": [*PERF_WITH_BPF, "lock", "contention", "-b", "--"]}
@@ -57,10 +58,11 @@ def start_seconds(command: list[str]) -> float:
 
 def compare_live(stage: Path) -> None:
     commands: list[list[str]] = [[], *LIVE.values()]
-    rounds = [[load_seconds(command, stage) for command in commands] for _ in range(ROUNDS)]
+    rounds = [[load_seconds(command, stage) for command in commands] for _ in range(LOAD_ROUNDS)]
     untraced, ours, theirs = (statistics.median(row[i] for row in rounds) for i in range(3))
-    print(f"  {verdict(ours <= theirs):6} a load of {untraced:.2f} s takes {ours:.2f} s,"
-          f" under perf {theirs:.2f} s (goal: no longer)")
+    wins = sum(row[1] <= row[2] for row in rounds)
+    print(f"  {verdict(ours <= theirs):6} a load of {untraced:.3f} s takes {ours:.3f} s,"
+          f" under perf {theirs:.3f} s (goal: no longer); no longer in {wins} of {len(rounds)}")
     ours, theirs = (min(start_seconds(command) for _ in range(ROUNDS)) for command in LIVE.values())
     print(f"  {verdict(theirs >= 2 * ours):6} it starts in {ours * 1000:.0f} ms, perf in"
           f" {theirs * 1000:.0f} ms: {theirs / ours:.1f} x (goal: at least 2)")
