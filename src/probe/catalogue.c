@@ -127,6 +127,8 @@ static void explain_provider(const char *name, struct error *error)
 {
     struct strbuf names = {0};
     for (size_t i = 0; i < COUNT_OF(providers); i++) {
+        if (!providers[i]->list && stable_providers.has(providers[i]->name))
+            continue;
         strbuf_puts(&names, i ? ", " : "");
         if (providers[i]->list)
             providers[i]->list(&names);
