@@ -128,7 +128,7 @@ int stable_variable(struct catalogue *catalogue, const struct probe *probe, cons
     if (STABLE_DECLARED_VARIABLES + index == STABLE_MAX_VARIABLES)
         return -1;
     if (index == provider->asked.count)
-        vec_push(catalogue->arena, &provider->asked, name);
+        vec_push(catalogue->arena, &provider->asked, arena_strdup(catalogue->arena, name));
     return (int)(STABLE_DECLARED_VARIABLES + index);
 }
 
