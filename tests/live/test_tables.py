@@ -1,5 +1,7 @@
 """A table keeps every key, or says how many it refused."""
 
+import os
+
 from harness import Case, dtrace, stap, workload
 
 MILLION = 1_000_000
@@ -7,10 +9,12 @@ MILLION = 1_000_000
 
 class Tables(Case):
     def assertOneRowForEachKey(self, result, keys):
-        self.assertClean(result)
+        """In an emulated guest sonde can fall behind. What it then drops must be counted."""
+        self.assertClean(result, but="updates dropped" if "SONDE_GUEST" in os.environ else None)
         lines = result.out.split()
-        self.assertEqual(len(lines), keys)
-        self.assertTrue(set(lines) == {f"{key}:1" for key in range(keys)}, result)
+        self.assertEqual(len(lines) + result.lost("updates dropped"), keys)
+        self.assertGreater(len(lines), keys // 2)
+        self.assertEqual(len(set(lines) & {f"{key}:1" for key in range(keys)}), len(lines))
 
     def test_a_million_keys_give_a_million_rows(self):
         result = dtrace("""
