@@ -29,7 +29,7 @@ struct firing_action {
 
 static const struct written_field NUMBER[] = {
     WHERE, {"value", WRITTEN_INTEGER, 8, .is_signed = true}, {"size", WRITTEN_INTEGER, .size = 1}};
-static const struct written_field TEXT[] = {WHERE, {"value", .form = WRITTEN_TEXT}};
+static const struct written_field TEXT[] = {WHERE, TEXT_FIELD("value")};
 static const struct written_field BYTES[] = {WHERE, {"value", WRITTEN_SEQUENCE, 1, .is_hex = true}};
 static const struct written_class READ_CLASSES[READ_FORMS] = {
     [READ_NUMBER] = {"sonde_read_number", NUMBER, COUNT_OF(NUMBER), 0},

@@ -122,7 +122,7 @@ static void ignore_beginning(struct watcher *watcher, struct host *host)
 /* Lost events are marked where they happened. The rest of the ledger comes at the end. */
 static void write_ledger(struct watcher *watcher, struct host *host)
 {
-    static const struct written_field FIELDS[] = {{"name", .form = WRITTEN_TEXT},
+    static const struct written_field FIELDS[] = {TEXT_FIELD("name"),
                                                   {"count", WRITTEN_INTEGER, .size = 8}};
     struct recorder *r = ((struct ledger_watcher *)watcher)->r;
     r->ledger_class = (struct written_class){"sonde_loss", FIELDS, COUNT_OF(FIELDS), 0};
@@ -130,7 +130,7 @@ static void write_ledger(struct watcher *watcher, struct host *host)
         struct written_value values[] = {written_text(entry.loss.name),
                                          {.number = (int64_t)entry.total}};
         size_t kind = entry.next - 1;
-        if (entry.total && kind != IR_LOSS_RECORD && kind != IR_LOSS_TICK)
+        if (entry.total && kind != IR_LOSS_RECORD)
             ctf_write_event(r->writer,
                             &(struct written_event){&r->ledger_class, 0, clock_ns(CLOCK_MONOTONIC),
                                                     UNKNOWN_ID, UNKNOWN_ID, values});

@@ -25,10 +25,10 @@ enum {
     }
 
 static const struct written_field THREAD_FIELDS[] = {
-    NUMBER("tid"),  NUMBER("pid"),  NUMBER("ppid"),    {"name", .form = WRITTEN_TEXT},
+    NUMBER("tid"),  NUMBER("pid"),  NUMBER("ppid"),    TEXT_FIELD("name"),
     NUMBER("type"), NUMBER("mode"), NUMBER("submode"), NUMBER("status")};
-static const struct written_field DESCRIPTOR_FIELDS[] = {
-    NUMBER("pid"), NUMBER("fd"), NUMBER("flags"), {"filename", .form = WRITTEN_TEXT}};
+static const struct written_field DESCRIPTOR_FIELDS[] = {NUMBER("pid"), NUMBER("fd"),
+                                                         NUMBER("flags"), TEXT_FIELD("filename")};
 
 struct dumper {
     struct recorder *r;

@@ -86,7 +86,7 @@ static void add_address_fields(struct arena *arena, field_list *fields, const ch
     vec_push(arena, fields, (struct written_field){port, WRITTEN_INTEGER, .size = 2});
     vec_push(arena, fields, (struct written_field){"v4addr", WRITTEN_SEQUENCE, .size = 1});
     vec_push(arena, fields, (struct written_field){"v6addr", WRITTEN_SEQUENCE, 2, .is_hex = true});
-    vec_push(arena, fields, (struct written_field){"path", .form = WRITTEN_TEXT});
+    vec_push(arena, fields, (struct written_field)TEXT_FIELD("path"));
 }
 
 static struct call_class *make_class(struct recorder *r, const struct probe *probe)
@@ -326,7 +326,7 @@ void add_syscalls(struct recorder *r)
     field_list late_fields = {0};
     vec_push(r->arena, &late_fields,
              (struct written_field){"argument", WRITTEN_INTEGER, .size = 1});
-    vec_push(r->arena, &late_fields, (struct written_field){"path", .form = WRITTEN_TEXT});
+    vec_push(r->arena, &late_fields, (struct written_field)TEXT_FIELD("path"));
     struct builder builder = {r, new_action(r, true), new_action(r, false),
                               .late_action =
                                   plain_action(r, "syscall_late_path", late_fields, false)};
