@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import Sequence
 
 import common
 import stap_loads
@@ -25,15 +25,6 @@ TIMEOUT = 150
 PER_BOOT = 40
 READY = "sonde is ready\n"
 EXAMPLES = "usr/share/systemtap/examples"
-
-
-def wait_for(condition: Callable[[], object]) -> bool:
-    deadline = time.monotonic() + TIMEOUT
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.2)
-    return True
 
 
 def plain(text: str) -> str:
@@ -79,15 +70,16 @@ class Trial:
             path = f"/var/tmp/systemtap-root/{self.folder.name}/{self.example.procfs}"
             (self.folder / "out-read").write_bytes(common.run(["cat", path], TIMEOUT).stdout)
         if self.example.waits:
-            wait_for(lambda: self.has_ended() or not self.missing())
+            common.wait_until(lambda: self.has_ended() or not self.missing(), TIMEOUT)
         if "-c" not in self.example.words.split():
             self.process.send_signal(signal.SIGINT)
 
     def judge(self) -> str:
         """Why the example fails, or nothing."""
-        if wait_for(lambda: self.has_ended() or READY in self.output()) and not self.has_ended():
+        if (common.wait_until(lambda: self.has_ended() or READY in self.output(), TIMEOUT)
+                and not self.has_ended()):
             self.drive()
-        if not wait_for(self.has_ended):
+        if not common.wait_until(self.has_ended, TIMEOUT):
             self.process.kill()
         if self.process.wait() != 0:
             return f"status {self.process.returncode}: {self.errors().partition(chr(10))[0]}"

@@ -12,10 +12,10 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
-from typing import Callable, Optional
+from typing import Optional
 
+from common import wait_until
 from toolkit_cases import CASES, DISK, Case
 
 SAMPLES = Path(__file__).resolve().parent / "samples"
@@ -45,15 +45,6 @@ head -c 1M /dev/zero >{DISK}/data
 cp {SAMPLES}/sample.* {DISK}
 sync
 """
-
-
-def wait_until(holds: Callable[[], bool], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
-    while not holds():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.25)
-    return True
 
 
 def is_tracing(pid: int) -> bool:
