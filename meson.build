@@ -23,6 +23,8 @@ deps = [
   dependency('libzstd'),
   dependency('zlib'),
   dependency('threads'),
+  # Loaded only for --metrics: see src/publish/endpoint.c.
+  dependency('libmicrohttpd').partial_dependency(compile_args: true, includes: true),
 ]
 if host_machine.cpu_family() == 'x86_64'
   deps += meson.get_compiler('c').find_library('Zydis')
@@ -31,6 +33,12 @@ elif host_machine.cpu_family() == 'aarch64'
 else
   error('sonde runs on x86-64 and arm64')
 endif
+
+# The files that are built into the binary, by the symbol of their `struct library`.
+embedded = {}
+foreach folder : ['d', 'prologues', 'providers', 'stap', 'toolbox']
+  subdir('lib' / folder)
+endforeach
 
 subdir('src')
 

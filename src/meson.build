@@ -22,6 +22,15 @@ foreach folder : [
   subdir(folder)
 endforeach
 
+embed = find_program('../tools/embed')
+foreach symbol, inputs : embedded
+  sources += custom_target(
+    input: inputs,
+    output: symbol + '.c',
+    command: [embed, '@OUTPUT@', symbol, '@INPUT@'],
+  )
+endforeach
+
 includes = include_directories('.')
 core = static_library('core', sources, include_directories: includes, dependencies: deps)
 core_dep = declare_dependency(link_with: core, include_directories: includes, dependencies: deps)

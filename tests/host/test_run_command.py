@@ -2,7 +2,7 @@
 
 from harness import ROOT, Case, dtrace, sonde
 
-TOOLS = {path.stem: path for path in (ROOT / "lib/toolbox").iterdir()}
+TOOLS = {path.stem: path for path in (ROOT / "lib/toolbox").glob("*.d")}
 HELLO = '#!/usr/sbin/dtrace -qs\nBEGIN { trace("mine"); exit(0); }'
 
 

@@ -64,28 +64,3 @@ sources += files(
   'parse/provider.c',
   'parse/specifier.c',
 )
-
-d_library = []
-foreach name : [
-  'base',
-  'constants',
-  'files',
-  'io',
-  'ip',
-  'locks',
-  'net',
-  'process',
-  'registers_' + host_machine.cpu_family(),
-  'signals',
-  'solaris',
-  'tcp',
-  'time',
-  'types',
-]
-  d_library += meson.project_source_root() / 'lib/d' / name + '.d'
-endforeach
-sources += custom_target(
-  input: d_library,
-  output: 'library.c',
-  command: [embed, '@OUTPUT@', 'd_library', '@INPUT@'],
-)

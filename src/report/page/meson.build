@@ -1,6 +1,6 @@
 # In the order in which the page has them: a file comes after those that it imports.
-sources += custom_target(
-  input: [
+embedded += {
+  'page_library': files(
     'head.html',
     'colours.css',
     'layout.css',
@@ -21,7 +21,5 @@ sources += custom_target(
     'gestures.js',
     'timeline.js',
     'main.js',
-  ],
-  output: 'page.c',
-  command: [embed, '@OUTPUT@', 'page_library', '@INPUT@'],
-)
+  ),
+}

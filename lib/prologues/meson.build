@@ -1,0 +1,5 @@
+embedded += {
+  'prologue_library': files(
+    'perl.stp',
+  ),
+}
