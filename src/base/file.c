@@ -38,16 +38,24 @@ int file_read(const char *path, size_t limit, struct strbuf *out)
     return status;
 }
 
-int file_write_fd(int fd, const char *bytes, size_t length)
+size_t file_write_until_signal(int fd, const char *bytes, size_t length)
 {
-    for (size_t done = 0; done < length;) {
+    size_t done = 0;
+    while (done < length) {
         ssize_t written = write(fd, bytes + done, length - done);
         if (written >= 0)
             done += written;
-        else if (errno == EAGAIN)
-            poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1);
-        else if (errno != EINTR)
-            return -1;
+        else if (errno != EAGAIN || poll(&(struct pollfd){fd, POLLOUT, 0}, 1, -1) < 0)
+            break;
     }
-    return 0;
+    return done;
+}
+
+int file_write_fd(int fd, const char *bytes, size_t length)
+{
+    size_t done = 0;
+    do
+        done += file_write_until_signal(fd, bytes + done, length - done);
+    while (done < length && errno == EINTR);
+    return done < length ? -1 : 0;
 }

@@ -15,7 +15,7 @@ sources += files(
   'loader.c',
   'maps.c',
   'merge.c',
-  'output.c',
+  'outlet.c',
   'overload.c',
   'peek.c',
   'pump.c',

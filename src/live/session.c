@@ -12,7 +12,7 @@
 #include "live/feed.h"
 #include "live/kernel.h"
 #include "live/ledger.h"
-#include "live/output.h"
+#include "live/outlet.h"
 #include "live/settle.h"
 #include "live/signals.h"
 #include "live/timers.h"
@@ -36,7 +36,7 @@ struct session {
 static void write_part(struct session *s, size_t start, size_t end)
 {
     if (!s->reader_gone)
-        s->reader_gone = !output_write(s->options->output_fd, strbuf_text(&s->host.out) + start,
+        s->reader_gone = !outlet_write(s->options->output_fd, strbuf_text(&s->host.out) + start,
                                        end - start, &s->host.error);
 }
 
