@@ -9,6 +9,8 @@ static uint64_t *unsaid_at(const struct host *host, size_t index)
 bool ledger_next(const struct host *host, struct ledger_entry *entry)
 {
     const struct ir_program *program = host->program;
+    while (entry->next < program->losses.count && !program->losses.items[entry->next].name)
+        entry->next++;
     size_t index = entry->next++;
     if (index >= program->losses.count + program->vars.count)
         return false;

@@ -175,6 +175,7 @@ enum ir_loss_kind {
     IR_LOSS_KINDS,
 };
 
+/* A zeroed one is no loss to this program, and stays out of its ledger. */
 struct ir_loss {
     const char *name;   /* for programs: "records" */
     const char *what;   /* follows the count: "records dropped" */

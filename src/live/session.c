@@ -190,8 +190,7 @@ static void trace(struct session *s)
         if (s->kernel && !kernel_collect(s->kernel, due))
             return;
         if (due && goes_on(s)) {
-            uint64_t merged = timer_advance(timer, now_ns);
-            s->host.losses[IR_LOSS_TICK] += s->options->hides_late_ticks ? 0 : merged;
+            s->host.losses[IR_LOSS_TICK] += timer_advance(timer, now_ns);
             run_handler(s, timer->handler);
         }
         if (s->waits.count > first_trigger)

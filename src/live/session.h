@@ -18,8 +18,7 @@ struct session_options {
     bool compile_only;          /* stop after code generation */
     bool list_code;             /* write the optimised IR and the instructions to stderr */
     bool show_verifier_log;
-    bool hides_late_ticks; /* its timers are sonde's own, and nothing is lost when one is late */
-    bool may_overload;     /* its handlers may take any share of a CPU */
+    bool may_overload; /* its handlers may take any share of a CPU */
     /* Told of records that a CPU has dropped, after the actions of those before. May be NULL. */
     void (*on_lost_records)(void *listener, uint32_t cpu, uint64_t count);
     void *listener;

@@ -163,6 +163,8 @@ static void run(struct recorder *r)
         {tick, .name = "tick"}, r, options->ring_size ? listen_for_snapshots() : -1};
     r->program->losses.items[IR_LOSS_RECORD] = (struct ir_loss){
         "events", "events lost: the buffer was full", "the trace marks where; raise -b"};
+    /* A late flush loses nothing, and a replay fires a script's timers anew. */
+    r->program->losses.items[IR_LOSS_TICK] = (struct ir_loss){0};
     if (r->followed)
         vec_push(r->arena, &at_begin.action.vars, r->followed);
     add_first_clause(r, &at_begin.action);
@@ -173,7 +175,6 @@ static void run(struct recorder *r)
                         &at_tick.action);
         session.buffer_bytes = options->buffer_size ? options->buffer_size : DEFAULT_BUFFER_SIZE;
         session.on_lost_records = mark_loss;
-        session.hides_late_ticks = true;
     }
     run_session(r, &session);
     if (options->ring_size && !r->error->set)
