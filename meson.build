@@ -23,7 +23,7 @@ deps = [
   dependency('libzstd'),
   dependency('zlib'),
   dependency('threads'),
-  # Loaded only for --metrics: see src/publish/endpoint.c.
+  # Loaded when --metrics asks for it: with the TLS library that it brings, it would slow every start.
   dependency('libmicrohttpd').partial_dependency(compile_args: true, includes: true),
 ]
 if host_machine.cpu_family() == 'x86_64'

@@ -22,7 +22,8 @@ struct pool {
     VEC(uint32_t) offsets;
 };
 
-uint32_t slot_size(struct ir_type type)
+/* The room for a value. A string's has two more words, for finding a cut and for padding. */
+static uint32_t slot_size(struct ir_type type)
 {
     if (type.kind == IR_INT)
         return 8;

@@ -25,6 +25,3 @@ struct slots {
  */
 void slots_assign(struct arena *arena, struct slots *slots, const struct ir_function *function,
                   bool opaque);
-
-/* The room for a value. A string's has two more words, for finding a cut and for padding. */
-uint32_t slot_size(struct ir_type type);

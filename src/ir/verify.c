@@ -279,7 +279,7 @@ static int verify_insn(const struct site *site, struct error *error)
     return 0;
 }
 
-int ir_verify_function(const struct ir_function *function, struct error *error)
+static int verify_function(const struct ir_function *function, struct error *error)
 {
     vec_each(type, &function->locals)
         if (!is_sound(*type))
@@ -321,7 +321,7 @@ int ir_verify(const struct ir_program *program, struct error *error)
             return error_at(error, (*var)->span, NULL,
                             "internal error: %s has no valid type or keys", (*var)->name);
     vec_each(function, &program->functions)
-        if (ir_verify_function(*function, error) < 0)
+        if (verify_function(*function, error) < 0)
             return -1;
     vec_each(clause, &program->clauses)
         if (clause->function->param_count)

@@ -5,5 +5,4 @@
 #include "base/error.h"
 #include "ir/ir.h"
 
-int ir_verify_function(const struct ir_function *function, struct error *error);
 int ir_verify(const struct ir_program *program, struct error *error);

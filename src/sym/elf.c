@@ -82,17 +82,6 @@ bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t 
     return segment;
 }
 
-bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
-{
-    vec_each(segment, &file->segments) {
-        if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz) {
-            *address = offset - segment->p_offset + segment->p_vaddr;
-            return true;
-        }
-    }
-    return false;
-}
-
 struct bytes elf_file_bytes(const struct elf_file *file, uint64_t address)
 {
     const GElf_Phdr *segment = segment_at(file, address);

@@ -62,9 +62,8 @@ void elf_file_close(struct elf_file *file);
 struct elf_file *elf_file_debug(struct elf_file *file);
 struct bytes elf_file_build_id(const struct elf_file *file);
 
-/* These two return false for what no loaded segment has from the file. */
+/* Returns false for what no loaded segment has from the file. */
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
-bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 /* What the file holds from an address to the end of its segment, before relocation. */
 struct bytes elf_file_bytes(const struct elf_file *file, uint64_t address);
 /* The first segment of a type (PT_*), or NULL. */

@@ -69,9 +69,6 @@ void d_note(struct d_compiler *c, const char *format, ...) PRINTF_LIKE(2, 3);
 int d_match_clauses(struct d_compiler *c, const d_clauses *clauses);
 /* Whether one of its descriptions has the word as a whole field. */
 bool d_clause_spells(const struct d_clause *clause, const char *word);
-/* Splits "provider:module:function:name", whose last part is `last`. False if it has too many. */
-bool d_split_description(struct arena *arena, const char *text, enum d_field last,
-                         struct probe_pattern *pattern);
 
 /* preprocess.c: runs cpp. What it writes is cut wherever it changes file or skips lines. */
 typedef VEC(const struct source *) d_sources;

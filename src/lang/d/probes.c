@@ -2,8 +2,9 @@
 #include "lang/d/foreign.h"
 #include "probe/user_late.h"
 
-bool d_split_description(struct arena *arena, const char *text, enum d_field last,
-                         struct probe_pattern *pattern)
+/* Splits "provider:module:function:name", whose last part is `last`. False if it has too many. */
+static bool split_description(struct arena *arena, const char *text, enum d_field last,
+                              struct probe_pattern *pattern)
 {
     const char *fields[D_FIELDS] = {"", "", "", ""};
     char *rest = arena_strdup(arena, text);
@@ -56,9 +57,9 @@ static void retarget(struct d_compiler *c, struct probe_pattern *pattern)
         *pattern = (struct probe_pattern){"fbt", "", point.function, edge};
     /* A stem of four fields, or of one, is a whole probe; any other lacks its entry or return. */
     else if (!strchr(point.stem, ':') ||
-             !d_split_description(c->arena, arena_printf(c->arena, "%s:%s", point.stem, edge),
-                                  D_NAME, pattern))
-        d_split_description(c->arena, point.stem, D_NAME, pattern);
+             !split_description(c->arena, arena_printf(c->arena, "%s:%s", point.stem, edge), D_NAME,
+                                pattern))
+        split_description(c->arena, point.stem, D_NAME, pattern);
 }
 
 /* syscall::read is read from the right, as a module and a name. */
@@ -67,7 +68,7 @@ static void explain_missing_name(struct d_compiler *c, const char *text, enum d_
     struct probe_pattern whole;
     probe_list found = {0};
     if (last == D_NAME && strchr(text, ':') &&
-        d_split_description(c->arena, arena_printf(c->arena, "%s:", text), D_NAME, &whole) &&
+        split_description(c->arena, arena_printf(c->arena, "%s:", text), D_NAME, &whole) &&
         catalogue_match(c->request->catalogue, whole, &found, &(struct error){0}) == 0 &&
         found.count)
         error_hint(c->error, "the last field is the probe's name, as in %s:%s", text,
@@ -79,7 +80,7 @@ static int match(struct d_compiler *c, struct d_clause *clause, const struct d_n
 {
     probe_list *found = &clause->probes;
     struct probe_pattern pattern;
-    if (!d_split_description(c->arena, description->text, last, &pattern))
+    if (!split_description(c->arena, description->text, last, &pattern))
         return d_fail(c, description->span, "D_PDESC_INVAL",
                       "probe description %s has too many fields", description->text);
     retarget(c, &pattern);

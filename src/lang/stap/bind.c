@@ -24,7 +24,8 @@ static struct variable *new_variable(struct script *s, const char *name, struct 
     return variable;
 }
 
-struct variable *stap_global_variable(struct script *s, struct global_decl *decl)
+/* The global's variable, made when it is first asked for. */
+static struct variable *global_variable(struct script *s, struct global_decl *decl)
 {
     if (!decl->variable) {
         decl->variable = new_variable(s, decl->name, decl->span);
@@ -53,7 +54,7 @@ static void bind_variable(struct binder *b, struct node *node)
 {
     struct global_decl *global = stap_find_global(b->script, b->unit, node->text);
     if (global && !(b->function && dict_get(&b->body->names, node->text)))
-        node->variable = stap_global_variable(b->script, global);
+        node->variable = global_variable(b->script, global);
     else
         node->variable = local(b->script, b->body, node->text, node->span);
     if (!node->variable->global && node->children.count)

@@ -20,8 +20,6 @@ struct binder {
 struct node *stap_bind(struct binder *b, const struct node *node);
 struct node *binder_fail(struct binder *b, struct span span, const char *format, ...)
     PRINTF_LIKE(3, 4);
-/* The global's variable, made when it is first asked for. */
-struct variable *stap_global_variable(struct script *s, struct global_decl *decl);
 
 /* sink.c */
 

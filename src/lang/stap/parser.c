@@ -64,7 +64,7 @@ bool parser_at_name(const struct parser *p)
     return p->at->kind == TOKEN_NAME && !strchr("@$", p->at->text[0]);
 }
 
-const struct token *parser_name(struct parser *p)
+static const struct token *expect_name(struct parser *p)
 {
     if (parser_at_name(p))
         return p->at++;
@@ -107,7 +107,7 @@ static void parameters(struct parser *p, struct function_decl *function)
     if (parser_accept(p, ")"))
         return;
     do {
-        const struct token *name = parser_name(p);
+        const struct token *name = expect_name(p);
         vec_each(other, &function->parameters)
             if (strcmp(other->name, name->text) == 0)
                 parser_fail(p, name->span, "there is already a parameter '%s'", name->text);
@@ -126,7 +126,7 @@ static int64_t number_within(struct parser *p, int64_t low, int64_t high, const 
 
 static void function(struct parser *p, bool is_private)
 {
-    const struct token *name = parser_name(p);
+    const struct token *name = expect_name(p);
     struct function_decl *decl = arena_new(p->arena, struct function_decl);
     *decl = (struct function_decl){
         .name = name->text, .span = name->span, .is_private = is_private, .unit = p->unit};
@@ -145,7 +145,7 @@ static void function(struct parser *p, bool is_private)
 static void globals(struct parser *p, struct global_decl model)
 {
     do {
-        const struct token *name = parser_name(p);
+        const struct token *name = expect_name(p);
         struct global_decl *decl = arena_copy(p->arena, &model, sizeof(model));
         decl->name = name->text;
         decl->span = name->span;

@@ -42,7 +42,6 @@ struct node *parser_fail(struct parser *p, struct span span, const char *format,
 bool parser_at_end(const struct parser *p);
 /* Whether the token is a name that a script may give to something of its own. */
 bool parser_at_name(const struct parser *p);
-const struct token *parser_name(struct parser *p);
 /* Runs a rule that may nest, within the limit on nesting. */
 struct node *parser_nest(struct parser *p, struct node *(*rule)(struct parser *p));
 /* A node with the text and span of the current token, which it takes. */

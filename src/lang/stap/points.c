@@ -23,7 +23,7 @@ struct matcher {
 static int match_list_of(struct matcher *m, const point_list *points, struct unit *unit,
                          const struct point *suffix);
 
-bool stap_component_matches(const struct component *pattern, const struct component *name)
+static bool component_matches(const struct component *pattern, const struct component *name)
 {
     const struct node *wanted = pattern->argument, *given = name->argument;
     if (fnmatch(pattern->name, name->name, 0) != 0 || !wanted != !given)
@@ -89,7 +89,7 @@ static int follow_alias(struct matcher *m, const struct probe_decl *alias, const
 static bool starts_with(const struct point *point, const struct point *name)
 {
     for (size_t i = 0; i < name->components.count; i++)
-        if (!stap_component_matches(&point->components.items[i], &name->components.items[i]))
+        if (!component_matches(&point->components.items[i], &name->components.items[i]))
             return false;
     return true;
 }

@@ -155,7 +155,6 @@ struct parser stap_parser_of(struct script *s, const char *name, const char *tex
 /* points.c */
 
 int stap_match_points(struct script *s, const struct probe_decl *decl, match_list *matches);
-bool stap_component_matches(const struct component *pattern, const struct component *name);
 
 /* families.c: the probe points that are not aliases. */
 

@@ -82,7 +82,6 @@ struct d_expr *d_check_member(struct d_checker *k, const struct d_node *node);
 
 /* variable.c */
 
-const struct d_binding *d_find_binding(const struct d_checker *k, const char *name);
 /* `keys` is NULL if no brackets follow the name. Returns NULL if they index an ordinary array. */
 struct d_expr *d_check_name(struct d_checker *k, const struct d_node *name, const d_nodes *keys,
                             struct span span);

@@ -80,7 +80,7 @@ static struct d_expr *storage_of(struct d_expr *target)
     return string && string->kind == X_VARIABLE && string->variable->keeps_text ? string : target;
 }
 
-const struct d_binding *d_find_binding(const struct d_checker *k, const char *name)
+static const struct d_binding *find_binding(const struct d_checker *k, const char *name)
 {
     const struct d_binding *binding = k->bindings;
     while (binding && (!binding->name || strcmp(binding->name, name) != 0))
@@ -115,7 +115,7 @@ static struct d_expr *check_symbol(struct d_checker *k, const char *name,
 struct d_expr *d_check_name(struct d_checker *k, const struct d_node *name, const d_nodes *keys,
                             struct span span)
 {
-    const struct d_binding *binding = d_find_binding(k, name->text);
+    const struct d_binding *binding = find_binding(k, name->text);
     if (binding)
         return keys ? NULL : binding->value;
     const struct d_builtin *builtin = d_find_builtin(name->text);
@@ -143,7 +143,7 @@ struct d_expr *d_check_name(struct d_checker *k, const struct d_node *name, cons
 static const struct d_node *new_name(struct d_checker *k, const struct d_node *target)
 {
     const struct d_node *name = target->kind == N_INDEX ? target->a : target;
-    bool is_new = name->kind == N_NAME && !d_find_binding(k, name->text) &&
+    bool is_new = name->kind == N_NAME && !find_binding(k, name->text) &&
                   !d_find_builtin(name->text) && !dict_get(&k->scope->symbols, name->text);
     /* A script's variable may hide a name of the library. */
     if (is_new && k->scope == &k->c->library)
