@@ -2,6 +2,10 @@
 
 #include <stdio.h>
 
+enum {
+    MAX_BPF_SYMBOLS = 1024
+};
+
 /* The compiler's marks on the padding before each function would double the list. */
 static bool is_padding(const char *name)
 {
@@ -29,6 +33,23 @@ static void add_line(struct kallsyms *symbols, char *line)
     vec_push(NULL, &symbols->all, symbol);
 }
 
+/*
+ * For each eBPF program that it lists, the kernel walks past all the earlier ones, so thousands
+ * take minutes. They come last. If some go unread, any name might be a neighbour's, so all get the
+ * same.
+ */
+static bool has_enough_programs(struct kallsyms *symbols)
+{
+    if (symbols->path || symbols->all.count <= MAX_BPF_SYMBOLS)
+        return false;
+    struct kernel_symbol *last = &vec_last(&symbols->all), *first = last - MAX_BPF_SYMBOLS;
+    if (strcmp(first->module, "bpf") != 0)
+        return false;
+    while (first <= last)
+        first++->name = "bpf_prog";
+    return true;
+}
+
 int kallsyms_read(struct kallsyms *symbols, struct error *error)
 {
     if (symbols->all.count)
@@ -43,7 +64,7 @@ int kallsyms_read(struct kallsyms *symbols, struct error *error)
     char buffer[64 * 1024];
     char line[1024];
     setvbuf(file, buffer, _IOFBF, sizeof(buffer));
-    while (fgets(line, sizeof(line), file))
+    while (!has_enough_programs(symbols) && fgets(line, sizeof(line), file))
         add_line(symbols, line);
     fclose(file);
     return 0;
