@@ -190,6 +190,8 @@ static int trace(struct request *request, struct locks *locks, char *const *comm
 {
     struct record_options options = request->options;
     options.locks = locks;
+    options.with_lock_stacks =
+        request->job == RECORD || request->html || lock_report_has_stacks(&request->report);
     if (request->job == RECORD && !options.folder)
         options.folder = DEFAULT_TRACE;
     int status = cli_record(options, request->pid, command);

@@ -117,7 +117,8 @@ static void list_details(struct strbuf *out, const struct ir_insn *insn)
     case IR_CONTEXT:
         strbuf_putc(out, ' ');
         list_name(out, ir_context_name(insn->context));
-        if (insn->context != IR_CTX_ARG && insn->context != IR_CTX_REGISTER)
+        if (insn->context != IR_CTX_ARG && insn->context != IR_CTX_REGISTER &&
+            insn->context != IR_CTX_SYSCALL_ARG)
             break;
         /* fall through */
     case IR_FIRE:

@@ -127,6 +127,8 @@ enum ir_context_flag {
     X(RESULT, IR_STEADY | IR_OF_EVENT)   /* what the function or system call returns, raw */       \
     X(REGISTER, IR_STEADY | IR_OF_EVENT) /* word `number` of the probe's struct pt_regs, or 0 */   \
     X(COMPAT, IR_STEADY | IR_OF_EVENT)   /* 1 in a system call made through the 32-bit ABI */      \
+    X(SYSCALL, IR_STEADY | IR_OF_EVENT)  /* the number of the one that the thread is in, or -1 */  \
+    X(SYSCALL_ARG, IR_STEADY | IR_OF_EVENT) /* its argument `number`; both only in the kernel */   \
     X(TASK, IR_STEADY | IR_OF_EVENT)     /* the address of the thread's task_struct */             \
     X(PID, IR_STEADY | IR_OF_EVENT)      /* these three as sonde's pid namespace sees them */      \
     X(TID, IR_STEADY | IR_OF_EVENT)                                                                \

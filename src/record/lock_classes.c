@@ -103,7 +103,8 @@ static void find_slab(struct lock_classes *classes, struct clause *c, struct ir_
     ir_place(b, none);
 }
 
-static void find_in_mm(struct clause *c, struct ir_value address, struct ir_value clue)
+static void find_in_mm(struct clause *c, struct ir_value address, struct ir_value clue,
+                       ir_label found)
 {
     struct ir_builder *b = &c->b;
     ir_label none = ir_label_new(b);
@@ -112,12 +113,13 @@ static void find_in_mm(struct clause *c, struct ir_value address, struct ir_valu
     struct ir_value offset = ir_op(b, address, IR_SUB, mm);
     ir_branch(b, offset, IR_UGE, ir_const(size_of(struct_named(c->r, "mm_struct"))), none);
     ir_move(b, clue, offset);
+    ir_jump(b, found);
     ir_place(b, none);
 }
 
 /* An inode of any file system gives itself away: its i_mapping points to its own i_data. */
 static void find_in_inode(struct clause *c, struct ir_value address, const char *lock,
-                          struct ir_value clue)
+                          struct ir_value clue, ir_label found)
 {
     struct ir_builder *b = &c->b;
     ir_label none = ir_label_new(b);
@@ -126,12 +128,13 @@ static void find_in_inode(struct clause *c, struct ir_value address, const char 
     ir_branch(b, word_at(c, inode, member_offset(c->r, "inode", "i_mapping"), none), IR_NE,
               ir_op(b, inode, IR_ADD, ir_const(member_offset(c->r, "inode", "i_data"))), none);
     ir_move(b, clue, offset);
+    ir_jump(b, found);
     ir_place(b, none);
 }
 
 /* Sockets' caches are often merged with others. But a socket has its protocol twice. */
 static void find_in_socket(struct clause *c, struct ir_value address, const char *lock,
-                           struct ir_value clue)
+                           struct ir_value clue, ir_label found)
 {
     struct ir_builder *b = &c->b;
     int64_t offset = member_offset(c->r, "unix_sock", lock);
@@ -150,25 +153,44 @@ static void find_in_socket(struct clause *c, struct ir_value address, const char
         ir_branch(b, ir_extend(b, family, IR_INT_OF(2, false)), IR_NE, ir_const(AF_UNIX), none);
     }
     ir_move(b, clue, ir_const(offset));
+    ir_jump(b, found);
     ir_place(b, none);
 }
 
-void gather_clues(struct lock_tracer *t, struct clause *c, struct ir_value address,
-                  struct ir_value *clues)
+/* A kernel that lists the bounds of its variables lists those too. */
+static void find_among_variables(struct clause *c, struct ir_value address, ir_label found)
 {
+    uint64_t start = symbol_address(c->r, "_sdata"), end = symbol_address(c->r, "__bss_stop");
+    if (start && end)
+        ir_branch(&c->b, ir_op(&c->b, address, IR_SUB, ir_const((int64_t)start)), IR_ULT,
+                  ir_const((int64_t)(end - start)), found);
+}
+
+struct ir_value gather_clues(struct lock_tracer *t, struct clause *c, struct ir_value address,
+                             struct ir_value flags, struct ir_value *clues)
+{
+    struct ir_builder *b = &c->b;
     t->classes = arena_new(t->r->arena, struct lock_classes);
     t->classes->direct_map_at = symbol_address(t->r, "page_offset_base");
     t->classes->page_array_at = symbol_address(t->r, "vmemmap_base");
     for (int i = 0; i < CLUE_COUNT; i++)
-        clues[i] = ir_copy_of(&c->b, ir_const(i < CLUE_IN_MM ? 0 : -1));
+        clues[i] = ir_copy_of(b, ir_const(i < CLUE_IN_MM ? 0 : -1));
+    struct ir_value is_sure = ir_copy_of(b, ir_const(1));
+    ir_label found = ir_label_new(b);
+    find_among_variables(c, address, found);
+    find_in_mm(c, address, clues[CLUE_IN_MM], found);
+    find_in_inode(c, address, "i_rwsem", clues[CLUE_IN_INODE], found);
+    ir_label no_spinlock = ir_if(b, flags, IR_EQ, ir_const(LOCK_SPIN));
+    find_in_inode(c, address, "i_lock", clues[CLUE_IN_INODE], found);
+    find_in_socket(c, address, "lock", clues[CLUE_IN_SOCKET], found);
+    find_in_socket(c, address, "sk.sk_receive_queue.lock", clues[CLUE_IN_SOCKET], found);
+    find_in_socket(c, address, "sk.sk_lock.slock", clues[CLUE_IN_SOCKET], found);
+    ir_place(b, no_spinlock);
+    ir_move(b, is_sure, ir_const(0));
     if (ELF_OWN_MACHINE == EM_X86_64) /* arm64 does not tell where its array of pages is */
         find_slab(t->classes, c, address, clues);
-    find_in_mm(c, address, clues[CLUE_IN_MM]);
-    find_in_inode(c, address, "i_rwsem", clues[CLUE_IN_INODE]);
-    find_in_inode(c, address, "i_lock", clues[CLUE_IN_INODE]);
-    find_in_socket(c, address, "lock", clues[CLUE_IN_SOCKET]);
-    find_in_socket(c, address, "sk.sk_receive_queue.lock", clues[CLUE_IN_SOCKET]);
-    find_in_socket(c, address, "sk.sk_lock.slock", clues[CLUE_IN_SOCKET]);
+    ir_place(b, found);
+    return is_sure;
 }
 
 /* `path` names what has `type`. Returns it as far as the lock, if one is at that very offset. */

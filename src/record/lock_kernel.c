@@ -7,6 +7,7 @@
 
 enum {
     MAX_FRAMES = 16,
+    FRAMES_TO_CALLER = 8, /* enough to get out of the locking code */
     SITE_FLAGS = SITE_FIRST_OWN,
     SITE_HOLDER,
     SITE_HOLDER_NAME,
@@ -15,11 +16,6 @@ enum {
 };
 
 _Static_assert((int)SITE_VALUES <= MAX_SITE_VALUES, "a site has room for its values");
-
-/* A thread sleeps on one lock at a time. */
-struct sleeper {
-    struct ir_var *address, *site, *since_ns;
-};
 
 static void name_site(struct naming *n)
 {
@@ -65,6 +61,18 @@ static void find_holder(struct clause *c, struct ir_value *values)
         b, values[SITE_HOLDER],
         ir_compute(b, IR_I64, (struct ir_insn){IR_CONTEXT, .context = IR_CTX_ID_OF, .a = task}));
     ir_place(b, unknown);
+}
+
+/* A stack costs more than all the rest, so it is taken only to be shown or to name the lock. */
+static struct ir_value take_stack(struct clause *c, struct ir_value is_named)
+{
+    bool is_shown = c->r->options->with_lock_stacks;
+    struct ir_value stack =
+        ir_local(&c->b, IR_STACK_OF(kernel_stack_size(is_shown ? MAX_FRAMES : FRAMES_TO_CALLER)));
+    ir_label spared = ir_if(&c->b, is_shown ? ir_const(0) : is_named, IR_EQ, ir_const(0));
+    ir_add(&c->b, (struct ir_insn){IR_CONTEXT, .dst = stack, .context = IR_CTX_KERNEL_STACK});
+    ir_place(&c->b, spared);
+    return stack;
 }
 
 static struct ir_value spin_member(struct clause *c, struct ir_value spin, size_t offset)
@@ -133,9 +141,8 @@ static void add_begin(struct lock_tracer *t, const struct probe *probe, struct s
 
     struct ir_value now = ir_context(b, IR_CTX_CLOCK, 0);
     find_holder(&c, values);
-    gather_clues(t, &c, address, values + SITE_CLUES);
-    values[SITE_STACK] = ir_compute(b, IR_STACK_OF(kernel_stack_size(MAX_FRAMES)),
-                                    (struct ir_insn){IR_CONTEXT, .context = IR_CTX_KERNEL_STACK});
+    struct ir_value is_named = gather_clues(t, &c, address, flags, values + SITE_CLUES);
+    values[SITE_STACK] = take_stack(&c, is_named);
     struct ir_value site =
         note_site(t, &c, name_site, values + SITE_ADDRESS, SITE_VALUES - SITE_ADDRESS);
 

@@ -68,6 +68,11 @@ struct lock_cpu {
     uint64_t padding;
 };
 
+/* A thread sleeps on one lock at a time. */
+struct sleeper {
+    struct ir_var *address, *site, *since_ns;
+};
+
 /* lock_sites.c */
 struct ir_value cpu_load(struct lock_tracer *t, struct clause *c, struct ir_value offset);
 void cpu_store(struct lock_tracer *t, struct clause *c, struct ir_value offset,
@@ -107,7 +112,8 @@ enum {
     CLUE_COUNT
 };
 
-void gather_clues(struct lock_tracer *t, struct clause *c, struct ir_value address,
-                  struct ir_value *clues);
+/* Returns whether they, or a symbol, are sure to name the lock. */
+struct ir_value gather_clues(struct lock_tracer *t, struct clause *c, struct ir_value address,
+                             struct ir_value flags, struct ir_value *clues);
 /* "type.member", or NULL. */
 const char *class_by_clues(struct naming *n, const char *lock_struct, const struct datum *clues);

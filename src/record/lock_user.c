@@ -1,5 +1,7 @@
-/* Waits for locks in user programs, from futex(2); and, if asked, every use of a pthread lock. */
-#include <errno.h>
+/*
+ * Waits for locks in user programs; and, if asked, every use of a pthread lock. A wait is a sleep
+ * in futex(2). It is seen from the scheduler, since a hook on one system call slows them all.
+ */
 #include <linux/futex.h>
 
 #include "probe/search.h"
@@ -9,7 +11,12 @@
 
 enum {
     MAX_FRAMES = 24,
-    FIRST_RESTART_CODE = 512, /* the kernel's own results for a sleep that a signal has ended */
+    INTERRUPTIBLE = 1, /* of a thread's state */
+    COMPAT_FUTEX_TIME64 = 422,
+    INHERITING = 1 << FUTEX_LOCK_PI | 1 << FUTEX_LOCK_PI2,
+    PLAIN = 1 << FUTEX_WAIT | INHERITING,
+    WAITING = PLAIN | 1 << FUTEX_WAIT_BITSET | 1 << FUTEX_WAIT_REQUEUE_PI,
+
     SITE_IS_FUTEX = SITE_FIRST_OWN,
     SITE_IS_PLAIN,
     SITE_OWNER,
@@ -47,45 +54,43 @@ static struct ir_value is_one_of(struct ir_builder *b, struct ir_value number, i
     return ir_op(b, ir_op(b, ir_const(bits), IR_SHR, number), IR_AND, ir_const(1));
 }
 
-/* A holder is known by its id alone. It shows its name when it wakes a waiter. */
-static void name_thread_once(struct lock_tracer *t, struct clause *c)
+static void require_futex_call(struct clause *c)
 {
-    struct ir_var *is_named = thread_word(t, "whether it is named", false);
-    ir_branch(&c->b, ir_get(&c->b, is_named, NULL), IR_NE, ir_const(0), c->done);
-    ir_set(&c->b, is_named, NULL, ir_const(1));
-    note_site(t, c, NULL, (struct ir_value[]){ir_const(0)}, 1);
-    ir_jump(&c->b, c->done);
+    struct ir_builder *b = &c->b;
+    const struct probe *call = probe_named(c->r, "syscall::futex:entry");
+    if (!call)
+        return;
+    ir_label found = ir_label_new(b);
+    struct ir_value number = ir_context(b, IR_CTX_SYSCALL, 0);
+    ir_label native = ir_if(b, ir_context(b, IR_CTX_COMPAT, 0), IR_NE, ir_const(0));
+    ir_branch(b, number, IR_EQ, ir_const(call->numbers[ABI_COMPAT]), found);
+    ir_branch(b, number, IR_EQ, ir_const(COMPAT_FUTEX_TIME64), found);
+    ir_jump(b, c->done);
+    ir_place(b, native);
+    ir_branch(b, number, IR_NE, ir_const(call->numbers[ABI_NATIVE]), c->done);
+    ir_place(b, found);
+    clause_require_followed(c);
 }
 
-static void add_futex_entry(struct lock_tracer *t, const struct probe *probe, struct ir_var *site,
-                            struct ir_var *since_ns)
+/* A holder is known by its id alone. It shows its name when it wakes a waiter. */
+static void add_waking(struct lock_tracer *t, const struct probe *probe)
 {
-    enum {
-        INHERITING = 1 << FUTEX_LOCK_PI | 1 << FUTEX_LOCK_PI2,
-        PLAIN = 1 << FUTEX_WAIT | INHERITING,
-        WAITING = PLAIN | 1 << FUTEX_WAIT_BITSET | 1 << FUTEX_WAIT_REQUEUE_PI,
-    };
-    struct clause c = clause_begin(t->r, "futex");
-    struct ir_builder *b = &c.b;
-    clause_require_followed(&c);
-    struct ir_value command = ir_op(b, ir_context(b, IR_CTX_ARG, 1), IR_AND, ir_const(63));
-    ir_label waits = ir_if(b, is_one_of(b, command, WAITING), IR_EQ, ir_const(0));
-    name_thread_once(t, &c);
-    ir_place(b, waits);
+    struct clause c = clause_begin(t->r, probe->name);
+    struct ir_var *is_named = thread_word(t, "whether it is named", false);
+    require_futex_call(&c);
+    ir_branch(&c.b, ir_get(&c.b, is_named, NULL), IR_NE, ir_const(0), c.done);
+    ir_set(&c.b, is_named, NULL, ir_const(1));
+    note_site(t, &c, NULL, (struct ir_value[]){ir_const(0)}, 1);
+    clause_end(&c, &probe, 1);
+}
 
-    struct ir_value now = ir_context(b, IR_CTX_CLOCK, 0);
-    ir_set(b, since_ns, NULL, now);
-    struct ir_value values[SITE_VALUES] = {[SITE_ADDRESS] = ir_context(b, IR_CTX_ARG, 0),
-                                           [SITE_IS_FUTEX] = ir_const(1),
-                                           is_one_of(b, command, PLAIN),
-                                           ir_local(b, IR_I64),
-                                           ir_local(b, IR_I64)};
-    /* A lock is waited on for the value 2 or 3. What lies beyond any other futex may be anything.
-     */
+/* A lock is waited on for the value 2 or 3. What lies beyond any other futex may be anything. */
+static void find_holder(struct ir_builder *b, struct ir_value command, struct ir_value *values)
+{
     ir_label unknown = ir_label_new(b);
     ir_label inherits = ir_if(b, is_one_of(b, command, INHERITING), IR_EQ, ir_const(0));
-    ir_branch(b, ir_op(b, ir_context(b, IR_CTX_ARG, 2), IR_AND, ir_const(UINT32_MAX - 1)), IR_NE,
-              ir_const(2), unknown);
+    struct ir_value expected = ir_context(b, IR_CTX_SYSCALL_ARG, 2);
+    ir_branch(b, ir_op(b, expected, IR_AND, ir_const(UINT32_MAX - 1)), IR_NE, ir_const(2), unknown);
     ir_place(b, inherits);
     struct ir_value owner = ir_op(b, values[SITE_ADDRESS], IR_ADD, ir_const(OWNER_OFFSET));
     ir_move(b, values[SITE_OWNER], ir_read(b, IR_INT_OF(4, true), IR_USER, owner, unknown));
@@ -94,38 +99,75 @@ static void add_futex_entry(struct lock_tracer *t, const struct probe *probe, st
     ir_update(b, writer, IR_ADD, ir_const(WRITER_OFFSET));
     ir_move(b, values[SITE_WRITER], ir_read(b, IR_INT_OF(4, true), IR_USER, writer, unknown));
     ir_place(b, unknown);
-    struct ir_value id = note_user_site(t, &c, values);
-    ir_set(b, site, NULL, id);
-    note_sleep(t, &c, true, id, now);
+}
+
+static void add_sleep(struct lock_tracer *t, const struct probe *probe, struct sleeper sleeper)
+{
+    struct clause c = clause_begin(t->r, probe->name);
+    struct ir_builder *b = &c.b;
+    struct ir_value state = typed_number(&c, typed_at(&c, probe, "3"));
+    ir_branch(b, ir_op(b, state, IR_AND, ir_const(INTERRUPTIBLE)), IR_EQ, ir_const(0), c.done);
+    ir_branch(b, typed_number(&c, typed_at(&c, probe, "0")), IR_NE, ir_const(0), c.done);
+    require_futex_call(&c);
+    struct ir_value command = ir_op(b, ir_context(b, IR_CTX_SYSCALL_ARG, 1), IR_AND, ir_const(63));
+    ir_branch(b, is_one_of(b, command, WAITING), IR_EQ, ir_const(0), c.done);
+
+    struct ir_value now = ir_context(b, IR_CTX_CLOCK, 0);
+    struct ir_value values[SITE_VALUES] = {[SITE_ADDRESS] = ir_context(b, IR_CTX_SYSCALL_ARG, 0),
+                                           [SITE_IS_FUTEX] = ir_const(1),
+                                           is_one_of(b, command, PLAIN),
+                                           ir_local(b, IR_I64),
+                                           ir_local(b, IR_I64)};
+    ir_set(b, sleeper.since_ns, NULL, now);
+    find_holder(b, command, values);
+    struct ir_value site = note_user_site(t, &c, values);
+    ir_set(b, sleeper.site, NULL, site);
+    note_sleep(t, &c, true, site, now);
     clause_end(&c, &probe, 1);
+}
+
+static void add_end(struct lock_tracer *t, const struct probe *probe, struct sleeper sleeper,
+                    bool is_in_time)
+{
+    struct clause c = clause_begin(t->r, probe->name);
+    struct ir_builder *b = &c.b;
+    struct ir_value site = ir_get(b, sleeper.site, NULL);
+    ir_branch(b, site, IR_EQ, ir_const(0), c.done);
+    ir_set(b, sleeper.site, NULL, ir_const(0));
+    note_waking(t, &c, true);
+    if (is_in_time)
+        note_time(t, &c, TIME_WAITED, site, ir_get(b, sleeper.since_ns, NULL));
+    clause_end(&c, &probe, 1);
+}
+
+/* The cheapest that this kernel has of the probes that fire in a thread once it runs again. */
+static const struct probe *probe_after_sleep(struct recorder *r)
+{
+    static const char *const PATTERNS[] = {"rawtp:::sched_exit_tp",
+                                           "fbt::finish_task_switch:entry"};
+    for (size_t i = 0; i < COUNT_OF(PATTERNS); i++) {
+        probe_list found = {0};
+        if (catalogue_search(r->arena, r->catalogue, PATTERNS[i], &found, &(struct error){0}) == 0)
+            return found.items[0];
+    }
+    return probe_named(r, "syscall::futex:return");
 }
 
 void add_futexes(struct lock_tracer *t)
 {
-    const struct probe *entry = probe_named(t->r, "syscall::futex:entry");
-    const struct probe *probe = probe_named(t->r, "syscall::futex:return");
-    struct ir_var *site = thread_word(t, "the futex", false);
-    struct ir_var *since_ns = thread_word(t, "its start", false);
-    if (!entry || !probe)
+    const struct probe *waking = probe_named(t->r, "rawtp:::sched_waking");
+    const struct probe *leaving = probe_named(t->r, "rawtp:::sched_switch");
+    const struct probe *back = probe_after_sleep(t->r);
+    struct sleeper sleeper = {.site = thread_word(t, "the futex", false),
+                              .since_ns = thread_word(t, "its start", false)};
+    if (!waking || !leaving || !back)
         return;
-    add_futex_entry(t, entry, site, since_ns);
-
-    struct clause c = clause_begin(t->r, "futex");
-    struct ir_builder *b = &c.b;
-    struct ir_value id = ir_get(b, site, NULL);
-    ir_branch(b, id, IR_EQ, ir_const(0), c.done);
-    ir_set(b, site, NULL, ir_const(0));
-    note_waking(t, &c, true);
-    /* With any other result, the thread never slept. */
-    struct ir_value result = ir_context(b, IR_CTX_RESULT, 0);
-    ir_label slept = ir_label_new(b);
-    ir_branch(b, result, IR_LE, ir_const(-FIRST_RESTART_CODE), slept);
-    ir_branch(b, result, IR_EQ, ir_const(-ETIMEDOUT), slept);
-    ir_branch(b, result, IR_EQ, ir_const(-EINTR), slept);
-    ir_branch(b, result, IR_LT, ir_const(0), c.done);
-    ir_place(b, slept);
-    note_time(t, &c, TIME_WAITED, id, ir_get(b, since_ns, NULL));
-    clause_end(&c, &probe, 1);
+    /* The kernel may skip a kprobe, and counts that. The wait must not last to the next one. */
+    if (back->hook == HOOK_KPROBE)
+        add_end(t, leaving, sleeper, false);
+    add_sleep(t, leaving, sleeper);
+    add_end(t, back, sleeper, true);
+    add_waking(t, waking);
 }
 
 struct holds {

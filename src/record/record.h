@@ -28,6 +28,7 @@ struct record_options {
     /* If it is set, waits for locks are traced. With no folder, they are summed up in it. */
     struct locks *locks;
     bool with_holds;
+    bool with_lock_stacks; /* also for those of the kernel's locks that have a name without */
     const struct record_script *script; /* if it is set, only what it needs is recorded */
 };
 

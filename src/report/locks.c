@@ -60,12 +60,18 @@ struct fields {
     size_t count;
 };
 
-static void add_field(struct fields *fields, enum field field)
+static bool has_field(const struct fields *fields, enum field field)
 {
     for (size_t i = 0; i < fields->count; i++)
         if (fields->items[i] == field)
-            return;
-    fields->items[fields->count++] = field;
+            return true;
+    return false;
+}
+
+static void add_field(struct fields *fields, enum field field)
+{
+    if (!has_field(fields, field))
+        fields->items[fields->count++] = field;
 }
 
 static int parse_fields(const char *list, struct fields *fields, struct error *error)
@@ -97,6 +103,15 @@ int lock_report_check(const struct lock_report *report, struct error *error)
             return error_set(error, "cannot sort by '%s', which is no number",
                              COLUMNS[keys.items[i]].key);
     return 0;
+}
+
+bool lock_report_has_stacks(const struct lock_report *report)
+{
+    struct fields shown = {0};
+    parse_fields(report->fields, &shown, &(struct error){0});
+    return report->view == LOCKS_BY_CALLER || report->view == LOCKS_BY_STACK ||
+           (report->json && !report->fields) || has_field(&shown, CALLER) ||
+           has_field(&shown, STACK);
 }
 
 /* A word matches itself too, since lockdep's names have brackets and stars. */

@@ -26,6 +26,8 @@ struct lock_report {
 
 /* Refuses a field or key that there is not. */
 int lock_report_check(const struct lock_report *report, struct error *error);
+/* Whether it shows callers or stacks. */
+bool lock_report_has_stacks(const struct lock_report *report);
 void lock_report_print(struct strbuf *out, const struct lock_report *report, struct locks *locks);
 /* The same tables, in a page. The second adds a flame graph, for a page of their own. */
 void lock_report_tables(struct page *page, const struct lock_report *report, struct locks *locks);

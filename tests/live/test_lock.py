@@ -88,6 +88,12 @@ class Lock(TraceCase):
         self.assertEqual(self.live("-Y", "pthread*,futex", command=locks("alone", 10**7))["locks"],
                          [])
 
+    @x86_64_only
+    def test_only_a_futex_that_sleeps_is_a_wait_in_either_abi(self):
+        for bits in 32, 64:
+            report = self.live(command=locks("bare", 5, bits))
+            self.assertHas(only(report["locks"], address="0x10000000"), type="futex", contended=5)
+
     @not_in_guest("the kernel makes no difference")
     def test_holds_are_counted_and_timed(self):
         for way in self.live, self.recorded:
@@ -138,6 +144,12 @@ class Lock(TraceCase):
             self.assertEqual(only(rows, name=name)["owner"], "locks")
         named = sum(row["wait_total"] for row in rows if row["name"] != row["caller"])
         self.assertGreaterEqual(named, 0.9 * sum(row["wait_total"] for row in rows))
+
+    def test_a_table_without_stacks_has_the_same_names(self):
+        rows = self.under_load("-F", "type,owner")
+        for name in SEMAPHORES:
+            self.assertHas(only(rows, name=name), owner="locks")
+        self.assertFalse([row for row in rows if row["name"].startswith("0x")])
 
     @guest_only("it traces the whole system's locks")
     def test_the_machine_survives_a_script_that_takes_locks_of_its_own(self):

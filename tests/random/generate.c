@@ -151,6 +151,7 @@ struct ir_program *generate(struct arena *arena, const struct recipe *recipe,
     struct generator g = {.state = recipe->seed, .recipe = recipe, .statements = statements};
     g.state = any_bits(&g);
     g.b.program = ir_program_new(arena, ANY_OF(&g, STRING_SIZES));
+    g.b.program->default_limit = 4096; /* else most of a trial's time goes into clearing maps */
     g.loss = ir_loss_new(g.b.program, (struct ir_loss){"own", "losses of the program's own", NULL});
     for (uint32_t count = 1 + below(&g, 6); count--;)
         declare_variable(&g);

@@ -2,9 +2,11 @@
  * locks turns N MS    N times, "holder" keeps each of three locks for MS while "waiter" wants it;
  *                     meanwhile "sleeper" waits on a condition
  * locks alone N       takes a mutex N times, with no other thread
- * locks kernel N DIR  four threads each map memory, and create a file in DIR, N times
+ * locks bare N 32|64  N times, by that ABI of x86: a futex(2) that returns at once, and one that
+ * sleeps locks kernel N DIR  four threads each map memory, and create a file in DIR, N times
  */
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <semaphore.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -90,6 +92,38 @@ static void *take_turns(void *index)
     return NULL;
 }
 
+#ifdef __x86_64__
+static int *bare;
+static long bits;
+
+static void futex(long command, long value)
+{
+    long futex_32 = 240;
+    if (bits == 64)
+        syscall(SYS_futex, bare, command, value, NULL);
+    else
+        __asm__ volatile("int $0x80"
+                         : "+a"(futex_32)
+                         : "b"(bare), "c"(command), "d"(value), "S"(0L), "D"(-1L)
+                         : "memory", "r8", "r9", "r10", "r11");
+}
+
+static void *use_futex(void *index)
+{
+    for (long i = 0; i < count; i++) {
+        if (*(long *)index) {
+            __atomic_store_n(&waiter_tid, gettid(), __ATOMIC_RELEASE);
+            futex(FUTEX_WAIT_PRIVATE, 1);
+            futex(FUTEX_WAIT_PRIVATE, 0);
+        } else {
+            keep(bare);
+            futex(FUTEX_WAKE_PRIVATE, 1);
+        }
+    }
+    return NULL;
+}
+#endif
+
 static void *load_kernel(void *index)
 {
     const size_t size = 1 << 16;
@@ -117,6 +151,12 @@ int main(int argc, char **argv)
         sem_init(&is_held, 0, 0);
         sem_init(&has_passed, 0, 0);
         run_threads(3, take_turns);
+#ifdef __x86_64__
+    } else if (strcmp(argv[1], "bare") == 0) {
+        bits = number_argument(argc, argv, 3);
+        bare = mmap((void *)0x10000000, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        run_threads(2, use_futex);
+#endif
     } else if (strcmp(argv[1], "kernel") == 0) {
         folder = argv[argc - 1];
         run_threads(4, load_kernel);

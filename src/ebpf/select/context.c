@@ -1,7 +1,7 @@
 /* What a handler can learn about its event and its thread. */
 #include "ebpf/select/selector.h"
 
-static bool is_syscall(const struct selector *s)
+bool is_syscall(const struct selector *s)
 {
     return s->handler->hook == HOOK_SYSCALL_ENTRY || s->handler->hook == HOOK_SYSCALL_RETURN;
 }
@@ -151,6 +151,10 @@ static struct operand number_from_context(struct selector *s, const struct ir_in
         return saved_register(s, insn->number);
     case IR_CTX_COMPAT:
         return is_not_zero(l, compat_flag(s));
+    case IR_CTX_SYSCALL:
+        return lir_extend(l, syscall_register(s, REGS_SYSCALL, 4), 4, true);
+    case IR_CTX_SYSCALL_ARG:
+        return syscall_argument(s, insn->number);
     case IR_CTX_TASK:
         return lir_helper(l, get_current_task, NO_OPERAND);
     case IR_CTX_PID:

@@ -83,6 +83,7 @@ void select_signal(struct selector *s, const struct ir_insn *insn);
 void select_read(struct selector *s, const struct ir_insn *insn);
 
 /* context.c */
+bool is_syscall(const struct selector *s);
 bool context_is_registers(const struct selector *s);
 /* Sets `probe`, or leaves the program if the event is not for any of its probes. */
 void identify_probe(struct selector *s);

@@ -15,7 +15,9 @@ struct operand compat_flag(struct selector *s)
 
 struct operand syscall_register(struct selector *s, uint32_t word, uint32_t size)
 {
-    return lir_load_sized(s->l, at(lir_load(s->l, at(s->context, 0)), 8L * word), size);
+    struct operand registers = is_syscall(s) ? lir_load(s->l, at(s->context, 0))
+                                             : lir_helper(s->l, task_pt_regs, current_task(s));
+    return lir_load_sized(s->l, at(registers, 8L * word), size);
 }
 
 struct operand syscall_argument(struct selector *s, uint32_t index)
