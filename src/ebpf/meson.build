@@ -17,6 +17,7 @@ sources += files(
   'slots.c',
   'stack_copy.c',
   'unwinder.c',
+  'values.c',
   'select/buffer.c',
   'select/context.c',
   'select/entry.c',

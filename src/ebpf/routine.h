@@ -22,6 +22,16 @@ struct address checked(struct routine *r, struct operand offset);
 #define SET(r, field, value) \
     lir_store_sized((r)->l, STATE(r, field), sizeof(((struct unwinder *)0)->field), value)
 
+/* values.c */
+void build_hash(struct routine *r);
+void build_equal(struct routine *r);
+void build_copy(struct routine *r);
+void build_length(struct routine *r);
+void build_compare(struct routine *r);
+void build_power_bucket(struct routine *r);
+void build_bounded_bucket(struct routine *r);
+void build_task_id(struct routine *r);
+
 /* mappings.c */
 void enter_with_unwinder(struct routine *r);
 /* Runs a callback until it returns 1, or `times` times. It starts with enter_repeated. */
