@@ -94,12 +94,6 @@ static struct cpu *cpu_of(struct system *system, const struct event *event)
                : add_cpu(system, (int32_t)number);
 }
 
-static int64_t loss_field(const struct event *event, enum loss_field which, int64_t otherwise)
-{
-    return event->fields[which].type->kind == FIELD_INTEGER ? event->fields[which].number
-                                                            : otherwise;
-}
-
 static void add_gap(struct system *system, const struct event *event)
 {
     struct cpu *cpu = cpu_of(system, event);
@@ -108,13 +102,14 @@ static void add_gap(struct system *system, const struct event *event)
         gap = system->gaps.items[i].cpu == event->cpu ? &system->gaps.items[i] : NULL;
     if (!gap) {
         vec_push(&system->arena, &system->gaps,
-                 (struct gap){event->cpu, .from_ns = loss_field(event, LOSS_SINCE, cpu->since_ns)});
+                 (struct gap){event->cpu,
+                              .from_ns = event_loss_field(event, LOSS_SINCE, cpu->since_ns)});
         gap = &vec_last(&system->gaps);
     }
     gap->to_ns = event->time_ns;
-    gap->events += loss_field(event, LOSS_EVENTS, 0);
-    gap->packets += loss_field(event, LOSS_PACKETS, 0);
-    gap->uncounted += !loss_field(event, LOSS_EVENTS, 0);
+    gap->events += event_loss_field(event, LOSS_EVENTS, 0);
+    gap->packets += event_loss_field(event, LOSS_PACKETS, 0);
+    gap->uncounted += !event_loss_field(event, LOSS_EVENTS, 0);
     system->gap_count++;
     system->last_cpu = cpu;
     cpu_lose_track(system, cpu, NULL);

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+#include "base/arena.h"
 #include "base/span.h"
 
 struct library {
@@ -12,3 +13,6 @@ struct library {
 
 extern const struct library d_library, stap_library, prologue_library, provider_library,
     toolbox_library;
+
+/* The name of a file with no folder and no extension: "types". */
+const char *library_name_of(struct arena *arena, const struct source *file);

@@ -6,6 +6,7 @@ sources += files(
   'escape.c',
   'file.c',
   'heap.c',
+  'library.c',
   'output.c',
   'quantity.c',
   'shell.c',

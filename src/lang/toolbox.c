@@ -4,19 +4,13 @@
 #include "base/library.h"
 #include "probe/pattern.h"
 
-static const char *name_of(struct arena *arena, const struct source *tool)
-{
-    const char *name = basename(tool->name);
-    return arena_strndup(arena, name, strcspn(name, "."));
-}
-
 const struct source *toolbox_source(const char *name, struct error *error)
 {
     struct arena arena = {0};
     struct near_names near = {.wanted = name};
     size_t i = 0;
     for (; i < toolbox_library.count; i++) {
-        const char *its_name = name_of(&arena, &toolbox_library.files[i]);
+        const char *its_name = library_name_of(&arena, &toolbox_library.files[i]);
         if (strcmp(its_name, name) == 0)
             break;
         near_names_offer(&near, its_name);
@@ -37,8 +31,8 @@ void toolbox_list(struct strbuf *out)
     for (size_t i = 0; i < toolbox_library.count; i++) {
         const struct source *tool = &toolbox_library.files[i];
         const char *summary = strstr(tool->text, COMMENT_LINE) + strlen(COMMENT_LINE);
-        strbuf_printf(out, "  %-17s%.*s\n", name_of(&arena, tool), (int)strcspn(summary, "."),
-                      summary);
+        strbuf_printf(out, "  %-17s%.*s\n", library_name_of(&arena, tool),
+                      (int)strcspn(summary, "."), summary);
     }
     arena_free(&arena);
 }

@@ -1,3 +1,4 @@
+/* Fuses the clauses of each attach point into one handler, and chooses where that runs. */
 #include "opt/passes.h"
 
 #include "ir/build.h"

@@ -26,6 +26,15 @@ struct kernel_type kernel_type_strip(struct kernel_type type)
     return type;
 }
 
+struct kernel_type kernel_type_inside(struct kernel_type type)
+{
+    const struct btf_type *outer =
+        type.btf ? btf__type_by_id(type.btf, kernel_type_strip(type).id) : NULL;
+    if (!outer || !(btf_is_ptr(outer) || btf_is_array(outer)))
+        return (struct kernel_type){0};
+    return kernel_type_at(type.btf, btf_is_ptr(outer) ? outer->type : btf_array(outer)->type);
+}
+
 static bool find_member(struct kernel_type type, const char *name, size_t length,
                         struct kernel_member *found)
 {

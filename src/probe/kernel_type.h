@@ -19,6 +19,8 @@ struct kernel_type kernel_type_at(const struct btf *btf, uint32_t id);
 struct kernel_type kernel_type_find(const struct btf *btf, const char *name, uint32_t kind);
 /* Without typedefs and qualifiers. */
 struct kernel_type kernel_type_strip(struct kernel_type type);
+/* What a pointer points to, or what an array holds. A zeroed type for any other. */
+struct kernel_type kernel_type_inside(struct kernel_type type);
 /* Looks inside anonymous members too. */
 bool kernel_member_find(struct kernel_type type, const char *name, struct kernel_member *member);
 /* The offset in bytes of a member of a struct, as in ("task_struct", "thread_info.flags"), or -1.

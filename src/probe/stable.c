@@ -91,12 +91,6 @@ static struct stable_declaration skim(struct arena *arena, const struct source *
     return declaration;
 }
 
-static const char *name_of(struct arena *arena, const struct source *file)
-{
-    const char *name = basename(file->name);
-    return arena_strndup(arena, name, strcspn(name, "."));
-}
-
 static struct stable_provider *provider_in(struct catalogue *catalogue, const struct source *file)
 {
     struct stable_provider *provider = dict_get(&catalogue->stable_providers, file->name);
@@ -146,7 +140,7 @@ static bool has_provider(const char *pattern)
     struct arena scratch = {0};
     bool has = false;
     for (size_t i = 0; i < provider_library.count && !has; i++)
-        has = pattern_matches(pattern, name_of(&scratch, &provider_library.files[i]));
+        has = pattern_matches(pattern, library_name_of(&scratch, &provider_library.files[i]));
     arena_free(&scratch);
     return has;
 }
@@ -155,7 +149,8 @@ static void list_providers(struct strbuf *out)
 {
     struct arena scratch = {0};
     for (size_t i = 0; i < provider_library.count; i++)
-        strbuf_printf(out, "%s%s", i ? ", " : "", name_of(&scratch, &provider_library.files[i]));
+        strbuf_printf(out, "%s%s", i ? ", " : "",
+                      library_name_of(&scratch, &provider_library.files[i]));
     arena_free(&scratch);
 }
 
@@ -183,7 +178,7 @@ static int match(struct catalogue *catalogue, struct probe_pattern pattern, prob
 {
     (void)error;
     for (size_t i = 0; i < provider_library.count && is_kernel(pattern.module); i++) {
-        const char *name = name_of(catalogue->arena, &provider_library.files[i]);
+        const char *name = library_name_of(catalogue->arena, &provider_library.files[i]);
         if (!pattern_matches(pattern.provider, name))
             continue;
         struct stable_provider *provider = provider_in(catalogue, &provider_library.files[i]);
@@ -231,7 +226,7 @@ static void explain(struct catalogue *catalogue, struct probe_pattern pattern, s
 {
     for (size_t i = 0; i < provider_library.count; i++) {
         const struct source *file = &provider_library.files[i];
-        if (strcmp(pattern.provider, name_of(catalogue->arena, file)) == 0)
+        if (strcmp(pattern.provider, library_name_of(catalogue->arena, file)) == 0)
             explain_in(provider_in(catalogue, file), pattern.provider, pattern, error);
     }
 }

@@ -1,3 +1,4 @@
+/* The clauses of a recording: whom they follow, and the actions that write their events. */
 #include <unistd.h>
 
 #include "record/recorder.h"

@@ -15,14 +15,6 @@ static const struct btf_type *record_of(struct kernel_type type)
 }
 
 /* What a pointer points to, or what an array holds. */
-static struct kernel_type inside(struct kernel_type type)
-{
-    const struct btf_type *record = record_of(type);
-    if (!record || !(btf_is_ptr(record) || btf_is_array(record)))
-        return (struct kernel_type){0};
-    return kernel_type_at(type.btf, btf_is_ptr(record) ? record->type : btf_array(record)->type);
-}
-
 /* Anything that is not an integer is taken as a word. */
 static struct ir_type integer_type(struct kernel_type type)
 {
@@ -70,7 +62,7 @@ struct typed typed_at(struct clause *c, const struct probe *probe, const char *p
     for (const char *name; (name = strsep(&rest, "."));) {
         const struct btf_type *record = record_of(typed.type);
         if (record && btf_is_ptr(record))
-            typed = (struct typed){typed_number(c, typed), inside(typed.type), true};
+            typed = (struct typed){typed_number(c, typed), kernel_type_inside(typed.type), true};
         struct kernel_member member;
         if (!typed.type.btf || !kernel_member_find(typed.type, name, &member))
             return (struct typed){ir_const(0), {0}, false};
@@ -84,7 +76,7 @@ struct written_field typed_field(struct clause *c, struct typed typed, const cha
                                  enum ir_space space)
 {
     const struct btf_type *record = record_of(typed.type);
-    const struct btf_type *item = record_of(inside(typed.type));
+    const struct btf_type *item = record_of(kernel_type_inside(typed.type));
     if (item && btf_is_int(item) &&
         strcmp(btf__name_by_offset(typed.type.btf, item->name_off), "char") == 0) {
         bool is_array = btf_is_array(record);

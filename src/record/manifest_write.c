@@ -1,3 +1,4 @@
+/* Writes a recording's script.json, and the types that go with it. */
 #include <bpf/btf.h>
 #include <fcntl.h>
 #include <inttypes.h>

@@ -75,18 +75,12 @@ static const struct btf_type *record_of(struct kernel_type type)
     return btf__type_by_id(type.btf, kernel_type_strip(type).id);
 }
 
-static struct kernel_type inside(struct kernel_type type)
-{
-    const struct btf_type *record = record_of(type);
-    return kernel_type_at(type.btf, btf_is_ptr(record) ? record->type : btf_array(record)->type);
-}
-
 static bool is_characters(struct kernel_type type)
 {
     const struct btf_type *record = record_of(type);
     if (!btf_is_ptr(record) && !btf_is_array(record))
         return false;
-    record = record_of(inside(type));
+    record = record_of(kernel_type_inside(type));
     return btf_is_int(record) && record->size == 1;
 }
 
@@ -109,16 +103,16 @@ void object_add(struct memory *memory, struct object *object, struct kernel_type
     struct piece piece = {.answer = answer};
     if (!type.id || !answer.get)
         return;
-    type = btf_is_ptr(record_of(type)) ? inside(type) : type;
+    type = btf_is_ptr(record_of(type)) ? kernel_type_inside(type) : type;
     for (char *rest = arena_strdup(memory->arena, path), *name; (name = strsep(&rest, "."));) {
         struct kernel_member member;
         if (btf_is_ptr(record_of(type))) {
             object = pointee(memory, object, piece);
             piece = (struct piece){.answer = answer};
-            type = inside(type);
+            type = kernel_type_inside(type);
         } else if (btf_is_array(record_of(type))) {
             piece.is_first_item = true;
-            type = inside(type);
+            type = kernel_type_inside(type);
         }
         if (!kernel_member_find(type, name, &member) || member.bit_size)
             return;

@@ -89,12 +89,6 @@ static void fire_all(struct replay *r, const struct listener *listener, bool is_
             replay_fire(r, binding);
 }
 
-static int64_t loss_field(const struct event *event, enum loss_field which, int64_t otherwise)
-{
-    return event->fields[which].type->kind == FIELD_INTEGER ? event->fields[which].number
-                                                            : otherwise;
-}
-
 /* Any thread may have run there, so what any has noted may have been answered unseen. */
 static void pass_gap(struct replay *r, const struct event *event)
 {
@@ -103,13 +97,13 @@ static void pass_gap(struct replay *r, const struct event *event)
         vec_push(r->arena, &r->gaps, (struct gaps){0});
     struct gaps *gaps = &r->gaps.items[cpu];
     if (!gaps->count++)
-        gaps->from_ns = loss_field(
+        gaps->from_ns = event_loss_field(
             event, LOSS_SINCE,
             r->tasks.cpus.items[cpu].last_ns ? r->tasks.cpus.items[cpu].last_ns : event->time_ns);
     gaps->to_ns = event->time_ns;
-    gaps->events += loss_field(event, LOSS_EVENTS, 0);
-    gaps->uncounted += !loss_field(event, LOSS_EVENTS, 0);
-    r->host->losses[r->first_loss + LOST_EVENTS] += loss_field(event, LOSS_EVENTS, 0);
+    gaps->events += event_loss_field(event, LOSS_EVENTS, 0);
+    gaps->uncounted += !event_loss_field(event, LOSS_EVENTS, 0);
+    r->host->losses[r->first_loss + LOST_EVENTS] += event_loss_field(event, LOSS_EVENTS, 0);
     r->gap_count++;
     r->log.count = 0;
     locals_clear(r);

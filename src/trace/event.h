@@ -149,6 +149,14 @@ static inline struct value event_field_or_none(const struct event *event, int in
     return index == NO_FIELD ? NO_VALUE : event_field(event, index);
 }
 
+/* Of an EVENT_LOSS. Not every format gives every field. */
+static inline int64_t event_loss_field(const struct event *event, enum loss_field which,
+                                       int64_t otherwise)
+{
+    return event->fields[which].type->kind == FIELD_INTEGER ? event->fields[which].number
+                                                            : otherwise;
+}
+
 /* An item of an array, or a member of a struct. */
 static inline struct value value_item(struct value value, uint64_t index)
 {

@@ -146,14 +146,7 @@ static void keep_prologue(struct demand *d, fragment_list *code, struct fragment
 /* One text is one tree, so that equal code can be told by its address. */
 static struct fragment assignment(struct script *s, const char *name, const char *value)
 {
-    const char *text = arena_printf(s->arena, "%s = %s", name, value);
-    struct node *code = dict_get(&s->statements, text);
-    if (!code) {
-        struct parser p = stap_parser_of(s, "<syscall>", text);
-        code = stap_parse_expression(&p);
-        dict_set(s->arena, &s->statements, text, code);
-    }
-    return (struct fragment){code, &s->generated};
+    return stap_fragment_of(s, "<syscall>", arena_printf(s->arena, "%s = %s", name, value));
 }
 
 /* The statements to run after the conditions, last first. With no `decl`, every prologue's. */

@@ -89,13 +89,7 @@ static int find_subjects(const struct request *r, subject_list *subjects)
 /* One text is one tree, so that sites with the same conditions can share a handler. */
 static void add_condition(struct script *s, struct match *match, const char *text)
 {
-    struct node *code = dict_get(&s->statements, text);
-    if (!code) {
-        struct parser p = stap_parser_of(s, "<process>", text);
-        code = stap_parse_expression(&p);
-        dict_set(s->arena, &s->statements, text, code);
-    }
-    vec_push(s->arena, &match->conditions, (struct fragment){code, &s->generated});
+    vec_push(s->arena, &match->conditions, stap_fragment_of(s, "<process>", text));
 }
 
 static const char *runs_program(struct arena *arena, const char *name)

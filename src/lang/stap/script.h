@@ -151,6 +151,8 @@ function_decl_list stap_find_functions(struct script *s, struct unit *from, cons
 probe_decl_list stap_find_aliases(struct script *s, const char *pattern);
 /* For text that sonde makes up. */
 struct parser stap_parser_of(struct script *s, const char *name, const char *text);
+/* The same for an expression, which is parsed once however many probes have it. */
+struct fragment stap_fragment_of(struct script *s, const char *name, const char *text);
 
 /* points.c */
 

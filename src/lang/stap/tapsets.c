@@ -243,3 +243,14 @@ struct parser stap_parser_of(struct script *s, const char *name, const char *tex
     preprocess(s, source, arena_new(s->arena, struct dict), &tokens);
     return stap_parser(s->arena, &tokens, &s->generated, s->error);
 }
+
+struct fragment stap_fragment_of(struct script *s, const char *name, const char *text)
+{
+    struct node *code = dict_get(&s->statements, text);
+    if (!code) {
+        struct parser p = stap_parser_of(s, name, text);
+        code = stap_parse_expression(&p);
+        dict_set(s->arena, &s->statements, text, code);
+    }
+    return (struct fragment){code, &s->generated};
+}

@@ -1,3 +1,4 @@
+/* From the types that metadata declares to those that the decoder can follow. */
 #include "trace/ctf/model.h"
 
 #include "base/clock.h"
