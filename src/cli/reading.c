@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "cli/commands.h"
+#include "cli/failure.h"
 
 #define PROGRESS_INTERVAL_NS (500 * NS_PER_MS)
 
