@@ -65,6 +65,14 @@ bool read_count(const char *text, int64_t *count)
     return read_quantity(text, NO_UNITS, count);
 }
 
+bool read_positive(const char *text, int64_t most, int64_t *number)
+{
+    char *rest;
+    errno = 0;
+    *number = strtoll(text, &rest, 10);
+    return !*rest && !errno && *number >= 1 && *number <= most;
+}
+
 bool read_size(const char *text, int64_t *bytes)
 {
     return read_quantity(text, SIZE_UNITS, bytes);

@@ -5,6 +5,8 @@
 #include <stdint.h>
 
 bool read_count(const char *text, int64_t *count);
+/* In decimal, from 1 to `most`. */
+bool read_positive(const char *text, int64_t most, int64_t *number);
 /* It may end in k, m, g or t. */
 bool read_size(const char *text, int64_t *bytes);
 /* With a unit of time; or with "hz" or none, so many times a second. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/dtrace_build.h"
 #include "cli/list.h"
@@ -168,9 +169,8 @@ static int add_script(struct dtrace *d, int flag, const char *value)
 
 static int add_target(struct dtrace *d, int flag, const char *value)
 {
-    char *end;
-    long pid = strtol(value, &end, 10);
-    if (flag == 'p' && (*end || pid <= 0 || pid > INT32_MAX))
+    int64_t pid = 0;
+    if (flag == 'p' && !read_positive(value, INT32_MAX, &pid))
         return error_set(&d->error, "'%s' is not a process id", value);
     if (flag == 'c' && venue_allow_command(&d->shared.venue, &d->error) < 0)
         return -1;

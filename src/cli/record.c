@@ -59,7 +59,57 @@ static int check_request(const struct request *request, bool has_command)
     return (request->pid && has_command) || !has_scope || is_mixed ? cli_usage("", USAGE) : -1;
 }
 
-/* Returns a status, or -1 to go on. */
+/* These return a status, or -1 to go on. */
+static int take_size(size_t *size)
+{
+    int64_t bytes;
+    if (!read_size(optarg, &bytes) || !bytes)
+        return cli_bad_value(optarg, "a size, such as 512k or 64m");
+    *size = bytes;
+    return -1;
+}
+
+static int take_option(struct request *request, int option)
+{
+    struct record_options *options = &request->options;
+    int64_t pid;
+    switch (option) {
+    case 'b':
+        return take_size(&options->buffer_size);
+    case 'R':
+        return take_size(&options->ring_size);
+    case 'p':
+        if (!read_positive(optarg, INT32_MAX, &pid))
+            return cli_bad_value(optarg, "a process id");
+        request->pid = (pid_t)pid;
+        break;
+    case 'e':
+        vec_push(NULL, &request->patterns, optarg);
+        break;
+    case 'F':
+        vec_push(NULL, &request->script, optarg);
+        break;
+    case 'M':
+        vec_push(NULL, &request->maps, optarg);
+        break;
+    case 'o':
+        options->folder = optarg;
+        break;
+    case 'a':
+        options->whole_system = true;
+        break;
+    case 'N':
+        options->with_defaults = false;
+        break;
+    case 'g':
+        options->with_stacks = true;
+        break;
+    default:
+        return cli_usage(option == 'h' ? "-h" : "", USAGE);
+    }
+    return -1;
+}
+
 static int parse_options(struct request *request, int argc, char **argv)
 {
     static const struct option OPTIONS[] = {
@@ -71,27 +121,10 @@ static int parse_options(struct request *request, int argc, char **argv)
         {"help", no_argument, NULL, 'h'},         {0}};
     struct record_options *options = &request->options;
     for (int option; (option = getopt_long(argc, argv, "+o:p:ae:gb:h", OPTIONS, NULL)) != -1;) {
-        int64_t number = 0;
-        if (option == 'h' || option == '?')
-            return cli_usage(option == 'h' ? "-h" : "", USAGE);
-        if (option == 'p' && (!read_count(optarg, &number) || !number || number > INT32_MAX))
-            return cli_bad_value(optarg, "a process id");
-        if ((option == 'b' || option == 'R') && (!read_size(optarg, &number) || !number))
-            return cli_bad_value(optarg, "a size, such as 512k or 64m");
-        if (option == 'p')
-            request->pid = (pid_t)number;
-        else if (number)
-            *(option == 'b' ? &options->buffer_size : &options->ring_size) = number;
-        word_list *list = option == 'e'   ? &request->patterns
-                          : option == 'F' ? &request->script
-                                          : &request->maps;
-        if (option == 'e' || option == 'F' || option == 'M')
-            vec_push(NULL, list, optarg);
+        int status = take_option(request, option);
+        if (status >= 0)
+            return status;
         take_script_words(request, argc, argv);
-        options->folder = option == 'o' ? optarg : options->folder;
-        options->whole_system |= option == 'a';
-        options->with_defaults &= option != 'N';
-        options->with_stacks |= option == 'g';
     }
     options->patterns = request->patterns.items;
     options->pattern_count = request->patterns.count;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/quantity.h"
 #include "probe/pattern.h"
 
 static const char USAGE[] =
@@ -71,9 +72,8 @@ static const struct option LONG_OPTIONS[] = {
 
 static int64_t number_option(struct stap_invocation *in, int flag, int64_t most)
 {
-    char *end;
-    int64_t number = strtoll(optarg, &end, 10);
-    if (*end || number < 1 || number > most)
+    int64_t number;
+    if (!read_positive(optarg, most, &number))
         return error_set(&in->error, "-%c takes a number from 1 to %ld, not '%s'", flag, most,
                          optarg);
     return number;

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdio.h>
 
+#include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/reading.h"
 #include "record/record.h"
@@ -27,7 +28,7 @@ enum {
 
 struct request {
     unsigned sections;
-    size_t most; /* 0 if it is not given */
+    int64_t most; /* 0 if it is not given */
     bool json;
     const char *html;
     struct output page;
@@ -44,7 +45,7 @@ static void write_page(struct request *request, struct reading *reading,
         page_begin(&page, "sonde stats", request->subjects, request->subject_count);
         reading_warn(reading, &page);
         stats_page(&page, system, sections | 1 << STATS_LOSSES,
-                   request->most ? request->most : SIZE_MAX);
+                   request->most ? (size_t)request->most : SIZE_MAX);
         page_end(&page);
     }
     output_close(&request->page, &reading->error);
@@ -62,7 +63,9 @@ static int report(struct request *request, char *const *paths, size_t count)
     unsigned sections = request->sections ? request->sections
                         : request->json   ? STATS_EVERYTHING
                                           : OVERVIEW;
-    size_t most = request->most ? request->most : request->sections ? SIZE_MAX : OVERVIEW_ROWS;
+    size_t most = request->most       ? (size_t)request->most
+                  : request->sections ? SIZE_MAX
+                                      : OVERVIEW_ROWS;
     if (request->html)
         write_page(request, &reading, &system);
     if (request->json)
@@ -111,10 +114,9 @@ static int parse_options(struct request *request, int argc, char **argv)
         options[5 + i] =
             (struct option){stats_section_name(i), no_argument, NULL, FIRST_SECTION_OPTION + i};
     for (int option; (option = getopt_long(argc, argv, "n:h", options, NULL)) != -1;) {
-        char *end = "";
         if (option == 'h' || option == '?')
             return cli_usage(option == 'h' ? "-h" : "", USAGE);
-        if (option == 'n' && (!(request->most = strtoul(optarg, &end, 10)) || *end))
+        if (option == 'n' && !read_positive(optarg, INT64_MAX, &request->most))
             return cli_bad_value(optarg, "a number of rows");
         request->html = option == 'H' ? optarg : request->html;
         request->json |= option == 'j';
