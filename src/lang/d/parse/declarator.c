@@ -133,7 +133,8 @@ static const struct d_type *apply(struct d_compiler *c, const struct derivation 
         d_fail(c, step->span, "D_DECL_INCOMPLETE", "an array cannot hold %s, which has no size",
                d_type_name(c->arena, type));
     else if (step->count > D_MAX_TYPE_BYTES / (type->size ? type->size : 1))
-        d_fail(c, step->span, "D_DECL_ARRBIG", "this array is too large");
+        d_fail(c, step->span, "D_DECL_ARRBIG", "this array is too large: a type may take %d MiB",
+               (int)(D_MAX_TYPE_BYTES >> 20));
     return d_array_of(c, type, step->count);
 }
 
