@@ -1,6 +1,6 @@
 """A string from a traced process is whole, or sonde says that it is not."""
 
-from harness import Case, dtrace, workload
+from harness import Case, dtrace, stap, workload
 
 OPENS = "syscall::openat:entry /pid == $target && (int)arg0 == -77/"
 PRINT_PATH = OPENS + '{ printf("<%s>\\n", copyinstr(arg1)); }'
@@ -28,6 +28,14 @@ class UserStrings(Case):
                 self->path = 0;
             }""")
         self.assertPrints(result, "</no/such/file>\n\n")
+
+    def test_systemtap_gets_a_fault_and_the_same_remedy(self):
+        script = """probe syscall.openat%s {
+            if (pid() == target() && $dfd == -77) println(user_string($filename)) }"""
+        command = workload("paths", "untouched", self.write("page", "/no/such/file\0"))
+        self.assertRefused(stap(script % "", command=command),
+                           r"ERROR: user read fault at 0x.*\nhint: .* \.return probe")
+        self.assertPrints(stap(script % ".return", command=command), "/no/such/file\n")
 
     def test_a_long_path_is_whole_under_a_larger_limit(self):
         self.assertEqual(len(LONG_PATH), 1000)

@@ -6,6 +6,8 @@
 #include "lang/stap/lower.h"
 #include "publish/json.h"
 
+static const char USER_READ_FAULT[] = "user read fault";
+
 /* The code that raises a fault. It stands at the end of its function, out of the way. */
 struct fault_stub {
     ir_label label, target;
@@ -46,7 +48,7 @@ ir_label stap_fault(struct emitter *e, const struct node *at, const char *messag
 ir_label stap_read_fault(struct emitter *e, const struct node *at, enum ir_space space,
                          struct ir_value address)
 {
-    const char *message = space == IR_USER ? "user read fault" : "kernel read fault";
+    const char *message = space == IR_USER ? USER_READ_FAULT : "kernel read fault";
     return add_stub(e, at, add_fault(e, (struct fault){message, 0, true}), address);
 }
 
@@ -99,6 +101,12 @@ static void add_place(struct strbuf *line, const struct node *place)
     }
 }
 
+static bool is_at_syscall_entry(const struct lowering *l, const struct host *host)
+{
+    const struct probe *probe = catalogue_probe(l->script->catalogue, host->event.probe);
+    return probe && probe->hook == HOOK_SYSCALL_ENTRY;
+}
+
 static void show(const struct lowering *l, struct host *host, const struct fault *fault,
                  const struct datum *args)
 {
@@ -114,6 +122,9 @@ static void show(const struct lowering *l, struct host *host, const struct fault
         json_put_message(host, "error", strbuf_text(&line), line.length);
     host->flush(host);
     fprintf(stderr, "ERROR: %s\n", strbuf_text(&line));
+    if (fault->message == USER_READ_FAULT && args[2].number && is_at_syscall_entry(l, host))
+        fputs("hint: its page may not be in memory yet: read it in the call's .return probe\n",
+              stderr);
     strbuf_free(&line);
 }
 
