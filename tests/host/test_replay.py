@@ -62,6 +62,21 @@ class Made(Case):
             self.assertPrints(replay(dtrace, LATENCY_D, trace), "7 read 500\n8 read 2000\n\n")
             self.assertPrints(replay(stap, LATENCY_STAP, trace), "7 read 500\n8 read 2000\n")
 
+    def test_each_cpu_has_an_idle_task_of_its_own(self):
+        trace = self.trace([switch(MS, 7, 0), switch(2 * MS, 8, 0, cpu=1),
+                            Event(10 * MS, 1, 0, "sched_waking", ["task7", 7]),
+                            switch(15 * MS, 0, 7, state=0), switch(20 * MS, 0, 8, cpu=1, state=0)])
+        self.assertPrints(replay(dtrace, """
+            sched:::on-cpu /!tid/ { self->since = timestamp; }
+            sched:::off-cpu /self->since/ {
+                printf("CPU %d idle %d\\n", cpu, (timestamp - self->since) / 1000000);
+            }
+            sched:::preempt { printf("preempted\\n"); }
+            sched:::wakeup { woken[args[0]->pr_lwpid] = timestamp; }
+            sched:::on-cpu /woken[tid]/ {
+                printf("%d waited %d\\n", tid, (timestamp - woken[tid]) / 1000000);
+            }""", trace), "CPU 0 idle 14\n7 waited 5\nCPU 1 idle 18\n\n")
+
     def test_lines_from_two_cpus_come_in_event_order(self):
         events = [entry(1000 + turn, 7 + turn % 2, GETPPID, turn % 2, turn)
                   for turn in range(10000)]

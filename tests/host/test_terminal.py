@@ -4,7 +4,7 @@ import os
 import pty
 import subprocess
 
-from harness import SONDE, Case
+from harness import SONDE, Case, dtrace, stap
 
 # The scripts work the character out, so that it is not their own literal text.
 D_TEXT = 'this->s = (char *)alloca(3); this->s[0] = 27; this->s[1] = 65; s = stringof(this->s);'
@@ -47,6 +47,10 @@ class Terminal(Case):
                 declaration = "global unread" if "unread" in statement else ""
                 self.assertEscaped(on_terminal(
                     "stap", "-e", f"{declaration} probe oneshot {{ {STAP_TEXT} {statement} }}"))
+
+    def test_a_pipe_gets_the_bytes_as_they_are(self):
+        self.assertPrints(dtrace(f'BEGIN {{ {D_TEXT} printf("%s", s); exit(0); }}'), "\x1bA\n")
+        self.assertPrints(stap(f'probe oneshot {{ {STAP_TEXT} printf("%s", s) }}'), "\x1bA")
 
     def test_a_scripts_own_text_is_left_alone(self):
         self.assertIn(b"\x1b[H", on_terminal("dtrace", "-qn",

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import struct
 
 from harness import ROOT, Running, sonde
@@ -120,6 +121,21 @@ class Formats(TraceCase):
                         most = max(most, len(times))
             self.assertGreater(most, -1 if writer is made.trace_dat_7 else 700, writer.__name__)
 
+    def test_a_recording_that_is_cut_gives_its_start(self):
+        trace = shutil.copytree(ROOT / "tests/recordings/format-1", self.folder / "trace")
+        whole, lengths = sonde("dump", trace).out, set()
+        for name, count in ("channel0_1", 80), ("metadata", 20):
+            file = trace / "kernel" / name
+            kept = file.read_bytes()
+            for offset in random.Random(4).sample(range(1, len(kept)), count):
+                file.write_bytes(kept[:offset])
+                result = sonde("dump", trace)
+                self.assertTrue(whole.startswith(result.out), (name, offset))
+                self.assertRefused(result, r"is damaged at offset \d+|metadata")
+                lengths.add(len(result.out))
+            file.write_bytes(kept)
+        self.assertGreater(len(lengths), 50)
+
     def test_damage_never_crashes(self):
         chance = random.Random(3)
         for writer in WRITERS:
@@ -170,6 +186,12 @@ class Formats(TraceCase):
             " points=[{x=[1,2]},{x=[3,4]}] stray=(9)\n"
             "ctf.all t=0.000000000 CPU- low=0 high=0x0 big=0 kind=real(7) choice=0.1 count=0"
             " points=[] stray=a(0)\n"))
+
+    def test_metadata_may_lack_its_first_line(self):
+        metadata = """trace { major = 1; minor = 8; byte_order = le; };
+            event { name = "one"; fields := struct { integer { size = 8; } x; }; };"""
+        self.assertPrints(sonde("dump", self.ctf(metadata, b"\7")),
+                          "ctf.one t=0.000000000 CPU- x=7\n")
 
     def test_the_types_of_ctf_2(self):
         payload = made.structure(

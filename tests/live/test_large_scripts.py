@@ -1,6 +1,6 @@
 """A legal script loads, however much it does in one clause."""
 
-from harness import Case, dtrace, workload
+from harness import Case, dtrace, not_emulated, sonde, workload
 
 
 class LargeScripts(Case):
@@ -28,3 +28,11 @@ class LargeScripts(Case):
     def test_a_hundred_strings(self):
         lines = [f'printf("%s\\n", strjoin(execname, lltostr(arg0 + {i})))' for i in range(100)]
         self.assertEqual(self.run_once(lines), [[f"pairs{i + 1}"] for i in range(100)])
+
+    @not_emulated("generating a million instructions takes minutes there")
+    def test_more_than_the_kernel_verifies_gets_one_message_with_its_line(self):
+        updates = "".join(f"@[arg0 + {i}] = quantize(arg1);\n" for i in range(60000))
+        script = self.write("huge.d", f"\nsyscall::getppid:entry\n{{\n{updates}}}")
+        result = sonde("dtrace", "-qs", script, "-c", "true")
+        self.assertRefused(result, r"huge\.d:2:1: error: .* more than the kernel will verify")
+        self.assertEqual(len(result.err.splitlines()), 4, result)

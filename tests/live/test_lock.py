@@ -85,8 +85,10 @@ class Lock(TraceCase):
 
     @not_in_guest("the kernel makes no difference")
     def test_the_uncontended_path_makes_no_events(self):
-        self.assertEqual(self.live("-Y", "pthread*,futex", command=locks("alone", 10**7))["locks"],
-                         [])
+        for way in self.live, self.recorded:
+            report = way(command=locks("alone", 10**7))
+            self.assertEqual([row for row in report["locks"] + report["conditions"]
+                              if row["type"].startswith(("pthread", "futex", "condition"))], [])
 
     @x86_64_only
     def test_only_a_futex_that_sleeps_is_a_wait_in_either_abi(self):

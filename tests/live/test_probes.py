@@ -18,6 +18,14 @@ class Probes(Case):
         self.assertRows("syscall::futex:entry /pid == $target/ { @[arg2, args[5]] = count(); }",
                         f"1 {0x5eed} 100")
 
+    def test_no_return_of_many_sleepers_is_lost(self):
+        result = dtrace("""
+            syscall::read:entry /pid == $target && arg2 == 3/ { self->waits = 1; }
+            syscall::read: /self->waits/ { @[probename] = count(); }""",
+                        command=workload("readers", 200))
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["entry", "200"], ["return", "200"]])
+
     def test_a_number_in_no_table_is_unknown(self):
         self.assertRows("""syscall::unknown:entry /pid == $target/ { @[arg0] = count(); }
                            syscall::unknown:return /pid == $target/ { @[errno] = count(); }""",

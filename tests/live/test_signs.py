@@ -1,6 +1,6 @@
 """Negative numbers stay negative in the kernel, and division is C's."""
 
-from harness import Case, dtrace, guest_only, workload
+from harness import Case, dtrace, guest_only, stap, workload
 
 
 class Signs(Case):
@@ -29,6 +29,14 @@ class Signs(Case):
                         printf("%d\\n", ({cast})arg0 % ({cast})arg1);
                     }}""", command=workload("pairs", -7, 2, 7, -2, -7, -2, 7, 2))
                 self.assertPrints(result, "-3 -1\n-3 1\n3 -1\n3 1\n\n")
+
+    def test_systemtap_divides_in_the_same_way(self):
+        result = stap("""probe syscall.getppid {
+                if (pid() == target())
+                    printdln(" ", long_arg(1) / long_arg(2), long_arg(1) % long_arg(2))
+            }""", command=workload("pairs", -7, 2, 7, -2, 1, 0))
+        self.assertRefused(result, "division by 0")
+        self.assertEqual(result.out, "-3 -1\n-3 1\n")
 
     def test_a_zero_divisor_abandons_only_its_clause(self):
         for operator in "/", "%":

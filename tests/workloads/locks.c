@@ -2,8 +2,9 @@
  * locks turns N MS    N times, "holder" keeps each of three locks for MS while "waiter" wants it;
  *                     meanwhile "sleeper" waits on a condition
  * locks alone N       takes a mutex N times, with no other thread
- * locks bare N 32|64  N times, by that ABI of x86: a futex(2) that returns at once, and one that
- * sleeps locks kernel N DIR  four threads each map memory, and create a file in DIR, N times
+ * locks bare N 32|64  N times, by that ABI of x86: a futex(2) that returns at once, and one
+ *                     that sleeps
+ * locks kernel N DIR  four threads each map memory, and create a file in DIR, N times
  */
 #include <fcntl.h>
 #include <linux/futex.h>
