@@ -68,6 +68,33 @@ static void inline_call(struct ir_builder *b, const struct ir_insn *call,
     ir_place(b, done);
 }
 
+static bool pass_constants(struct ir_builder *b, struct ir_insn *insn, void *data)
+{
+    const struct ir_insn *call = data;
+    bool is_first = !b->function->insns.count;
+    (void)insn;
+    for (uint32_t i = 0; is_first && i < call->arg_count; i++)
+        if (call->args[i].form != IR_LOCAL)
+            ir_move(b, ir_param(i), call->args[i]);
+    return false;
+}
+
+/* What is left of the callee, given the constants among the arguments: `int_arg(1)` is tiny. */
+static struct ir_function *specialised(struct ir_program *program, struct ir_insn *call)
+{
+    bool has_constants = false;
+    for (uint32_t i = 0; i < call->arg_count; i++)
+        has_constants |= call->args[i].form != IR_LOCAL;
+    if (!has_constants || call->function->insns.count > SMALL_FUNCTION)
+        return call->function;
+    struct ir_function *copy = function_copy(program, call->function);
+    copy->result = call->function->result;
+    copy->param_count = call->arg_count;
+    rewrite_function(program, copy, pass_constants, call);
+    simplify(copy);
+    return copy;
+}
+
 static struct ir_function *expand(struct flattener *f, const struct ir_function *original);
 
 static bool expand_call(struct ir_builder *b, struct ir_insn *insn, void *data)
@@ -78,9 +105,13 @@ static bool expand_call(struct ir_builder *b, struct ir_insn *insn, void *data)
     const struct callee *callee = &f->callees[insn->function->id];
     insn->function = expand(f, insn->function);
     size_t most = callee->call_count > FEW_CALLS ? TINY_FUNCTION : SMALL_FUNCTION;
-    if (callee->recursive || (callee->call_count > 1 && insn->function->insns.count > most))
+    if (callee->recursive)
         return false;
-    inline_call(b, insn, insn->function);
+    const struct ir_function *body = insn->function;
+    if (callee->call_count > 1 && body->insns.count > most &&
+        (body = specialised(f->program, insn))->insns.count > most)
+        return false;
+    inline_call(b, insn, body);
     return true;
 }
 

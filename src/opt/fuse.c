@@ -2,6 +2,7 @@
 #include "opt/passes.h"
 
 #include "ir/build.h"
+#include "opt/dispatch.h"
 #include "opt/reach.h"
 #include "opt/rewrite.h"
 
@@ -17,12 +18,6 @@ struct fuser {
     struct ir_function **fired_by; /* for each derived probe, what a FIRE of it calls */
     struct ir_var *lateness;       /* that of the latest FIRE */
 };
-
-static bool is_stop(const struct ir_insn *insn, void *data)
-{
-    (void)data;
-    return insn->op == IR_STOP;
-}
 
 static bool is_argument(const struct ir_insn *insn, void *data)
 {
@@ -49,20 +44,6 @@ static bool is_reporting(const struct ir_insn *insn, void *data)
     (void)data;
     return insn->op == IR_WALK || insn->op == IR_EXTRACT ||
            (insn->op == IR_ASK && !insn->action->in_kernel);
-}
-
-/* Calls a clause. `more` says that others follow, which a STOP must keep from starting. */
-static void call_clause(struct fuser *f, struct ir_builder *b, struct ir_function *clause,
-                        const struct ir_value *args, bool more)
-{
-    ir_label failed = ir_label_new(b);
-    ir_call(b, clause, args, failed);
-    ir_place(b, failed);
-    if (more && reach_any(f->program, clause, is_stop, NULL)) {
-        ir_label running = ir_if(b, ir_context(b, IR_CTX_STOPPED, 0), IR_NE, ir_const(0));
-        ir_return(b, IR_NO_VALUE);
-        ir_place(b, running);
-    }
 }
 
 /*
@@ -118,8 +99,8 @@ static struct ir_function *fired_function(struct fuser *f, const struct ir_insn 
     const index_list *clauses = &f->clauses_of[fire->number];
     for (size_t i = 0; i < clauses->count; i++) {
         const struct ir_function *clause = f->program->clauses.items[clauses->items[i]].function;
-        call_clause(f, &b, as_fired(f, clause, fire, fire->arg_count, &copies), args,
-                    i + 1 < clauses->count);
+        dispatch_call(&b, as_fired(f, clause, fire, fire->arg_count, &copies), args,
+                      i + 1 < clauses->count);
     }
     ir_return(&b, IR_NO_VALUE);
     return *known = b.function;
@@ -203,49 +184,31 @@ static void group_probes(struct fuser *f)
     strbuf_free(&key);
 }
 
-/* Jumps to `skip` unless the probe that fired is one of the clause's. */
-static void guard_clause(struct fuser *f, struct ir_builder *b, const struct ir_clause *clause,
-                         ir_label skip)
+static member_list members_of(const struct fuser *f, const struct handler *handler)
 {
-    struct ir_value probe = ir_context(b, IR_CTX_PROBE, 0);
-    if (clause->probe_count == 1) {
-        ir_branch(b, probe, IR_NE, ir_const(clause->probes[0]), skip);
-        return;
-    }
-    struct datum *is_named = arena_array(f->program->arena, struct datum, f->probe_count + 1);
-    for (uint32_t i = 0; i < clause->probe_count; i++)
-        is_named[clause->probes[i]].number = 1;
-    struct ir_table *table = arena_new(f->program->arena, struct ir_table);
-    *table = (struct ir_table){IR_U8, f->probe_count + 1, .items = is_named};
-    ir_branch(b, ir_pick(b, table, probe), IR_EQ, ir_const(0), skip);
+    uint32_t *named = xcalloc(f->program->clauses.count, sizeof(uint32_t));
+    member_list members = {0};
+    vec_each(probe, &handler->probes)
+        vec_each(clause, &f->clauses_of[(*probe)->id])
+            named[*clause]++;
+    for (size_t i = 0; i < f->program->clauses.count; i++)
+        if (named[i])
+            vec_push(NULL, &members, (struct member){&f->program->clauses.items[i], named[i]});
+    free(named);
+    return members;
 }
 
 static void build_handler(struct fuser *f, struct handler *handler)
 {
-    uint32_t *named = xcalloc(f->program->clauses.count, sizeof(uint32_t));
-    uint32_t last = 0;
-    vec_each(probe, &handler->probes) {
-        vec_each(clause, &f->clauses_of[(*probe)->id]) {
-            named[*clause]++;
-            last = *clause > last ? *clause : last;
-        }
-    }
+    member_list members = members_of(f, handler);
     handler->function =
         ir_function_new(f->program, handler->probes.items[0]->name, IR_NO_TYPE, NULL, 0);
-    handler->function->span = f->program->clauses.items[last].function->span;
+    vec_each(member, &members)
+        handler->function->span = member->clause->function->span;
     struct ir_builder b = {f->program, handler->function, handler->function->span};
-    for (uint32_t i = 0; i <= last; i++) {
-        if (!named[i])
-            continue;
-        const struct ir_clause *clause = &f->program->clauses.items[i];
-        ir_label skip = ir_label_new(&b);
-        if (named[i] < handler->probes.count)
-            guard_clause(f, &b, clause, skip);
-        call_clause(f, &b, clause->function, NULL, i < last && handler->hook != HOOK_END);
-        ir_place(&b, skip);
-    }
+    dispatch_clauses(&b, handler, &members, f->probe_count + 1);
     ir_return(&b, IR_NO_VALUE);
-    free(named);
+    vec_free(&members);
 }
 
 static bool belongs_in_kernel(const struct fuser *f, const struct handler *handler)

@@ -1,6 +1,7 @@
 sources += files(
   'causes.c',
   'defer.c',
+  'dispatch.c',
   'fit.c',
   'flatten.c',
   'fuse.c',

@@ -1,6 +1,6 @@
 """A legal script loads, however much it does in one clause."""
 
-from harness import Case, dtrace, not_emulated, sonde, workload
+from harness import Case, dtrace, not_emulated, sonde, stap, workload
 
 
 class LargeScripts(Case):
@@ -36,3 +36,40 @@ class LargeScripts(Case):
         result = sonde("dtrace", "-qs", script, "-c", "true")
         self.assertRefused(result, r"huge\.d:2:1: error: .* more than the kernel will verify")
         self.assertEqual(len(result.err.splitlines()), 4, result)
+
+    def test_a_hundred_clauses_with_keys(self):
+        script = "".join(f"syscall::getppid:entry /pid == $target && arg0 % 50 == {i % 50}/"
+                         f" {{ @[arg1, {i}] = count(); }}\n" for i in range(100))
+        result = dtrace(script, command=workload("pairs", 3, 7, 53, 7, 49, 8))
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["8", "49", "1"], ["8", "99", "1"],
+                                       ["7", "3", "2"], ["7", "53", "2"]])
+
+    def test_a_function_that_many_handlers_give_constants(self):
+        script = "".join(f"probe syscall.getppid {{ if (pid() == target() && int_arg(1) == {i})"
+                         f" println({i} + int_arg(2)) }}\n" for i in range(20))
+        result = stap(script, command=workload("pairs", 3, 100, 19, 200))
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["103"], ["219"]])
+
+
+class ClausesOfSeveralCalls(Case):
+    """The workload calls getppid and exit_group, and neither getuid nor getgid."""
+
+    def printed(self, *clauses):
+        script = "".join(
+            ", ".join(f"syscall::{call}:entry" for call in calls.split())
+            + f' /pid == $target/ {{ printf("{number}\\n"); {more} }}\n'
+            for number, (calls, more) in enumerate(clauses))
+        result = dtrace(script, command=workload("pairs", 1, 0))
+        self.assertClean(result)
+        return [int(number) for number, in result.rows]
+
+    def test_each_call_runs_its_own_in_order(self):
+        calls = ["getppid", "exit_group", "getuid", "getppid getgid", "getgid", "getppid",
+                 "getppid exit_group getuid getgid", "exit_group", "getppid", "getuid exit_group"]
+        self.assertEqual(self.printed(*((call, "") for call in calls)), [0, 3, 5, 6, 8, 1, 6, 7, 9])
+
+    def test_none_starts_after_exit(self):
+        for later in "getppid", "getppid getuid":
+            self.assertEqual(self.printed(("getppid", "exit(0);"), ("getuid", ""), (later, "")), [0])

@@ -106,7 +106,8 @@ static struct address hashed_cells(struct selector *s, struct packing *p, lir_la
 {
     struct lir *l = s->l;
     p->place = at(s->frame, s->layout->key);
-    bool is_short = p->site->max_size == p->site->fixed_size && p->site->max_size <= MAX_SHORT_KEY;
+    bool is_short = !s->is_crowded && p->site->max_size == p->site->fixed_size &&
+                    p->site->max_size <= MAX_SHORT_KEY;
     p->offset = is_short ? NO_OPERAND : offset_of(s, p->place);
     struct operand size = pack(s, p);
     struct operand hash =

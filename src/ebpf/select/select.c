@@ -6,6 +6,11 @@ enum {
     MAX_ITERATIONS = 1 << 20
 };
 
+/* With more hashed deltas than this, a handler is crowded. */
+enum {
+    MAX_INLINE_LOOKUPS = 32
+};
+
 /* What the main function hands to the loop's callback, as words on its stack. */
 enum {
     HANDED_CONTEXT,
@@ -243,6 +248,8 @@ static void select_main(struct flow *f)
     /* A service does all or nothing, and returns 1 for the host to try again. */
     if (is_service)
         acquire(s, resources);
+    else if (s->is_crowded)
+        acquire(s, HOLDS_FRAME);
 
     select_part(f);
     if (s->slots->resume_count)
@@ -304,6 +311,15 @@ static void select_loop(struct flow *f)
     lir_return(l, imm(1));
 }
 
+static bool is_crowded(const struct handler_layout *handler)
+{
+    size_t lookups = 0;
+    for (size_t i = 0; i < handler->handler->function->insns.count; i++)
+        lookups +=
+            handler->sites[i] && !handler->sites[i]->action && !handler->sites[i]->dense_count;
+    return lookups > MAX_INLINE_LOOKUPS;
+}
+
 static void select_function(struct target_code *target, const struct handler_layout *handler,
                             struct lir *l, bool in_loop)
 {
@@ -312,7 +328,8 @@ static void select_function(struct target_code *target, const struct handler_lay
     struct flow f = {
         .s = {l, target, target->layout, &target->facts, handler->handler, function,
               &handler->slots,
-              .registers = arena_array(&scratch, struct operand, function->locals.count)},
+              .registers = arena_array(&scratch, struct operand, function->locals.count),
+              .is_crowded = is_crowded(handler)},
         .sites = handler->sites,
         .in_loop = in_loop,
         .labels = arena_array(&scratch, lir_label, function->last_label + 1),

@@ -33,6 +33,8 @@ struct selector {
 
     struct operand *registers; /* for each local */
     lir_label target_label;    /* where the present instruction jumps to, or 0 */
+    /* Its size is what counts, for the verifier's sake: it claims a frame first, and calls more. */
+    bool is_crowded;
 };
 
 /* resources.c */
