@@ -24,10 +24,9 @@ struct call_node *call_tree_child(struct call_tree *tree, struct call_node *pare
     }
     if (*place)
         return *place;
-    void **kept = dict_place(&tree->arena, &tree->names, name, strlen(name));
-    *kept = *kept ? *kept : arena_strdup(&tree->arena, name);
     *place = arena_new(&tree->arena, struct call_node);
-    **place = (struct call_node){*kept, .kind = kind};
+    **place = (struct call_node){dict_intern(&tree->arena, &tree->names, name, strlen(name)),
+                                 .kind = kind};
     tree->node_count++;
     return *place;
 }

@@ -2,8 +2,11 @@
 
 #include <stdalign.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/strbuf.h"
 
@@ -66,6 +69,14 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     char *copy = arena_strndup(arena, text.data, text.length);
     strbuf_free(&text);
     return copy;
+}
+
+void arena_abandon(void *memory, size_t size)
+{
+    size_t page = getpagesize();
+    size_t before = -(uintptr_t)memory % page;
+    if (size >= CHUNK_BYTES + page)
+        madvise((char *)memory + before, (size - before) / page * page, MADV_DONTNEED);
 }
 
 void arena_free(struct arena *arena)

@@ -18,6 +18,8 @@ char *arena_strdup(struct arena *arena, const char *text);
 /* Copies exactly `length` bytes and adds a NUL. */
 char *arena_strndup(struct arena *arena, const char *text, size_t length);
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Says that an allocation will not be touched again. Its whole pages go back to the system. */
+void arena_abandon(void *memory, size_t size);
 void arena_free(struct arena *arena);
 
 #define arena_new(arena, type) ((type *)arena_alloc(arena, sizeof(type)))

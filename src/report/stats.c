@@ -52,24 +52,23 @@ static void print_summary(struct strbuf *out, const struct system *system)
 
 void stats_print(struct strbuf *out, const struct system *system, unsigned sections, size_t most)
 {
-    struct arena arena = {0};
     print_summary(out, system);
     for (size_t i = 0; i < STATS_SECTIONS; i++) {
         if (!(sections >> i & 1) || (i == STATS_LOSSES && !system->gaps.count))
             continue;
+        struct arena arena = {0};
         struct table table = SECTIONS[i].make(&arena, system);
         strbuf_printf(out, "\n%s%s\n", SECTIONS[i].title, SECTIONS[i].units);
         if (table.rows.count)
             table_print(out, &table, most);
         else
             strbuf_puts(out, "The trace shows none.\n");
+        arena_free(&arena);
     }
-    arena_free(&arena);
 }
 
 void stats_json(struct strbuf *out, const struct system *system, unsigned sections)
 {
-    struct arena arena = {0};
     bool exact;
     uint64_t lost = lost_events(system, &exact);
     strbuf_printf(out,
@@ -81,13 +80,14 @@ void stats_json(struct strbuf *out, const struct system *system, unsigned sectio
                   exact ? "true" : "false");
     for (size_t i = 0; i < STATS_SECTIONS; i++) {
         if (sections >> i & 1) {
+            struct arena arena = {0};
             struct table table = SECTIONS[i].make(&arena, system);
             strbuf_printf(out, ",\n\"%s\":", SECTIONS[i].name);
             table_json(out, &table);
+            arena_free(&arena);
         }
     }
     strbuf_puts(out, "}\n");
-    arena_free(&arena);
 }
 
 static void add_facts(struct page *page, const struct system *system)

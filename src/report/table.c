@@ -110,7 +110,9 @@ void table_json(struct strbuf *out, const struct table *table)
         strbuf_puts(out, row ? ",\n" : "\n");
         for (size_t i = 0; i < table->column_count && table->columns[i].key; i++) {
             struct cell cell = table->rows.items[row][i];
-            strbuf_printf(out, "%c\"%s\":", i ? ',' : '{', table->columns[i].key);
+            strbuf_puts(out, i ? ",\"" : "{\"");
+            strbuf_puts(out, table->columns[i].key);
+            strbuf_puts(out, "\":");
             if (!cell.known)
                 strbuf_puts(out, "null");
             else if (table->columns[i].kind == COLUMN_TEXT)

@@ -23,8 +23,10 @@ struct column {
 /* A zeroed cell is not known: it prints as "-", or as null. */
 struct cell {
     bool known;
-    int64_t number;
-    const char *text;
+    union {
+        int64_t number;
+        const char *text;
+    };
 };
 
 struct table {
@@ -48,16 +50,16 @@ void table_json(struct strbuf *out, const struct table *table);
 
 static inline struct cell number_cell(int64_t number)
 {
-    return (struct cell){true, number, NULL};
+    return (struct cell){true, .number = number};
 }
 
 static inline struct cell number_cell_if(bool known, int64_t number)
 {
-    return (struct cell){known, known ? number : 0, NULL};
+    return (struct cell){known, .number = known ? number : 0};
 }
 
 /* Unknown if the text is NULL or empty. */
 static inline struct cell text_cell(const char *text)
 {
-    return (struct cell){text && *text, 0, text};
+    return (struct cell){text && *text, .text = text};
 }
