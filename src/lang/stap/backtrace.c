@@ -6,6 +6,7 @@
 #include "lang/stap/lower.h"
 #include "probe/source_point.h"
 #include "publish/json.h"
+#include "report/text.h"
 
 struct showing {
     struct host *host;
@@ -95,7 +96,8 @@ static void put_place(const struct showing *s, uint64_t place, uint64_t address)
 {
     struct strbuf *out = &s->host->out;
     if (s->style == STYLE_ADDRESS) {
-        strbuf_printf(out, "0x%" PRIx64 " ", address);
+        text_hex(out, address);
+        strbuf_putc(out, ' ');
         return;
     }
     struct place_name name = symbolizer_name(s->host->symbolizer, place);
