@@ -72,4 +72,5 @@ class ClausesOfSeveralCalls(Case):
 
     def test_none_starts_after_exit(self):
         for later in "getppid", "getppid getuid":
-            self.assertEqual(self.printed(("getppid", "exit(0);"), ("getuid", ""), (later, "")), [0])
+            printed = self.printed(("getppid", "exit(0);"), ("getuid", ""), (later, ""))
+            self.assertEqual(printed, [0])
