@@ -129,7 +129,7 @@ void name_user_lock(struct arena *arena, struct symbolizer *symbolizer, struct f
                     struct futex_wait wait, struct lock_site *site)
 {
     uint32_t first = 0;
-    bool by_hand = true; /* the system call is the program's own, and not the C library's */
+    bool by_hand = frames.count; /* the system call is the program's own, and not the C library's */
     for (; first < frames.count; first++) {
         struct place_name name = frame_name(symbolizer, frames, first);
         if (!is_user_locking_code(name))

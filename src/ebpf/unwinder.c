@@ -269,8 +269,11 @@ static void enter_mapping(struct routine *r, lir_label not_code)
         lir_store(l, beyond(STATE(r, previous), i), word);
     }
     jump_if_present(r, address, done);
-    lir_branch(l, lir_call(l, RUNTIME_FIND_MAPPING, GET(r, self), address, imm(1)), IR_EQ, imm(0),
-               not_code);
+    /* The search fails while another thread changes the tree of mappings, which is soon done. */
+    for (int attempt = 0; attempt < 3; attempt++)
+        lir_branch(l, lir_call(l, RUNTIME_FIND_MAPPING, GET(r, self), address, imm(1)), IR_NE,
+                   imm(0), done);
+    lir_jump(l, not_code);
     lir_place(l, done);
 }
 

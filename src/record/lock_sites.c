@@ -3,6 +3,8 @@
 
 #include <sys/sysinfo.h>
 
+#include "base/clock.h"
+
 static struct ir_insn on_this_cpu(struct lock_tracer *t, struct clause *c, enum ir_op op,
                                   struct ir_value offset)
 {
@@ -83,6 +85,21 @@ static int write_site(const struct ir_action *action, struct host *host, const s
     int status = write_record(r, host, &source->t->site_class, args, fields, NULL);
     arena_free(&n.arena);
     return status;
+}
+
+/* A site of no lock, by which a trace with no waits is still known for one of locks. */
+static int write_empty_site(const struct ir_action *action, struct host *host,
+                            const struct datum *args, struct datum *result)
+{
+    struct lock_tracer *t = (struct lock_tracer *)action;
+    struct datum event[] = {{.number = (int64_t)clock_ns(CLOCK_MONOTONIC)},
+                            {.number = UNKNOWN_ID},
+                            {.number = UNKNOWN_ID}};
+    struct written_value fields[MAX_FIELDS];
+    (void)args, (void)result;
+    for (uint32_t i = 0; i < t->site_class.field_count; i++)
+        fields[i] = written_text(NULL);
+    return write_record(t->r, host, &t->site_class, event, fields, NULL);
 }
 
 static void mix(struct ir_builder *b, struct ir_value hash, struct ir_value word)
@@ -220,7 +237,7 @@ void add_locks(struct recorder *r)
         TEXT_FIELD("holder")};
     static struct written_field time[] = {HEX_FIELD("site"), {"ns", WRITTEN_INTEGER, .size = 8}};
     struct lock_tracer *t = arena_new(r->arena, struct lock_tracer);
-    *t = (struct lock_tracer){{fill_table, .name = "report"},
+    *t = (struct lock_tracer){{r->options->folder ? write_empty_site : fill_table, .name = "end"},
                               r,
                               .site_class = {"sonde_lock_site", SITE, COUNT_OF(SITE), 0}};
     t->cpus = ir_var_new(r->program, (struct ir_var){.name = "the spinning threads",
@@ -245,6 +262,5 @@ void add_locks(struct recorder *r)
     add_futexes(t);
     if (r->options->with_holds)
         add_lock_holds(t);
-    if (!r->options->folder)
-        add_host_clause(r, catalogue_probe(r->catalogue, PROBE_END), &t->at_end);
+    add_host_clause(r, catalogue_probe(r->catalogue, PROBE_END), &t->at_end);
 }
