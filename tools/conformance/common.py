@@ -12,6 +12,7 @@ from typing import Callable, Iterable, Mapping, Optional, Sequence, TypeVar, Uni
 ROOT = Path(__file__).resolve().parents[2]
 SONDE = Path(os.environ.get("SONDE", ROOT / "build/sonde")).absolute()
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sonde"
+LISTS = Path(__file__).resolve().with_name("lists")
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
 
 Item = TypeVar("Item")
@@ -25,9 +26,10 @@ class Outcome:
     stderr: bytes
 
 
-def debian_package(name: str, suite: str = "sid") -> Path:
-    """The folder that holds the files of a package of Debian, fetched on first use."""
-    command = [str(ROOT / "tools/debian-unpack"), suite, name]
+def debian_package(name: str, suite: str = "sid", dependencies: str = "") -> Path:
+    """The folder that holds the files of a package of Debian, and of those of its dependencies
+    that match a pattern. It is fetched on first use."""
+    command = [str(ROOT / "tools/debian-unpack"), suite, name, dependencies]
     return Path(subprocess.check_output(command, text=True).strip())
 
 
@@ -41,7 +43,7 @@ def use_libraries(program: Path, suite: str, *packages: str) -> None:
 
 def read_list(name: str) -> list[list[str]]:
     """The rows of a tab-separated list in lists/."""
-    text = (Path(__file__).parent / "lists" / name).read_text()
+    text = (LISTS / name).read_text()
     return [line.split("\t") for line in text.splitlines() if line and not line.startswith("#")]
 
 

@@ -33,6 +33,7 @@ REASONS = {
     r"illegal operation": r"illegal operation",
     r"out of scratch": r"out of scratch",
     r"Destructive actions not allowed": r"destructive actions are not allowed",
+    r"return\(\) not allowed for": r"return\(\) is not allowed for",
     r"Enabling exceeds size": r"needs \d+ bytes|must be at least",
     r"failed to set": r"cannot set option",
     r"Preprocessor failed": r"preprocessor failed",
@@ -43,7 +44,7 @@ REASONS = {
     r"may not be referenced as scalar": r"must be followed by arguments",
     r"requires modifiable lvalue": r"can only be read",
     r"is out of range for": r"has no args",
-    r"Data record has incorrect size": r"incorrect size",
+    r"Data record has incorrect size": r"invalid size",
     r"larger than scratchsize": r"more than the scratch memory",
 }
 WRONG_REASONS = r"does not support|fault in sonde|verifier|not a flag|not permitted|no function"

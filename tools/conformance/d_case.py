@@ -22,6 +22,7 @@ from typing import IO, Any, Iterator, Optional, Sequence
 
 import common
 import d
+import d_oracle
 
 SKIP = 2  # the status of a .x file that rules its test out
 REMOTE = "get_remote.sh"  # it makes a network namespace, always with the same addresses
@@ -43,7 +44,7 @@ class Case:
 
     @property
     def timeout(self) -> int:
-        return self.options.limit or max(d.TIMEOUT, int(self.tags.get("timeout") or 0))
+        return max(self.options.limit or d.TIMEOUT, int(self.tags.get("timeout") or 0))
 
     @property
     def trigger(self) -> str:
@@ -171,7 +172,7 @@ def stand_in_for_sshd(work: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--peer", action="store_true", help="DTRACE is Oracle's, with its wording")
-    parser.add_argument("--limit", type=int, help="the time limit of every test")
+    parser.add_argument("--limit", type=int, help="for a test that asks for no more")
     parser.add_argument("dtrace")
     parser.add_argument("suite", type=Path)
     parser.add_argument("tests", nargs="+")
@@ -182,6 +183,8 @@ def main() -> None:
         if "SONDE_GUEST" in os.environ:
             stand_in_for_sshd(suite.work)
             subprocess.check_call(["modprobe", "loop"])  # a guest has no udev to load it
+        if options.peer:
+            d_oracle.prepare_guest(Path(options.dtrace))
         for name in options.tests:
             start = time.monotonic()
             failure = judge(Case(suite, Path("test") / name, options))

@@ -2,6 +2,7 @@
 
 Most run in a guest; those that probe only their own programs run here, in a pid namespace.
 A row of lists/d-providers.txt has a test, its providers, and for one that is known to fail, why.
+With --oracle, Oracle's own DTrace runs them, all in a guest, and its verdicts are kept.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from typing import Iterator, Sequence
 
 import common
 import d
+import d_oracle
 
 Row = Sequence[str]
 
@@ -51,11 +53,11 @@ def runs_here(suite: Path, row: Row) -> bool:
     return row[1] in ("usdt", "stapsdt") and bool(re.search(r"\$\W?CC\b|pidprobes", text))
 
 
-def verdicts(place: Sequence[str], suite: Path, tests: Sequence[str],
-             limit: int) -> Iterator[tuple[str, str]]:
+def verdicts(place: Sequence[str], arguments: Sequence[str],
+             tests: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each test and why it fails. If a test ends the guest, another boots for the rest."""
     command = [*place, sys.executable, str(Path(__file__).resolve().with_name("d_case.py")),
-               f"--limit={limit}", str(common.SONDE), str(suite)]
+               *arguments]
     env = {**os.environ, "GUEST_TIMEOUT": "7200", "GUEST_AGAIN": "no"}
     left = list(tests)
     while left:
@@ -70,7 +72,9 @@ def verdicts(place: Sequence[str], suite: Path, tests: Sequence[str],
 def passing(rows: Sequence[Row], options: argparse.Namespace) -> set[str]:
     """Runs the tests, and tells of each that fails. Most of them wait, so guests run together."""
     suite = staged_suite()
-    here = [row[0] for row in rows if runs_here(suite, row)]
+    tracer = ["--peer", str(d_oracle.fetched())] if options.oracle else [str(common.SONDE)]
+    arguments = [f"--limit={options.limit}", *tracer, str(suite)]
+    here = [row[0] for row in rows if not options.oracle and runs_here(suite, row)]
     away = [row[0] for row in rows if row[0] not in here]
     guest = [str(common.ROOT / "tools/guest"), options.kernel]
     shares = [(guest, away[first::options.guests]) for first in range(options.guests)]
@@ -78,7 +82,9 @@ def passing(rows: Sequence[Row], options: argparse.Namespace) -> set[str]:
     passed = set()
 
     def run(share: tuple[list[str], list[str]]) -> None:
-        for test, failure in verdicts(share[0], suite, share[1], options.limit):
+        for test, failure in verdicts(share[0], arguments, share[1]):
+            if options.oracle:
+                d_oracle.keep_verdict(test, not failure)
             if failure:
                 print(f"FAIL {test}: {failure if options.v else failure.splitlines()[0]}",
                       flush=True)
@@ -100,19 +106,21 @@ def summarise(rows: Sequence[Row], passed: set[str]) -> None:
     print(", ".join(f"{name} {good[name]}/{count}" for name, count in total.most_common()))
     share = 100 * len(passed) / max(len(rows), 1)
     print(f"D, tests of providers: {len(passed)} of {len(rows)} pass ({share:.1f}%)")
+    print(d_oracle.summary([row[0] for row in rows]))
 
 
 def main(arguments: Sequence[str] = ()) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-v", action="store_true", help="say more of each failure")
     parser.add_argument("--all", action="store_true", help="run those known to fail as well")
+    parser.add_argument("--oracle", action="store_true", help="run Oracle's DTrace, not sonde")
     parser.add_argument("--guests", type=int, default=2, help="how many run at once")
     parser.add_argument("--kernel", default=d.GUEST_KERNEL)
     parser.add_argument("--limit", type=int, default=0, help="seconds for each test")
     parser.add_argument("words", nargs="*", metavar="PART-OF-PATH|PROVIDER:")
     options = parser.parse_args(arguments)
     rows = [row for row in common.read_list("d-providers.txt") if is_chosen(row, options.words)]
-    tried = [row for row in rows if options.all or len(row) < 3]
+    tried = [row for row in rows if options.all or options.oracle or len(row) < 3]
     passed = passing(tried, options)
     print(f"{len(rows) - len(tried)} known differences count as failures; --all runs them too")
     summarise(rows, passed)
