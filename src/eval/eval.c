@@ -194,6 +194,7 @@ static step_runner *const RUNNERS[] = {
     [IR_READ] = eval_read,
     [IR_WRITE] = cannot_touch,
     [IR_SIGNAL] = cannot_touch,
+    [IR_OVERRIDE] = cannot_touch,
     [IR_CONTEXT] = eval_context,
     [IR_LOCATE] = eval_locate,
     [IR_GET] = eval_get,

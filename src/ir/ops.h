@@ -66,6 +66,7 @@ enum ir_op_flag {
                               that cannot be written, as always on the host */                     \
     X(SIGNAL, 0)           /* sends signal a to the current process before it runs on; dst =       \
                               whether that could be done, which on the host it cannot */           \
+    X(OVERRIDE, 0)         /* the kernel function of a probe that `overrides` returns a, unrun */  \
     X(CONTEXT, IR_PURE)    /* dst = `context`, with `number` where it takes one */                 \
     X(LOCATE, IR_PURE)     /* dst = the place (sym/stack.h) of user address a; on the host, a */   \
                                                                                                    \

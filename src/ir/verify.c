@@ -66,6 +66,7 @@ static const struct rule RULES[] = {
     [IR_READ_INTO] = {.dst = BYTES, .a = INT, .args = TWO_INTS, .jump = MAY_JUMP},
     [IR_READ] = {.dst = VALUE, .a = INT, .b = NONE | INT, .jump = MAY_JUMP},
     [IR_WRITE] = {.a = INT, .b = BYTES, .args = ONE_INT, .jump = MUST_JUMP},
+    [IR_OVERRIDE] = {.a = INT},
     [IR_SIGNAL] = {.dst = INT, .a = INT},
     [IR_CONTEXT] = {.dst = LIKE_DETAILS, .a = NONE | INT},
     [IR_LOCATE] = {.dst = INT, .a = INT},

@@ -55,6 +55,11 @@ void catalogue_explain(struct catalogue *catalogue, struct probe_pattern pattern
                        struct error *error);
 /* Whether this kernel lets its functions be probed at all. */
 bool catalogue_has_functions(struct catalogue *catalogue);
+/*
+ * Makes the entry of a kernel function one that `overrides`, which may change its hook and its
+ * signature. Returns false if it is another probe, or the kernel does not allow that of it.
+ */
+bool catalogue_let_override(struct catalogue *catalogue, const struct probe *probe);
 /* From now on PROVIDER* matches a probe in each process that runs, and not one for them all. */
 void catalogue_list_each_process(struct catalogue *catalogue);
 /* The timer of this hook and interval. */

@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #include "probe/hook.h"
+#include "probe/kernel_type.h"
 #include "probe/pattern.h"
 #include "probe/prototype.h"
 #include "probe/provider.h"
@@ -268,6 +269,33 @@ static int match(struct catalogue *catalogue, struct probe_pattern pattern, prob
     for (size_t i = 0; i < count; i++)
         add_function(catalogue, functions.items[i], pattern, by_fentry, found);
     return 0;
+}
+
+/* Others return pointers, truth values or nothing, and their callers expect no error number. */
+static bool can_return_errors(struct kernel_type function)
+{
+    uint32_t prototype = btf__type_by_id(function.btf, function.id)->type;
+    struct kernel_type result = kernel_type_strip(
+        kernel_type_at(function.btf, btf__type_by_id(function.btf, prototype)->type));
+    const struct btf_type *type = btf__type_by_id(result.btf, result.id);
+    return btf_is_int(type) && btf_int_encoding(type) == BTF_INT_SIGNED;
+}
+
+bool catalogue_let_override(struct catalogue *catalogue, const struct probe *probe)
+{
+    struct probe model = *probe;
+    if ((probe->hook != HOOK_FENTRY && probe->hook != HOOK_KPROBE) || probe->address_count != 1 ||
+        catalogue_is_recorded(catalogue))
+        return false;
+    model.hook = HOOK_FENTRY;
+    model.overrides = true;
+    model.target = type_library_find(catalogue->types, probe->module, probe->symbol, BTF_KIND_FUNC);
+    if (!model.target.id || !can_return_errors(model.target) || !hook_try(catalogue, &model, false))
+        return false;
+    struct probe_entry *entry = catalogue->entries.items[probe->id - 1];
+    entry->probe = model;
+    entry->signature = NULL;
+    return true;
 }
 
 static void describe(struct catalogue *catalogue, const struct probe_entry *entry,

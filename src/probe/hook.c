@@ -118,6 +118,8 @@ int hook_load(struct catalogue *catalogue, const struct probe *probe, bool batch
         .expected_attach_type = batched ? batch_type : (int)kinds[probe->hook].attach_type,
         .prog_flags = may_sleep(image) ? BPF_F_SLEEPABLE : 0,
     };
+    if (probe->overrides)
+        options.expected_attach_type = BPF_MODIFY_RETURN;
     if (image->function_count) {
         options.prog_btf_fd = image->btf_fd;
         options.func_info = image->functions;

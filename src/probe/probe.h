@@ -140,6 +140,7 @@ struct probe {
     uint32_t address_count;
     struct kernel_type target; /* what a program on a tp_btf, fentry or fexit hook is loaded for */
     bool named;                /* a pattern has asked for it without a wildcard */
+    bool overrides;            /* a HOOK_FENTRY whose handler may return in its function's place */
 
     bool is_recorded; /* its firings are in a trace, so no prologue has to derive them */
 

@@ -26,3 +26,24 @@ class Destructive(Case):
         self.assertClean(result, but=r"invalid address \(0x8\)")
         self.assertIn("invalid address", result.err)
         self.assertEqual(result.out, "ababXYgQ\0j\n\n")
+
+    @guest_only("it changes what a kernel function returns")
+    def test_return_makes_a_function_fail(self):
+        names = [self.write(name, name + "\n") for name in ("a", "b", "c", "d")]
+        # progenyof is a loop, so the second return() is made from within the loop's callback.
+        for provider, condition in ("fbt", "1"), ("rawfbt", "progenyof($pid)"):
+            result = dtrace(f"""
+                {provider}::security_file_open:entry /pid == $target/ {{
+                    this->name = stringof(((struct file *)arg0)->f_path.dentry->d_name.name);
+                    if (this->name == "b" && {condition}) return(-ENOSPC);
+                    if (this->name == "d") return(1);
+                }}""", "-w", command=f"cat {' '.join(map(str, names))}")
+            self.assertEqual(result.rows, [["a"], ["c"], ["d"]])
+            self.assertIn("b: No space left on device", result.err)
+            self.assertIn("return() takes a negated error number", result.err)
+
+    @guest_only("it needs kernel functions")
+    def test_return_is_refused_where_the_kernel_does_not_allow_it(self):
+        for probe in "BEGIN", "fbt::vfs_read:entry", "fbt::security_file_open:return":
+            self.assertRefused(dtrace(probe + " { return(-EIO); }", "-w"),
+                               r"return\(\) is not allowed for")

@@ -16,13 +16,15 @@ enum {
     HANDED_CONTEXT,
     HANDED_PROBE,
     HANDED_FRAME,
-    HANDED_THREAD
+    HANDED_THREAD,
+    HANDED_RESULT /* of a handler that overrides its function; 0 lets that run */
 };
 
 struct flow {
     struct selector s;
     const struct site **sites;
     bool in_loop;
+    struct address result;    /* HANDED_RESULT */
     lir_label *labels;        /* for each of the IR's */
     lir_label *yields;        /* for each of the IR's: the stub that resumes there, or 0 */
     struct holdings *held_at; /* for each of the IR's labels */
@@ -128,6 +130,8 @@ static uint32_t select_at(struct flow *f, uint32_t position)
     s->target_label = insn->target ? label_for(f, position, insn->target) : 0;
     if (f->sites[position])
         select_entry(s, insn, f->sites[position]);
+    else if (insn->op == IR_OVERRIDE)
+        lir_store(s->l, f->result, number_of(s, insn->a));
     else if (insn->op != IR_RETURN)
         select_work(s, insn);
     else
@@ -232,6 +236,7 @@ static void select_main(struct flow *f)
     struct selector *s = &f->s;
     struct lir *l = s->l;
     bool is_service = s->handler->hook == HOOK_NEVER;
+    bool overrides = s->handler->hook == HOOK_FENTRY && s->handler->probes.items[0]->overrides;
     unsigned resources = resources_of_part(s, false);
     lir_params(l, &s->context, 1);
     identify_probe(s);
@@ -245,6 +250,9 @@ static void select_main(struct flow *f)
     s->clock = wants_clock(s->function) ? lir_copy(l, imm(0)) : NO_OPERAND;
     s->skipped = is_service ? lir_label_new(l) : f->finish;
     s->held.reached = true;
+    f->result = on_stack(STACK_HANDOVER + 8 * HANDED_RESULT);
+    if (overrides)
+        lir_store(l, f->result, imm(0));
     /* A service does all or nothing, and returns 1 for the host to try again. */
     if (is_service)
         acquire(s, resources);
@@ -259,7 +267,7 @@ static void select_main(struct flow *f)
     lir_place(l, f->leave);
     if (!is_service)
         run_meter(l, false);
-    lir_return(l, imm(0));
+    lir_return(l, overrides ? lir_load(l, f->result) : imm(0));
     if (is_service) {
         lir_place(l, s->skipped);
         release(s, resources);
@@ -293,6 +301,7 @@ static void select_loop(struct flow *f)
     s->probe = lir_load(l, at(params[1], 8L * HANDED_PROBE));
     s->frame = lir_load(l, at(params[1], 8L * HANDED_FRAME));
     s->thread = lir_load(l, at(params[1], 8L * HANDED_THREAD));
+    f->result = at(params[1], 8L * HANDED_RESULT);
     unsigned resources = resources_of_part(s, true);
     s->held = (struct holdings){true, resources, resources};
 

@@ -90,6 +90,35 @@ static struct ir_value lower_chill(struct d_lowering *l, const struct d_expr *ca
     return IR_NO_VALUE;
 }
 
+/* It may change the probes' hooks, by which the clause's instances are made. */
+static struct d_expr *check_return(struct d_checker *k, struct d_expr *call)
+{
+    struct d_compiler *c = k->c;
+    for (size_t i = 0; k->probe && c->options->destructive && i < k->instance->clause->probes.count;
+         i++) {
+        const struct probe *probe = k->instance->clause->probes.items[i];
+        c->learnt |= !probe->overrides;
+        if (probe->overrides || catalogue_let_override(c->request->catalogue, probe))
+            continue;
+        d_reject(k, call->span, NULL, "return() is not allowed for %s:%s:%s:%s", probe->provider,
+                 probe->module, probe->function, probe->name);
+        error_hint(c->error, "it needs the entry of a function that the kernel lets fail: "
+                             "security_*, and any in /sys/kernel/debug/error_injection/list");
+        break;
+    }
+    return call;
+}
+
+static struct ir_value lower_return(struct d_lowering *l, const struct d_expr *call,
+                                    const struct ir_value *args)
+{
+    (void)call;
+    ir_branch(&l->b, args[0], IR_ULT, ir_const(-D_MAX_ERRNO),
+              d_fault(l, D_FAULT_ILLEGAL, args[0], "return() takes a negated error number"));
+    ir_add(&l->b, (struct ir_insn){IR_OVERRIDE, .a = args[0]});
+    return IR_NO_VALUE;
+}
+
 /* For the library: abandons the clause as an illegal operation on this value. */
 static struct ir_value lower_illegal(struct d_lowering *l, const struct d_expr *call,
                                      const struct ir_value *args)
@@ -120,6 +149,12 @@ const struct d_builtin d_control_actions[] = {
     {"breakpoint", D_CALLED, &d_void, .deeds = D_DESTROYS},
     {"chill", D_CALLED, &d_void, {D_NUMBER}, .deeds = D_DESTROYS, .lower = lower_chill},
     {"panic", D_CALLED, &d_void, .deeds = D_DESTROYS},
-    {"return", D_CALLED, &d_void, {D_NUMBER}, .deeds = D_DESTROYS},
+    {"return",
+     D_CALLED,
+     &d_void,
+     {D_NUMBER},
+     .deeds = D_DESTROYS,
+     .check = check_return,
+     .lower = lower_return},
     {0},
 };
