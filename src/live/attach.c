@@ -31,6 +31,7 @@ struct attachments {
     fd_list links, kprobe_links, batch_links;
     VEC(struct cpu_link) cpu_links;
     VEC(struct user_program) user_programs;
+    semaphore_list semaphores;
 };
 
 static bool has_capability(int capability)
@@ -281,13 +282,14 @@ static int add_in_user_programs(struct attachments *attachments, const struct pr
         return refuse_load(attachments, probes[0], log, error);
     vec_push(NULL, &attachments->user_programs,
              (struct user_program){program, batched, probes, probe_count});
-    return attach_user_sites(&vec_last(&attachments->user_programs), &attachments->links, error);
+    return attach_user_sites(&vec_last(&attachments->user_programs), &attachments->links,
+                             &attachments->semaphores, error);
 }
 
 int attachments_add_sites(struct attachments *attachments, struct error *error)
 {
     vec_each(program, &attachments->user_programs)
-        if (attach_user_sites(program, &attachments->links, error) < 0)
+        if (attach_user_sites(program, &attachments->links, &attachments->semaphores, error) < 0)
             return -1;
     return 0;
 }
@@ -352,6 +354,7 @@ void attachments_free(struct attachments *attachments)
     vec_each(each, &attachments->cpu_links)
         if (each->link >= 0)
             vec_push(NULL, &attachments->links, each->link);
+    semaphores_lower(&attachments->semaphores);
     detach_links(&attachments->links);
     vec_free(&attachments->cpu_links);
     vec_each(program, &attachments->programs)

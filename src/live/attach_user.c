@@ -85,13 +85,13 @@ static int link_answer(struct linker linker, const struct user_hook *hook)
     return status;
 }
 
-/* 0 if one batch can hold both. */
+/* 0 if one batch can hold both. Answers go first, so that a probe is enabled by when it fires. */
 static int compare_groups(const void *left, const void *right)
 {
     const struct user_site *a = &((const struct user_hook *)left)->site;
     const struct user_site *b = &((const struct user_hook *)right)->site;
     if ((a->kind == SITE_QUESTION) != (b->kind == SITE_QUESTION))
-        return a->kind == SITE_QUESTION ? 1 : -1;
+        return a->kind == SITE_QUESTION ? -1 : 1;
     if (a->file != b->file)
         return a->file->fd - b->file->fd;
     if (a->pid != b->pid)
@@ -99,16 +99,27 @@ static int compare_groups(const void *left, const void *right)
     return (a->kind == SITE_ON_RETURN) - (b->kind == SITE_ON_RETURN);
 }
 
-int attach_user_sites(const struct user_program *program, fd_list *links, struct error *error)
+/* The kernel raises only a semaphore that is in the file, and not one in .bss. */
+static void raise_stray_semaphore(const struct user_hook *hook, semaphore_list *raised)
+{
+    const struct user_site *site = &hook->site;
+    const struct mark *mark = hook->probe->sites->mark;
+    if (!mark || !mark->stray_semaphore ||
+        (site->stray_semaphore && semaphore_raise(raised, site->pid, site->stray_semaphore)))
+        return;
+    if (site->address == mark->address)
+        warn(hook->probe, "may not fire",
+             "the kernel cannot raise its semaphore, which should be in the section .probes");
+}
+
+int attach_user_sites(const struct user_program *program, fd_list *links, semaphore_list *raised,
+                      struct error *error)
 {
     struct linker linker = {program->fd, program->batched, links, error};
     const struct probe *const *probes = program->probes;
     VEC(struct user_hook) hooks = {0};
     for (size_t i = 0; i < program->probe_count; i++) {
         struct user_sites *sites = probes[i]->sites;
-        if (!sites->linked && sites->list.count && sites->mark && sites->mark->has_stray_semaphore)
-            warn(probes[i], "may not fire",
-                 "the kernel cannot raise its semaphore, which should be in the section .probes");
         for (; sites->linked < sites->list.count; sites->linked++) {
             const struct user_site *site = &sites->list.items[sites->linked];
             if (site->kind == SITE_REFUSED)
@@ -130,6 +141,8 @@ int attach_user_sites(const struct user_program *program, fd_list *links, struct
             end++;
         status = link_group(&linker, hooks.items + first, end - first);
     }
+    for (size_t i = 0; i < hooks.count && status == 0; i++)
+        raise_stray_semaphore(&hooks.items[i], raised);
     vec_free(&hooks);
     return status;
 }

@@ -1,6 +1,7 @@
 /* Linking programs to the sites of user probes, in batches where the kernel has them. */
 #pragma once
 
+#include "live/semaphores.h"
 #include "probe/hook_user.h"
 
 typedef VEC(int) fd_list;
@@ -16,4 +17,5 @@ struct user_program {
  * Links the sites that are not linked yet. Adds a descriptor to `links`, on the heap, for each link
  * that it makes. A site that a wildcard found and the kernel refuses is left out, with a warning.
  */
-int attach_user_sites(const struct user_program *program, fd_list *links, struct error *error);
+int attach_user_sites(const struct user_program *program, fd_list *links, semaphore_list *raised,
+                      struct error *error);

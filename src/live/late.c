@@ -189,13 +189,12 @@ static bool publish(struct late *late, const struct probe *probe)
     return fits;
 }
 
-/* Only a process that is awaited by its pid is held until its probes are there. */
-static void tell_of_gaps(const probe_list *probes)
+static void tell_of_gaps(struct catalogue *catalogue, const probe_list *probes)
 {
     const struct elf_file *told = NULL;
     vec_each(probe, probes) {
         const struct user_site *site = (*probe)->sites->list.items;
-        if (site->pid || site->file == told)
+        if (user_is_held_for_probes(catalogue, site->pid) || site->file == told)
             continue;
         told = site->file;
         user_notice("a process had started to run %s before sonde could attach to it; what fired "
@@ -217,7 +216,7 @@ static void attach_arrivals(struct late *late, struct error *error)
     if (arrivals->probes.count)
         attachments_add_sites(late->loaded->attachments, error);
     if (loader_control(late->loaded)->armed)
-        tell_of_gaps(&arrivals->probes);
+        tell_of_gaps(late->plan->catalogue, &arrivals->probes);
     if (arrivals->unplaced)
         user_notice("%" PRIu64 " probes in files that were loaded late are left out: there is no "
                     "more room for them; use a narrower pattern, or start sonde later",

@@ -19,6 +19,7 @@ sources += files(
   'overload.c',
   'peek.c',
   'pump.c',
+  'semaphores.c',
   'session.c',
   'settle.c',
   'signals.c',

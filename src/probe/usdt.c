@@ -1,6 +1,7 @@
 /*
  * PROVIDERPID:MODULE:FUNCTION:NAME is a probe in one process, and PROVIDER* one in every process
- * that has the file. The kernel raises a probe's semaphore, and lowers it when sonde is gone.
+ * that has the file. With a wildcard in the pid, each process that matches has its own probe.
+ * The kernel raises a probe's semaphore, and lowers it when sonde is gone.
  */
 #include "probe/usdt.h"
 
@@ -10,6 +11,7 @@
 #include "probe/pattern.h"
 #include "probe/user_state.h"
 #include "sym/mark.h"
+#include "sym/process.h"
 
 static const struct {
     const char *provider, *name, *advice;
@@ -61,6 +63,9 @@ static void add_mark(struct catalogue *catalogue, struct probe *probe,
             .pid = module->pid,
             .kind = mark->is_question ? SITE_QUESTION : SITE_EXACT,
             .semaphore = mark->semaphore,
+            .stray_semaphore = mark->stray_semaphore && module->is_mapped
+                                   ? module->bias + mark->stray_semaphore
+                                   : 0,
             .values = arena_copy(catalogue->arena, values, count * sizeof(values[0])),
             .value_count = mark->is_question ? 0 : count,
             .flaw = unreadable.set ? arena_strdup(catalogue->arena, unreadable.message) : NULL,
@@ -105,10 +110,21 @@ static bool is_for_any_process(const char *provider)
     return provider[strlen(provider) - 1] == '*';
 }
 
+/* As in shop*0 and shop12??. The digits of the first kind may also be a whole pid. */
+static bool has_wildcard_in_pid(const char *provider)
+{
+    const char *end = strchr(provider, '\0');
+    while (end > provider && isdigit((unsigned char)end[-1]))
+        end--;
+    return !is_for_any_process(provider) && end > provider && strchr("*?]", end[-1]) &&
+           isalpha((unsigned char)provider[strspn(provider, "*_")]);
+}
+
 /* A bare "*" is left to the kernel's providers, or BEGIN would search every process. */
 static bool claims(const char *provider)
 {
     return isdigit((unsigned char)provider[strlen(provider) - 1]) ||
+           has_wildcard_in_pid(provider) ||
            (is_for_any_process(provider) && provider[strspn(provider, "*")]);
 }
 
@@ -121,16 +137,29 @@ static int find_modules(struct catalogue *catalogue, const char *provider, modul
                                                                                      modules);
     for (const char *rest = provider + 1; *rest; rest++) {
         pid_t pid = user_parse_pid(rest);
-        bool is_longest = !isdigit((unsigned char)rest[-1]);
+        bool is_meant = !isdigit((unsigned char)rest[-1]) && !has_wildcard_in_pid(provider);
         if (pid && getpgid(pid) >= 0 &&
-            user_modules_of(catalogue, pid, true, modules,
-                            is_longest ? error : &(struct error){0}) < 0 &&
-            is_longest)
+            user_modules_of(catalogue, pid, true, modules, is_meant ? error : &(struct error){0}) <
+                0 &&
+            is_meant)
             return -1;
         if (pid && modules->count)
             break;
     }
     return 0;
+}
+
+/* shop*$target is meant for that process alone: one that has the provider, or that sonde holds. */
+static bool picks_processes(struct catalogue *catalogue, const char *provider,
+                            const module_list *of_whole_pid)
+{
+    probe_list found = {0};
+    if (!has_wildcard_in_pid(provider))
+        return false;
+    vec_each(module, of_whole_pid)
+        usdt_match_module(catalogue, (struct probe_pattern){provider, "*", "*", "*"}, module,
+                          &found);
+    return !found.count && !(of_whole_pid->count && process_is_held(of_whole_pid->items[0].pid));
 }
 
 static int match(struct catalogue *catalogue, struct probe_pattern pattern, probe_list *found,
@@ -139,9 +168,27 @@ static int match(struct catalogue *catalogue, struct probe_pattern pattern, prob
     module_list modules = {0};
     if (find_modules(catalogue, pattern.provider, &modules, error) < 0)
         return -1;
+    if (picks_processes(catalogue, pattern.provider, &modules))
+        user_modules_of_all(catalogue, &modules);
     vec_each(module, &modules)
         usdt_match_module(catalogue, pattern, module, found);
     return 0;
+}
+
+/* Those that run have been matched, but for any that has started just now. */
+static void await_each_process(struct catalogue *catalogue, struct probe_pattern pattern,
+                               probe_list *found)
+{
+    struct user_wish wish = {pattern, .match = usdt_match_module, .wants_entries = true,
+                             .picks_processes = true};
+    module_list matched = {0};
+    vec_each(probe, found)
+        if ((*probe)->sites && pattern_matches(pattern.provider, (*probe)->provider) &&
+            pattern_matches(pattern.name, (*probe)->name))
+            vec_each(site, &(*probe)->sites->list)
+                vec_push(catalogue->arena, &matched,
+                         (struct user_module){site->file, .pid = site->pid});
+    user_add_wish(catalogue, wish, &matched, found);
 }
 
 static int await(struct catalogue *catalogue, struct probe_pattern pattern, bool is_patient,
@@ -153,6 +200,8 @@ static int await(struct catalogue *catalogue, struct probe_pattern pattern, bool
         return -1;
     if (catalogue->lists_each_process)
         return 0;
+    if (picks_processes(catalogue, pattern.provider, &modules))
+        await_each_process(catalogue, pattern, found);
     if (is_for_any ? !is_patient : !modules.count)
         return 0;
     size_t running = modules.count;

@@ -26,7 +26,8 @@ struct user_site {
     uint64_t address;
     pid_t pid; /* 0 for any process */
     enum user_site_kind kind;
-    uint64_t semaphore;            /* its offset in the file, or 0 */
+    uint64_t semaphore;       /* its offset in the file, or 0 */
+    uint64_t stray_semaphore; /* or where it is in the process, if the file has no room for it */
     const struct location *values; /* the arguments; for a return, the result */
     uint32_t value_count;
     const char *flaw; /* if a script that reads an unknown value is to be refused: why */

@@ -16,12 +16,14 @@ struct await {
     struct user_wish wish;
     VEC(struct probe *) spares[2]; /* for entries and the like, and for returns */
     size_t taken[2];
-    struct dict seen; /* files */
+    struct dict seen; /* modules */
 };
 
-static bool is_new(struct catalogue *catalogue, struct await *await, const struct elf_file *file)
+static bool is_new(struct catalogue *catalogue, struct await *await,
+                   const struct user_module *module)
 {
-    void **seen = dict_place(catalogue->arena, &await->seen, &file, sizeof(void *));
+    uint64_t key[] = {(uintptr_t)module->file, module->pid};
+    void **seen = dict_place(catalogue->arena, &await->seen, key, sizeof(key));
     bool is_new = !*seen;
     *seen = await;
     return is_new;
@@ -71,15 +73,17 @@ void user_add_wish(struct catalogue *catalogue, struct user_wish wish, const mod
          i++)
         if (user_module_matches(&present->items[i], wish.pattern.module))
             return;
-    const char *key = arena_printf(catalogue->arena, "%s:%s:%s:%s", wish.pattern.provider,
-                                   wish.pattern.module, wish.pattern.function, wish.pattern.name);
+    const char *key =
+        arena_printf(catalogue->arena, "%d %s:%s:%s:%s", wish.pid, wish.pattern.provider,
+                     wish.pattern.module, wish.pattern.function, wish.pattern.name);
     struct await *await = dict_get(&state->await_of, key);
     if (!await) {
         await = arena_copy(catalogue->arena, &(struct await){.wish = wish}, sizeof(*await));
         dict_set(catalogue->arena, &state->await_of, key, await);
         vec_push(catalogue->arena, &state->awaits, await);
         vec_each(module, present)
-            is_new(catalogue, await, module->file);
+            is_new(catalogue, await, module);
+        state->picks_processes |= wish.picks_processes;
         if (wish.wants_entries)
             add_spares(catalogue, await, key, false);
         if (wish.wants_returns)
@@ -95,6 +99,15 @@ void user_add_wish(struct catalogue *catalogue, struct user_wish wish, const mod
 const struct probe *user_linker_probe(struct catalogue *catalogue)
 {
     return user_state(catalogue)->linker;
+}
+
+bool user_is_held_for_probes(struct catalogue *catalogue, pid_t pid)
+{
+    const struct probe *linker = user_linker_probe(catalogue);
+    for (size_t i = 0; linker && i < linker->sites->list.count; i++)
+        if (linker->sites->list.items[i].pid == pid)
+            return true;
+    return false;
 }
 
 bool user_awaits_any_process(struct catalogue *catalogue)
@@ -124,6 +137,20 @@ static void stand_in(struct catalogue *catalogue, struct await *await, const str
     vec_push(catalogue->arena, &arrivals->probes, spare);
 }
 
+static bool is_awaited_by_pid(struct catalogue *catalogue, const struct user_wish *wish, pid_t pid)
+{
+    vec_each(await, &user_state(catalogue)->awaits)
+        if ((*await)->wish.pid == pid && (*await)->wish.pattern.provider == wish->pattern.provider)
+            return true;
+    return false;
+}
+
+static bool is_for(struct catalogue *catalogue, const struct user_wish *wish, pid_t pid)
+{
+    return wish->picks_processes ? pid && !is_awaited_by_pid(catalogue, wish, pid)
+                                 : wish->pid == pid;
+}
+
 static void offer(struct catalogue *catalogue, const struct user_module *module,
                   struct arrivals *arrivals)
 {
@@ -132,7 +159,7 @@ static void offer(struct catalogue *catalogue, const struct user_module *module,
     vec_each(each, &user_state(catalogue)->awaits) {
         struct await *await = *each;
         probe_list found = {0};
-        if (await->wish.pid != module->pid || !is_new(catalogue, await, module->file))
+        if (!is_for(catalogue, &await->wish, module->pid) || !is_new(catalogue, await, module))
             continue;
         await->wish.match(catalogue, await->wish.pattern, module, &found);
         vec_each(probe, &found)
@@ -158,6 +185,8 @@ void user_look_again(struct catalogue *catalogue, bool everywhere, struct arriva
     user_modules_running(catalogue, modules);
     vec_each(module, modules)
         offer(catalogue, module, arrivals);
+    for (size_t i = 0; state->picks_processes && i < state->everywhere.count; i++)
+        offer(catalogue, &state->everywhere.items[i], arrivals);
 }
 
 bool user_look_at(struct catalogue *catalogue, pid_t pid, const struct mapping *mapping,
@@ -175,5 +204,13 @@ bool user_look_at(struct catalogue *catalogue, pid_t pid, const struct mapping *
     elf_cache_free(&passing);
     if (file)
         offer(catalogue, &(struct user_module){.file = file}, arrivals);
-    return was_reached;
+    if (!file || !user_state(catalogue)->picks_processes)
+        return was_reached;
+    module_list *modules = &user_state(catalogue)->scratch;
+    modules->count = 0;
+    user_modules_of(catalogue, pid, false, modules, &(struct error){0});
+    vec_each(module, modules)
+        if (module->file == file)
+            offer(catalogue, module, arrivals);
+    return false;
 }

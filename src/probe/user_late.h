@@ -19,6 +19,8 @@ static inline bool user_is_spare(const struct probe *probe)
 
 /* Where awaited processes tell of new libraries. NULL if none is awaited. */
 const struct probe *user_linker_probe(struct catalogue *catalogue);
+/* Whether the process is one of those, and so waits until a new library has its probes. */
+bool user_is_held_for_probes(struct catalogue *catalogue, pid_t pid);
 bool user_awaits_any_process(struct catalogue *catalogue);
 
 /* What has been done about new files. The lists grow in the catalogue's arena. */
@@ -29,6 +31,6 @@ struct arrivals {
 
 /* Looks at what the awaited processes have mapped, and with `everywhere` at all others too. */
 void user_look_again(struct catalogue *catalogue, bool everywhere, struct arrivals *arrivals);
-/* Looks at one file that some process has mapped. Returns false if it was out of reach. */
+/* Looks at one file that some process has mapped. Returns whether that is enough for all others. */
 bool user_look_at(struct catalogue *catalogue, pid_t pid, const struct mapping *mapping,
                   struct arrivals *arrivals);

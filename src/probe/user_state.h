@@ -28,7 +28,7 @@ struct user_state {
 
     VEC(struct await *) awaits;
     struct dict await_of; /* by pattern */
-    bool awaits_perl;
+    bool awaits_perl, picks_processes;
     struct probe *linker;
     module_list scratch;
 };
@@ -40,7 +40,8 @@ struct user_wish {
     void (*match)(struct catalogue *catalogue, struct probe_pattern pattern,
                   const struct user_module *module, probe_list *found);
     bool wants_entries, wants_returns;
-    bool is_narrow;                             /* it finds no more than a few probes in a file */
+    bool picks_processes; /* it has no pid, but the pattern says which: each gets its own probes */
+    bool is_narrow;       /* it finds no more than a few probes in a file */
     const struct mark_declaration *declaration; /* if it names one USDT probe, and that is known */
 };
 

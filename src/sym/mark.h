@@ -29,7 +29,7 @@ struct mark {
     const char *arguments; /* "-4@%edi 8@-16(%rbp)": a size and an assembler operand for each */
     uint64_t address;
     uint64_t semaphore;       /* its offset in the file, or 0 */
-    bool has_stray_semaphore; /* one that is not in the file, so that the kernel cannot raise it */
+    uint64_t stray_semaphore; /* the address of one that is not in the file, or 0 */
     /* It is not the probe, but asks whether that is enabled: its argument points to an int. */
     bool is_question;
     const struct mark_declaration *declaration; /* NULL if the file has none */

@@ -66,8 +66,8 @@ static void read_stapsdt(struct arena *arena, const struct elf_file *file, mark_
         struct mark mark = {.provider = take_string(&r), .address = site ? site + shift : 0};
         mark.name = take_string(&r);
         mark.arguments = take_string(&r);
-        mark.has_stray_semaphore =
-            semaphore && !elf_file_offset_of(file, semaphore + shift, &mark.semaphore);
+        if (semaphore && !elf_file_offset_of(file, semaphore + shift, &mark.semaphore))
+            mark.stray_semaphore = semaphore + shift;
         if (!r.is_short)
             keep(arena, file, mark, marks);
     }

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from harness import Case, dtrace, guest_only, not_in_guest, sonde
+from harness import Case, Running, dtrace, guest_only, not_in_guest, sonde
 from harness.programs import program
 
 PROVIDER = """
@@ -71,15 +71,30 @@ class Building(Case):
         self.assertIn(["1", "200", "kg"], result.rows)
 
     @not_in_guest("the kernel makes no difference")
-    def test_a_semaphore_that_cannot_be_raised_is_said(self):
+    def test_a_semaphore_in_bss_is_raised_only_for_a_process_that_is_named(self):
         self.write("main.c", """#define _SDT_HAS_SEMAPHORES 1
+            #include <stdio.h>
             #include <sys/sdt.h>
-            unsigned short shop_sold_semaphore;
-            int main(void) { STAP_PROBE(shop, sold); }""")
+            volatile unsigned short kiosk_sold_semaphore;
+            int main(void) {
+                puts("ready");
+                while (!fflush(stdout) && getchar() > 0) {
+                    STAP_PROBE(kiosk, sold);
+                    printf("semaphore %d\\n", kiosk_sold_semaphore);
+                }
+            }""")
         self.compile("gcc", "main.c")
-        result = dtrace("shop$target:::sold { @ = count(); }", command=self.folder / "a.out")
-        self.assertEqual(result.rows, [["1"]])
-        self.assertIn("sold may not fire: the kernel cannot raise its semaphore", result.err)
+        with Running(program=self.folder / "a.out") as kiosk:
+            kiosk.wait_for("ready")
+            for which, raised in (kiosk.pid, "1"), ("*", "0"):
+                script = f'BEGIN {{ printf("go\\n"); }} kiosk{which}:::sold {{ @ = count(); }}'
+                with Running("dtrace", "-qn", script) as tracer:
+                    tracer.wait_for("go")
+                    kiosk.send()
+                    self.assertEqual(kiosk.wait_for(r"semaphore (\d+)\n")[1], raised)
+                    result = tracer.interrupt()
+                self.assertEqual(result.rows, [["go"], ["1"]])
+                self.assertEqual("sold may not fire" in result.err, which == "*")
 
     @not_in_guest("the kernel makes no difference")
     def test_mistakes_are_refused(self):
