@@ -218,7 +218,10 @@ translator cpuinfo_t < processorid_t number > {
     cpu_info = xlate <processor_info_t> (number);
 };
 
-inline cpuinfo_t *curcpu = xlate <cpuinfo_t *> (cpu);
+/* A pointer to a CPU is its number plus one, so that a variable can hold it, and NULL is none. */
+inline cpuinfo_t __cpuinfo__at(cpuinfo_t *which) =
+    xlate <cpuinfo_t> ((processorid_t)(which ? (long)which - 1 : strlen(__illegal(0))));
+inline cpuinfo_t *curcpu = (cpuinfo_t *)(cpu + 1L);
 inline id_t chip = curcpu->cpu_chip;
 inline id_t lgrp = curcpu->cpu_lgrp;
 inline id_t pset = curcpu->cpu_pset;

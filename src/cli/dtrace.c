@@ -179,7 +179,7 @@ static int add_target(struct dtrace *d, int flag, const char *value)
         return 0;
     }
     struct target *target =
-        flag == 'p' ? target_grab((pid_t)pid, &d->error) : target_start_line(value, &d->error);
+        flag == 'p' ? target_grab((pid_t)pid, &d->error) : target_prepare_line(value, &d->error);
     if (!target)
         return -1;
     vec_push(&d->arena, &d->targets, target);
@@ -229,6 +229,19 @@ static int open_venue(struct dtrace *d, char **argv)
     for (size_t i = 1; i < d->request.arguments.count; i++)
         venue_identify(venue, d->request.arguments.items[i]);
     return venue_open(venue, d->request.catalogue, argv, &d->request.target, &d->error);
+}
+
+/* Until this, each command is held before its exec. */
+static int parse_and_execute(struct dtrace *d, struct d_compiler *compiler)
+{
+    if (d_parse(compiler) < 0)
+        return -1;
+    if (d->options.command_start == D_FROM_EXEC && !d_looks_into_processes(compiler))
+        return 0;
+    vec_each(target, &d->targets)
+        if (target_execute(*target, &d->error) < 0)
+            return -1;
+    return 0;
 }
 
 static int list(struct dtrace *d, struct d_compiler *compiler)
@@ -289,6 +302,9 @@ static int trace(struct dtrace *d, struct d_compiler *compiler)
         venue_complete(&d->shared.venue, program, d->request.catalogue, &d->error) < 0 ||
         announce_matches(d) < 0)
         return -1;
+    if (d->options.command_start >= D_FROM_POSTINIT && !d->session.compile_only)
+        vec_each(target, &d->targets)
+            target_run_to_main(*target);
     d->session.targets = d->targets.items;
     d->session.target_count = d->targets.count;
     d->session.output_fd = d->request.output_fd;
@@ -335,7 +351,9 @@ static int run(struct dtrace *d, int argc, char **argv)
         return misused(d);
     }
     struct d_compiler *compiler = d_compiler_new(&d->request, &d->error);
-    status = (d->product ? build : d->lists ? list : trace)(d, compiler);
+    status = d->product ? build(d, compiler) : parse_and_execute(d, compiler);
+    if (status == 0 && !d->product)
+        status = (d->lists ? list : trace)(d, compiler);
     d_compiler_free(compiler);
     return status < 0 ? cli_fail_tagged(&d->error, d->options.shows_tags) : status;
 }

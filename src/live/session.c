@@ -123,7 +123,7 @@ static void release(struct session *s)
     /* Whoever sees what BEGIN has printed may count on the probes. */
     s->host.flush(&s->host);
     for (size_t i = 0; i < s->options->target_count; i++) {
-        target_release(s->options->targets[i]);
+        target_release(s->options->targets[i], &s->host.error);
         vec_push(NULL, &s->waits, (struct pollfd){target_fd(s->options->targets[i]), POLLIN, 0});
     }
     if (s->options->watcher)

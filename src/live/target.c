@@ -6,6 +6,7 @@
 #include "live/target.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <linux/capability.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -20,6 +21,7 @@
 #include <wordexp.h>
 
 #include "live/account.h"
+#include "sym/process.h"
 
 enum {
     EXIT_NOT_RUN = 127,
@@ -30,8 +32,14 @@ enum {
 struct target {
     pid_t pid;
     int fd;
+    int channel; /* to a child, or -1 */
+    char name[PATH_MAX];
     bool is_child; /* and has not been waited for */
-    bool held;
+    enum {
+        FREE,
+        BEFORE_EXEC,
+        AFTER_EXEC
+    } state;
     int status;
 };
 
@@ -68,6 +76,7 @@ static _Noreturn void run_child(char *const *argv, const char *user, int channel
 {
     send_status(channel, become_command_user(user) < 0 ? errno : 0);
     if (receive_status(channel) == 0) {
+        kill(getpid(), SIGSTOP); /* it is held there, and the signal is dropped */
         execvp(argv[0], argv);
         send_status(channel, errno);
     }
@@ -83,14 +92,16 @@ static bool await_child(struct target *target)
     return target->is_child;
 }
 
-/* Runs the child to the very end of its execve, so that no probe sees a return without its entry.
+/*
+ * Runs the child until it has stopped itself, or to the very end of its execve. It is then in no
+ * system call, so no probe sees a return without its entry.
  */
-static bool run_through_exec(struct target *target)
+static bool run_to_stop(struct target *target, int wanted)
 {
     enum __ptrace_request resume = PTRACE_CONT;
     while (await_child(target)) {
         int stop = target->status >> 8;
-        if (stop == STOP_AT_SYSCALL)
+        if (stop == wanted)
             return true;
         if (stop == STOP_AT_EXEC)
             resume = PTRACE_SYSCALL;
@@ -99,32 +110,52 @@ static bool run_through_exec(struct target *target)
     return false;
 }
 
-static int hold(struct target *target, const char *name, int channel, struct error *error)
+static int hold(struct target *target, struct error *error)
 {
-    errno = receive_status(channel);
+    errno = receive_status(target->channel);
     if (errno > 0)
-        return error_errno(error, "cannot change to the user that is to run %s", name);
-    long options = PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD;
+        return error_errno(error, "cannot change to the user that is to run %s", target->name);
+    long options =
+        PTRACE_O_EXITKILL | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACESYSGOOD;
     if (ptrace(PTRACE_SEIZE, target->pid, 0, options) < 0) {
-        error_errno(error, "cannot hold %s with ptrace", name);
+        error_errno(error, "cannot hold %s with ptrace", target->name);
         return error_hint(error, "run sonde outside any debugger, or start the command yourself");
     }
-    send_status(channel, 0);
-    if (run_through_exec(target)) {
-        target->held = true;
-        target->fd = pidfd_open(target->pid, 0);
-        return target->fd < 0 ? error_errno(error, "cannot watch %s", name) : 0;
-    }
-    int failure = receive_status(channel);
-    if (failure < 0)
-        return error_set(error, "%s ended before it had started", name);
-    if (failure == ENOENT && !strchr(name, '/'))
-        return error_set(error, "cannot run %s: command not found", name);
-    errno = failure;
-    return error_errno(error, "cannot run %s", name);
+    send_status(target->channel, 0);
+    if (!run_to_stop(target, SIGSTOP))
+        return error_set(error, "%s ended before it had started", target->name);
+    target->state = BEFORE_EXEC;
+    target->fd = pidfd_open(target->pid, 0);
+    return target->fd < 0 ? error_errno(error, "cannot watch %s", target->name) : 0;
 }
 
-struct target *target_start(char *const *argv, struct error *error)
+int target_execute(struct target *target, struct error *error)
+{
+    if (target->state != BEFORE_EXEC)
+        return 0;
+    ptrace(PTRACE_CONT, target->pid, 0, 0);
+    target->state = run_to_stop(target, STOP_AT_SYSCALL) ? AFTER_EXEC : FREE;
+    if (target->state == AFTER_EXEC)
+        return 0;
+    int failure = receive_status(target->channel);
+    if (failure < 0)
+        return error_set(error, "%s ended before it had started", target->name);
+    if (failure == ENOENT && !strchr(target->name, '/'))
+        return error_set(error, "cannot run %s: command not found", target->name);
+    errno = failure;
+    return error_errno(error, "cannot run %s", target->name);
+}
+
+/* Frees the target if a step has failed. */
+static struct target *unless_failed(struct target *target, int status)
+{
+    if (status == 0)
+        return target;
+    target_free(target);
+    return NULL;
+}
+
+static struct target *prepare(char *const *argv, struct error *error)
 {
     int channel[2];
     if (!argv[0]) {
@@ -144,28 +175,24 @@ struct target *target_start(char *const *argv, struct error *error)
         run_child(argv, user, channel[1]);
     }
     struct target *target = xcalloc(1, sizeof(*target));
-    *target = (struct target){.pid = pid, .fd = -1, .is_child = pid > 0};
+    *target = (struct target){pid, -1, channel[0], .is_child = pid > 0};
+    strncat(target->name, argv[0], sizeof(target->name) - 1);
     close(channel[1]);
-    int status = pid < 0 ? error_errno(error, "cannot run %s", argv[0])
-                         : hold(target, argv[0], channel[0], error);
-    close(channel[0]);
-    if (status == 0)
-        return target;
-    target_free(target);
-    return NULL;
+    return unless_failed(target, pid < 0 ? error_errno(error, "cannot run %s", argv[0])
+                                         : hold(target, error));
 }
 
-static struct target *start_in_shell(const char *line, struct error *error)
+static struct target *prepare_in_shell(const char *line, struct error *error)
 {
-    return target_start((char *[]){"/bin/sh", "-c", (char *)line, NULL}, error);
+    return prepare((char *[]){"/bin/sh", "-c", (char *)line, NULL}, error);
 }
 
-struct target *target_start_line(const char *line, struct error *error)
+struct target *target_prepare_line(const char *line, struct error *error)
 {
     wordexp_t words;
     int status = wordexp(line, &words, WRDE_NOCMD);
     if (status == WRDE_BADCHAR || status == WRDE_CMDSUB)
-        return start_in_shell(line, error);
+        return prepare_in_shell(line, error);
     if (status != 0) {
         error_set(error, "the command has unbalanced quotes or brackets: %s", line);
         return NULL;
@@ -173,9 +200,24 @@ struct target *target_start_line(const char *line, struct error *error)
     const char *first = words.we_wordc ? words.we_wordv[0] : "";
     bool assigns = first[strcspn(first, "=/")] == '=';
     struct target *target =
-        assigns ? start_in_shell(line, error) : target_start(words.we_wordv, error);
+        assigns ? prepare_in_shell(line, error) : prepare(words.we_wordv, error);
     wordfree(&words);
     return target;
+}
+
+static struct target *executed(struct target *target, struct error *error)
+{
+    return target ? unless_failed(target, target_execute(target, error)) : NULL;
+}
+
+struct target *target_start(char *const *argv, struct error *error)
+{
+    return executed(prepare(argv, error), error);
+}
+
+struct target *target_start_line(const char *line, struct error *error)
+{
+    return executed(target_prepare_line(line, error), error);
 }
 
 struct target *target_grab(pid_t pid, struct error *error)
@@ -188,7 +230,7 @@ struct target *target_grab(pid_t pid, struct error *error)
         return NULL;
     }
     struct target *target = xcalloc(1, sizeof(*target));
-    *target = (struct target){.pid = pid, .fd = fd};
+    *target = (struct target){.pid = pid, .fd = fd, .channel = -1};
     return target;
 }
 
@@ -197,11 +239,19 @@ pid_t target_pid(const struct target *target)
     return target->pid;
 }
 
-void target_release(struct target *target)
+void target_run_to_main(struct target *target)
 {
-    if (target->held)
+    if (target->state == AFTER_EXEC)
+        process_run_to_main(target->pid);
+}
+
+int target_release(struct target *target, struct error *error)
+{
+    int status = target_execute(target, error);
+    if (target->state == AFTER_EXEC)
         ptrace(PTRACE_DETACH, target->pid, 0, 0);
-    target->held = false;
+    target->state = FREE;
+    return status;
 }
 
 int target_fd(const struct target *target)
@@ -225,5 +275,7 @@ void target_free(struct target *target)
     target_wait(target);
     if (target->fd >= 0)
         close(target->fd);
+    if (target->channel >= 0)
+        close(target->channel);
     free(target);
 }

@@ -14,6 +14,12 @@ bool process_is_held(pid_t pid);
  * has loaded and relocated its libraries. No constructor has run by then. It is held again.
  */
 int process_load_libraries(pid_t pid, struct elf_file *linker, uint64_t bias, struct error *error);
+/*
+ * Lets a process that is held after exec, or with its libraries loaded, run until its constructors
+ * are done. One that does not start as C programs do is held just after its entry point instead,
+ * and one that executes another program meanwhile at the start of that. It may also have ended.
+ */
+void process_run_to_main(pid_t pid);
 
 /* What the dynamic linker calls before and after it changes the list of libraries; or NULL. */
 const struct elf_symbol *linker_notifier(struct elf_file *linker);

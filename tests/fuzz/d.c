@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         vec_push(&arena, &request.arguments, "x.d");
         vec_push(&arena, &request.scripts, (struct d_script){source, .last_field = D_NAME});
         struct d_compiler *compiler = d_compiler_new(&request, &error);
-        fuzz_generate(d_compile(compiler), request.catalogue, &error);
+        fuzz_generate(d_parse(compiler) < 0 ? NULL : d_compile(compiler), request.catalogue,
+                      &error);
         d_compiler_free(compiler);
     }
     arena_free(&arena);

@@ -45,6 +45,15 @@ class Machine(Case):
         self.assertEqual(chip, int((folder / "topology/physical_package_id").read_text()))
         self.assertIn(f"node{node}", [each.name for each in folder.glob("node*")] or ["node0"])
 
+    def test_a_variable_can_hold_the_cpu(self):
+        result = dtrace("""cpuinfo_t *none;
+            BEGIN { here = curcpu; number = cpu; }
+            BEGIN { printf("%d %d\\n", here->cpu_id == number, (*here).cpu_pset); }
+            BEGIN { trace(none->cpu_id); }
+            BEGIN { exit(0); }""")
+        self.assertEqual(result.rows, [["1", "0"]])
+        self.assertIn("illegal operation", result.err)
+
     def test_what_linux_lacks_is_refused_with_what_to_write(self):
         for script, advice in [("BEGIN { trace(ipl); }", "stack() shows"),
                                ("BEGIN { trace(curthread->t_schedflag); }", "curlwpsinfo"),

@@ -158,6 +158,13 @@ class Limits(Case):
 
 
 class Misspellings(Case):
+    def test_a_listing_does_not_pass_over_a_word_that_lacks_its_flag(self):
+        self.assertRefused(dtrace("BEGIN", "-l", "END"), "does not use argument .1, 'END'")
+
+    def test_one_field_too_many_may_be_empty(self):
+        self.assertEqual(dtrace(":dtrace:::BEGIN { trace(7); exit(0); }").rows, [["7"]])
+        self.assertRefused(dtrace("x:dtrace:::BEGIN"), "too many fields")
+
     def test_built_ins_are_suggested(self):
         self.assertRefused(dtrace('BEGIN { prinf("a"); }'), "did you mean print")
         self.assertRefused(dtrace("BEGIN { trace(execnmae); }"), "did you mean execname")

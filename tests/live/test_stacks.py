@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 
-from harness import Case, Running, dtrace, guest_only, sonde, stap, workload
+from harness import Case, Running, dtrace, guest_only, not_in_guest, sonde, stap, workload
 
 CHAINS = shlex.split(workload("chains"))[0]
 LIBRARY = CHAINS.replace("workloads/chains", "workloads/libchains.so")
@@ -254,6 +254,14 @@ class Symbols(Case):
             printf("%k", this->stack); }""", command=workload("chains", "plain", 1))
         self.assertClean(result)
         self.assertRegex(result.out, r"\A3 1 1 1\n1 0 1\n\nlibc\S+getppid\S+\nchains`c\+\w+\n\n\Z")
+
+    @not_in_guest("the kernel makes no difference")
+    def test_a_depth_cannot_be_raised(self):
+        result = dtrace(AT_GETPPID + '{ s = ustack(2); s.depth++; printf("%k", s); }'
+                        + AT_GETPPID + "{ trace(s.depth); }",
+                        command=workload("chains", "plain", 1))
+        self.assertEqual(result.rows, [["2"]])
+        self.assertRegex(result.err, r"(?s)invalid size \(0x3\).*can only be lowered")
 
     def test_systemtap_names_addresses_and_a_backtrace_whose_process_is_gone(self):
         result = stap("global seen " + IN_STAP + """

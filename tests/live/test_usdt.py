@@ -1,5 +1,6 @@
 """USDT probes: every site, its semaphore and its operands; and the probes of real runtimes."""
 
+import contextlib
 import glob
 import shutil
 import signal
@@ -78,6 +79,58 @@ class Marks(Case):
                 result = tracer.interrupt()
         self.assertClean(result, but="had started to run")
         self.assertEqual(result.rows[1:], [["marks", "30"], ["marks-later", "30"]])
+
+    @not_in_guest("the kernel makes no difference")
+    def test_clauses_for_every_process_and_for_one_share_a_firing(self):
+        copy = private_copy(self, "marks")
+        with Running(program=copy) as one, Running(program=copy) as other:
+            one.wait_for("ready"), other.wait_for("ready")
+            with Running("dtrace", "-qn", GO + f"""
+                    sample*:::text {{ this->order = 1; }}
+                    sample{one.pid}:::text {{ this->order = 10 * this->order + 2; }}
+                    sample*:::text {{ @[pid] = sum(10 * this->order + 3); }}""") as tracer:
+                tracer.wait_for("go")
+                for process in one, other:
+                    process.send()
+                    process.wait_for("semaphores")
+                result = tracer.interrupt()
+        self.assertClean(result)
+        self.assertEqual(result.rows[1:], [[str(other.pid), "13"], [str(one.pid), "123"]])
+
+    def test_a_wildcard_in_the_pid_picks_processes_as_they_come(self):
+        def start(parity):
+            while True:
+                process = stack.enter_context(Running(program=copy))
+                process.wait_for("ready")
+                if process.pid % 2 == parity:
+                    return process
+                process.finish()
+
+        copy = private_copy(self, "marks")
+        with contextlib.ExitStack() as stack:
+            odd, even = start(1), start(0)
+            tracer = stack.enter_context(Running(
+                "dtrace", "-qn", GO + "sample*[02468]:::next-item { @[probeprov] = count(); }"))
+            tracer.wait_for("go")
+            later_odd, later_even = start(1), start(0)
+            while later_even.send() or later_even.wait_for(r"semaphores (.*)\n")[1] != "1 1 1":
+                pass
+            for process, semaphores in (odd, "0 0 0"), (even, "1 1 1"), (later_odd, "0 0 0"):
+                process.send()
+                self.assertEqual(process.wait_for("semaphores (.*)\n")[1], semaphores)
+            later_even.send()
+            later_even.wait_for("semaphores")
+            result = tracer.interrupt()
+        self.assertClean(result, but="had started to run")
+        counts = dict(result.rows[1:])
+        self.assertEqual(counts.pop(f"sample{even.pid}"), "30")
+        # The attaching may have fallen in the middle of one of its rounds.
+        self.assertGreaterEqual(int(counts.pop(f"sample{later_even.pid}")), 30)
+        self.assertEqual(counts, {})
+
+    @guest_only("it needs a thread of the kernel as process 2")
+    def test_the_digits_after_a_wildcard_need_not_name_a_program(self):
+        self.assertPrints(dtrace("sample*2:::text {} BEGIN { exit(0); }", "-Z"), "\n")
 
 
 class Runtimes(Case):

@@ -36,6 +36,16 @@ class Functions(Case):
                         command=program("functions", "once", 1))
         self.assertRows(result, "functions -11", "1 6 7 8")
 
+    @not_in_guest("the kernel makes no difference")
+    def test_a_this_variable_that_only_the_entry_assigns_is_kept_for_the_return(self):
+        result = dtrace("""
+            pid$target::add:entry { this->thread = arg0; this->name = probename; this->n = 1; }
+            pid$target::add:return { @[this->thread, this->name] = count(); }
+            pid$target::add:entry, pid$target::add:return { @firings = sum(this->n); }
+            """, command=program("functions", "add", 100, 2))
+        self.assertClean(result, but="this->(thread|name) is assigned at an entry")
+        self.assertEqual(result.rows, [["0", "entry", "100"], ["1", "entry", "100"], ["200"]])
+
     def test_the_target_is_held_and_its_children_are_not_it(self):
         result = dtrace("pid$target::add:entry, pid$target::add:return" + COUNT,
                         command=program("functions", "fork", 10))

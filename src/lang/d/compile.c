@@ -43,21 +43,36 @@ void d_note(struct d_compiler *c, const char *format, ...)
     vec_push(c->arena, &c->request->notes, note);
 }
 
-static int parse_and_match(struct d_compiler *c)
+int d_parse(struct d_compiler *c)
 {
     d_library_read_folders(c);
     vec_each(script, &c->request->scripts)
         if (!d_failed(c))
             d_parse_script(c, script);
-    if (d_failed(c) || d_match_clauses(c, &c->clauses) < 0)
+    return d_failed(c) ? -1 : 0;
+}
+
+static int match(struct d_compiler *c)
+{
+    if (d_match_clauses(c, &c->clauses) < 0)
         return -1;
     return retarget_check_used(c->request->map, c->error);
+}
+
+static void check_arguments_are_used(struct d_compiler *c)
+{
+    const struct d_request *request = c->request;
+    for (size_t i = 1; i < request->arguments.count && !c->options->allows_unused_arguments; i++)
+        if (!c->argument_used[i])
+            d_fail(c, (struct span){0}, "D_MACRO_UNUSED",
+                   "the script does not use argument $%zu, '%s'", i, request->arguments.items[i]);
 }
 
 int d_list_probes(struct d_compiler *c, probe_list *probes)
 {
     c->only_lists = true;
-    if (parse_and_match(c) < 0)
+    check_arguments_are_used(c);
+    if (d_failed(c) || match(c) < 0)
         return -1;
     vec_each(clause, &c->clauses)
         vec_each(probe, &(*clause)->probes)
@@ -68,11 +83,7 @@ int d_list_probes(struct d_compiler *c, probe_list *probes)
 
 static void check_all_is_used(struct d_compiler *c)
 {
-    const struct d_request *request = c->request;
-    for (size_t i = 1; i < request->arguments.count && !c->options->allows_unused_arguments; i++)
-        if (!c->argument_used[i])
-            d_fail(c, (struct span){0}, "D_MACRO_UNUSED",
-                   "the script does not use argument $%zu, '%s'", i, request->arguments.items[i]);
+    check_arguments_are_used(c);
     vec_each(name, &c->described)
         if (!d_find_symbol(c, &c->script, (*name)->text))
             d_fail(c, (*name)->span, "D_PRAGMA_UNUSED",
@@ -92,8 +103,12 @@ static void check_permission(struct d_compiler *c, const d_instances *instances)
 struct ir_program *d_compile(struct d_compiler *c)
 {
     d_instances *instances = arena_new(c->arena, d_instances);
-    if (parse_and_match(c) < 0 || d_check_program(c, instances) < 0)
+    if (match(c) < 0)
         return NULL;
+    d_join_user_probes(c);
+    if (d_check_program(c, instances) < 0)
+        return NULL;
+    d_carry_variables(c, instances);
     d_note_unused_calls(c);
     check_all_is_used(c);
     check_permission(c, instances);

@@ -70,6 +70,9 @@ int d_match_clauses(struct d_compiler *c, const d_clauses *clauses);
 /* Whether one of its descriptions has the word as a whole field. */
 bool d_clause_spells(const struct d_clause *clause, const char *word);
 
+/* user_probes.c: makes a USDT probe of one process and the same of every process one firing. */
+void d_join_user_probes(struct d_compiler *c);
+
 /* preprocess.c: runs cpp. What it writes is cut wherever it changes file or skips lines. */
 typedef VEC(const struct source *) d_sources;
 int d_preprocess(struct d_compiler *c, const struct source *source, d_sources *pieces);

@@ -52,8 +52,13 @@ struct d_compiler *d_compiler_new(struct d_request *request, struct error *error
 /* The program's actions use the compiler, so free it after the run. */
 void d_compiler_free(struct d_compiler *c);
 
-/* Only parses the scripts and adds the probes that they name to `probes`. */
-int d_list_probes(struct d_compiler *c, probe_list *probes);
 /* Only reads the `provider` blocks of the scripts, and adds the probes that they declare. */
 int d_read_providers(struct d_compiler *c, mark_declarations *probes);
+
+/* Reads the scripts, with their pragmas. The three that follow come after it. */
+int d_parse(struct d_compiler *c);
+/* Whether a description may be of probes in a process, whose program must then be there. */
+bool d_looks_into_processes(const struct d_compiler *c);
+/* Only adds the probes that the scripts name to `probes`. */
+int d_list_probes(struct d_compiler *c, probe_list *probes);
 struct ir_program *d_compile(struct d_compiler *c);

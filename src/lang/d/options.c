@@ -63,7 +63,7 @@ static const struct option OPTIONS[] = {
     {"empty", SWITCH, D_IN_PRAGMA, IN(allows_empty)},
     {"encoding", CHOICE, D_IN_PRAGMA, IGNORED, .text = "ascii utf8"},
     {"errtags", SWITCH, D_IN_PRAGMA, IN(shows_tags)},
-    {"evaltime", CHOICE, D_IN_PRAGMA, IGNORED, .text = "exec preinit postinit main"},
+    {"evaltime", CHOICE, D_IN_PRAGMA, IN(command_start), .text = "exec preinit postinit main"},
     {"flowindent", SWITCH, D_WHILE_TRACING, IN(flow_indent)},
     {"incdir", WORDS, D_AT_START, IN(preprocessor_flags), .text = "-I"},
     {"jstackframes", NUMBER, D_IN_PRAGMA, IGNORED, .most = MAX_FRAMES},
@@ -98,6 +98,7 @@ struct d_options d_default_options(void)
 {
     return (struct d_options){
         .string_bytes = 256,
+        .command_start = D_FROM_PREINIT,
         .speculations = 1,
         .stack_indent = 14,
         .cpu = -1,

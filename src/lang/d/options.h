@@ -10,6 +10,14 @@ enum d_buffer_policy {
     D_RING,
 };
 
+/* From where a command is traced. */
+enum d_start {
+    D_FROM_EXEC,
+    D_FROM_PREINIT,
+    D_FROM_POSTINIT,
+    D_FROM_MAIN,
+};
+
 enum {
     D_DEFAULT_BUFFER_BYTES = 4 << 20
 };
@@ -25,7 +33,7 @@ struct d_options {
 
     int64_t string_bytes, buffer_bytes, aggregation_bytes, variable_bytes;
     int64_t scratch_bytes, speculation_bytes, print_bytes;
-    int64_t buffer_policy, speculations;
+    int64_t buffer_policy, command_start, speculations;
     int64_t stack_frames, user_stack_frames, stack_indent;
     int64_t switch_interval_ns;
     int64_t cpu; /* the only one to trace, or -1 */

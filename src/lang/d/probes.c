@@ -11,13 +11,19 @@ static bool split_description(struct arena *arena, const char *text, enum d_fiel
     for (int field = last; field >= 0; field--) {
         char *colon = strrchr(rest, ':');
         fields[field] = colon ? colon + 1 : rest;
-        if (!colon) {
+        /* As in DTrace, one field too many is let pass if it is empty. */
+        if (!colon || (colon == rest && field == D_PROVIDER)) {
             *pattern = (struct probe_pattern){fields[0], fields[1], fields[2], fields[3]};
             return true;
         }
         *colon = '\0';
     }
     return false;
+}
+
+static enum d_field last_field_of(const struct d_clause *clause)
+{
+    return clause->script ? clause->script->last_field : D_NAME;
 }
 
 bool d_clause_spells(const struct d_clause *clause, const char *word)
@@ -27,6 +33,20 @@ bool d_clause_spells(const struct d_clause *clause, const char *word)
         for (const char *field = (*description)->text; field; field = strchr(field, ':')) {
             field += *field == ':';
             if (strcspn(field, ":") == length && strncmp(field, word, length) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool d_looks_into_processes(const struct d_compiler *c)
+{
+    vec_each(clause, &c->clauses) {
+        vec_each(description, &(*clause)->descriptions) {
+            struct probe_pattern pattern;
+            if (split_description(c->arena, (*description)->text, last_field_of(*clause),
+                                  &pattern) &&
+                strpbrk(pattern.provider, "0123456789*?["))
                 return true;
         }
     }
@@ -126,9 +146,8 @@ int d_match_clauses(struct d_compiler *c, const d_clauses *clauses)
         number += clause->descriptions.count;
         if (clause->is_matched)
             continue;
-        enum d_field last = clause->script ? clause->script->last_field : D_NAME;
         vec_each(description, &clause->descriptions)
-            if (match(c, clause, *description, last) < 0)
+            if (match(c, clause, *description, last_field_of(clause)) < 0)
                 return -1;
         drop_repeats(c, &clause->probes);
         for (size_t i = 0; clause->script && i < clause->probes.count; i++)

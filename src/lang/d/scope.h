@@ -27,6 +27,7 @@ struct d_variable {
     unsigned may;    /* enum d_may, of all that is assigned to it */
     bool keeps_text; /* it was first given a string as a char *: it is one, and holds the string */
     bool is_increased; /* by INCREASE, which may carry it beyond its type */
+    bool is_carried;   /* a this-> variable that is kept from an entry for its return */
     uint64_t address;  /* made up, once a pointer to it has been taken */
     struct ir_var *var;
 };

@@ -24,6 +24,8 @@ shared_module('plugin', 'plugin.c', override_options: plain)
 executable('dtrace_notes', 'dtrace_notes.c', override_options: plain)
 executable('fickle', 'fickle.c', override_options: plain)
 executable('marks', 'marks.c', override_options: plain)
+executable('stages', 'stages.c', override_options: plain)
+executable('stages-static-stripped', 'stages.c', link_args: ['-static', '-s'], override_options: plain)
 executable('many', 'many.c', c_args: '-O0', override_options: plain)
 if host_machine.cpu_family() == 'x86_64'
   executable('starts', 'starts.c', 'starts.S', override_options: plain)

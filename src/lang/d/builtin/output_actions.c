@@ -105,6 +105,8 @@ static struct d_expr *check_print(struct d_checker *k, struct d_expr *call)
         return d_reject(k, pointer->span, "D_PRINT_SIZE", "%s has no size to print",
                         d_type_name(k->c->arena, target));
     d_check_storable(k->c, target, pointer->span);
+    if (d_dereference(k, pointer->span, call->list.items[0])->kind == X_TRANSLATE)
+        return d_reject(k, pointer->span, NULL, "this is not in memory; print its members");
     return call;
 }
 

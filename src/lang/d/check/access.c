@@ -1,6 +1,19 @@
 /* Reaching into values: *, &, parts, elements and the kernel's symbols. */
 #include "lang/d/check/check.h"
 
+/* A pointer to some of the library's structs is no address: its __TAG__at gives the struct. */
+static struct d_expr *behind_handle(struct d_checker *k, struct span span, struct d_expr *pointer)
+{
+    const struct d_type *target = pointer->type->target;
+    const char *name = target->tag ? arena_printf(k->c->arena, "__%s__at", target->tag) : NULL;
+    const struct d_symbol *symbol = name ? d_find_symbol(k->c, &k->c->library, name) : NULL;
+    if (!symbol || !d_same_type(symbol->definition->type, target) || (pointer->may & D_MAY_BE_OWN))
+        return NULL;
+    d_exprs arguments = {0};
+    vec_push(k->c->arena, &arguments, pointer);
+    return d_expand_inline(k, span, name, symbol->definition, arguments);
+}
+
 struct d_expr *d_dereference(struct d_checker *k, struct span span, struct d_expr *pointer)
 {
     if (pointer->kind == X_TRANSLATE) {
@@ -19,6 +32,9 @@ struct d_expr *d_dereference(struct d_checker *k, struct span span, struct d_exp
     if (!d_is_complete(k->c, target))
         return d_reject(k, span, "D_OP_INCOMPLETE", "neither the script nor the kernel defines %s",
                         d_type_name(k->c->arena, target));
+    struct d_expr *translation = behind_handle(k, span, pointer);
+    if (translation)
+        return translation;
     return d_expr_new(k, (struct d_expr){X_DEREF, D_MAY_BE_TRACED, .type = target, .span = span,
                                          .a = d_decay(k, pointer)});
 }

@@ -95,6 +95,8 @@ enum d_deed {
     D_EXITS = 1 << 5,
 };
 
+typedef VEC(struct d_variable *) d_variables;
+
 /* A clause, checked for some of its probes: those of one hook whose arguments it reads alike. */
 struct d_instance {
     const struct d_clause *clause;
@@ -102,14 +104,17 @@ struct d_instance {
     struct d_expr *predicate; /* may be NULL */
     struct d_expr *body;
     unsigned deeds;
-    uint64_t typed_arguments; /* a bit for each args[] that it reads */
-    uint64_t scratch_bytes;   /* the most that it can allocate */
+    uint64_t typed_arguments;    /* a bit for each args[] that it reads */
+    uint64_t scratch_bytes;      /* the most that it can allocate */
+    d_variables named, assigned; /* its this-> variables */
 };
 
 typedef VEC(struct d_instance *) d_instances;
 
 /* Checks every clause. The instances are in the order of the source. */
 int d_check_program(struct d_compiler *c, d_instances *instances);
+/* carry.c: sets `is_carried`. */
+void d_carry_variables(struct d_compiler *c, const d_instances *instances);
 
 /* Fails unless the IR can hold a value of the type. */
 void d_check_storable(struct d_compiler *c, const struct d_type *type, struct span span);

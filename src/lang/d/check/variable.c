@@ -64,6 +64,8 @@ d_exprs d_check_keys(struct d_checker *k, struct span span, const char *name, d_
 static struct d_expr *use_variable(struct d_checker *k, struct span span,
                                    struct d_variable *variable, d_exprs keys)
 {
+    if (variable->scope == IR_FIRING)
+        vec_push(k->c->arena, &k->instance->named, variable);
     bool may_be_absent = d_is_dynamic(variable) && variable->value.type->kind == D_STRING;
     struct d_expr *use = d_expr_new(
         k, (struct d_expr){X_VARIABLE, variable->may | (may_be_absent ? D_MAY_BE_NULL : 0),
@@ -203,6 +205,8 @@ static void learn(struct d_checker *k, const struct d_expr *target, const struct
 {
     while (target->kind == X_PART)
         target = target->a;
+    if (target->kind == X_VARIABLE && target->variable->scope == IR_FIRING)
+        vec_push(k->c->arena, &k->instance->assigned, target->variable);
     unsigned may = value->may & ~D_MAY_ASSIGN;
     if (target->kind == X_VARIABLE && (may & ~target->variable->may)) {
         target->variable->may |= may;
@@ -259,7 +263,7 @@ struct d_expr *d_check_assignment(struct d_checker *k, const struct d_node *node
     if (!frees && !d_is_assignable(target->type, value))
         return d_reject(k, span, "D_OP_INCOMPAT", "cannot assign %s to %s", d_type_of(k, value),
                         d_type_of(k, target));
-    assignment->b = d_convert(k, value, target->type);
+    assignment->b = d_guard_depth(k, target, d_convert(k, value, target->type));
     assignment->may |= assignment->b->may;
     learn(k, target, assignment->b);
     return assignment;

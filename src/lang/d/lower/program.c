@@ -35,7 +35,7 @@ static void add_variables(struct d_unit *unit)
         struct d_variable *variable = *each;
         struct ir_var model = {.name = variable->name,
                                .span = variable->span,
-                               .scope = variable->scope,
+                               .scope = variable->is_carried ? IR_THREAD : variable->scope,
                                .type = d_ir_type(variable->value.type),
                                .zero_deletes = d_is_dynamic(variable),
                                .remedy = "raise -x dynvarsize"};
@@ -87,12 +87,30 @@ static void emit_record(struct d_lowering *l)
         ir_emit(&l->b, &record->action, l->recorded.items, l->recorded.count);
 }
 
+static void skip_other_processes(struct d_lowering *l)
+{
+    const struct d_clause *clause = l->instance->clause;
+    struct ir_builder *b = &l->b;
+    struct ir_value id = ir_context(b, IR_CTX_PROBE, 0), pid = ir_context(b, IR_CTX_PID, 0);
+    ir_label wanted = ir_label_new(b);
+    vec_each(each, &clause->narrowed) {
+        ir_label other = ir_if(b, id, IR_EQ, ir_const(each->probe->id));
+        ir_branch(b, pid, IR_EQ, ir_const(each->pid), wanted);
+        ir_place(b, other);
+    }
+    vec_each(each, &clause->narrowed)
+        ir_branch(b, id, IR_EQ, ir_const(each->probe->id), l->done);
+    ir_place(b, wanted);
+}
+
 static void lower_body(struct d_lowering *l)
 {
     const struct d_instance *instance = l->instance;
     int64_t cpu = l->c->options->cpu;
     if (cpu >= 0 && l->probe->hook > HOOK_TICK)
         ir_branch(&l->b, ir_context(&l->b, IR_CTX_CPU, 0), IR_NE, ir_const(cpu), l->done);
+    if (instance->clause->narrowed.count && hook_is_user(l->probe->hook))
+        skip_other_processes(l);
     if (instance->predicate)
         d_lower_jump(l, instance->predicate, false, l->done);
     if (instance->scratch_bytes)

@@ -58,6 +58,12 @@ struct d_node {
     enum ir_scope scope;
 };
 
+/* A probe for every process, on which a clause is for just this one. */
+struct d_process_probe {
+    const struct probe *probe;
+    pid_t pid;
+};
+
 struct d_clause {
     struct span span;
     struct d_script *script; /* NULL in the library */
@@ -68,6 +74,7 @@ struct d_clause {
 
     bool is_matched;
     probe_list probes;
+    VEC(struct d_process_probe) narrowed; /* some of those; a probe may come with several pids */
     uint32_t number; /* for ERROR's arg2: each description before it counts as a clause */
 };
 
