@@ -9,7 +9,7 @@ SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 export BUILD
 
 .PHONY: all install install-links deb try-install
-.PHONY: everything demo test test-kernels test-arm64 conformance soak bench fuzz lint clean
+.PHONY: everything demo docs test test-kernels test-arm64 conformance soak bench fuzz lint clean
 .NOTPARALLEL:
 
 all: $(BUILD)/build.ninja
@@ -49,6 +49,9 @@ everything: $(BUILD)/build.ninja
 # Without root, the same script runs on a recording of the same workload.
 demo: $(if $(SUDO),all,everything)
 	$(BUILD)/sonde run $(if $(SUDO),--from examples/files.trace,-c $(BUILD)/tests/workloads/files) examples/syscalls.d
+
+docs: all
+	tools/catalogue $(BUILD)/sonde >$(BUILD)/catalogue.md && mv $(BUILD)/catalogue.md docs
 
 test: everything
 	@tests/run $(TESTS)

@@ -37,9 +37,9 @@ standard output.
 # EXAMPLES
 
 ```
-sonde export --html trace.html trace
+sonde export --html perf.html perf.data
 ```
 
 # SEE ALSO
 
-*sonde*(1), and README.md in share/doc/sonde.
+*sonde*(1), and docs/export.md in share/doc/sonde.

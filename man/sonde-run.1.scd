@@ -62,4 +62,4 @@ sudo sonde run -c 'ls /usr' syscalls
 
 # SEE ALSO
 
-*sonde*(1), and README.md in share/doc/sonde.
+*sonde*(1), and docs/running.md in share/doc/sonde.

@@ -108,7 +108,7 @@ is the standard input. Embedded C is refused.
 # EXAMPLES
 
 ```
-sudo sonde stap -e 'probe syscall.openat { println(filename) }'
+sudo sonde stap -e 'probe syscall.openat { println(execname(), " ", filename) }'
 ```
 
 # SEE ALSO

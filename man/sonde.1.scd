@@ -67,6 +67,12 @@ to sonde named *dtrace* or *stap* runs that command.
 *SONDE_USER*, *SONDE_MAX_CPU*
 	The same as *--user* and *--max-cpu*, also for the links.
 
+*SONDE_WITHOUT*
+	A list of mechanisms to do without, from *fentry*, *batch*, *uretprobe* and *move*.
+
+*SONDE_VERIFIER_LOG*
+	If it is set, a refusal by the kernel comes with the verifier's log.
+
 # EXIT STATUS
 
 0 for success, 1 for an error and 2 for a command line that is not understood.

@@ -1,5 +1,6 @@
 """Finds the tests. Each kind becomes a unittest case with a name such as d/printf."""
 
+import fnmatch
 import importlib
 import itertools
 import json
@@ -109,3 +110,8 @@ def python_tests(suite):
 def find_tests():
     return [*program_tests(), *script_tests("d", "d"), *script_tests("stap", "stp"),
             *python_tests("host"), *python_tests("live")]
+
+
+def is_named(test, names):
+    return not names or any(
+        fnmatch.fnmatch(test.name + "/", name.rstrip("/") + "/*") for name in names)

@@ -18,6 +18,7 @@ foreach name : [
   'pause_at',
   'readers',
   'rtnl',
+  'server',
   'settled',
   'spin',
   'token',

@@ -1,0 +1,1 @@
+syscall:::entry /pid == $target/ { @[probefunc] = count(); }

@@ -1,0 +1,2 @@
+sub work { return 1 }
+work() for 1 .. 5;

@@ -1,0 +1,1 @@
+syscall::read:entry /progenyof($target)/ { @[execname] = count(); } END { trunc(@, $1); }
