@@ -82,23 +82,26 @@ static int refuse(const struct ir_insn *insn, const struct ir_insn *cause, struc
                              "steer a loop or say what memory to read");
 }
 
-/* Returns 1 if it has turned an ASK into a call of its kernel form. */
-static int check(const struct causes *c, struct ir_function *function, struct error *error)
+static int check(const struct causes *c, struct error *error)
+{
+    for (size_t i = 0; i < c->function->insns.count; i++) {
+        const struct ir_insn *cause = cause_of_insn(c, i);
+        if (cause && !can_defer(c, i, cause))
+            return refuse(&c->function->insns.items[i], cause, error);
+    }
+    return 0;
+}
+
+/* Turns ASKs whose results the kernel needs into calls of their kernel forms, if there are any. */
+static bool call_in_kernel(const struct causes *c, struct ir_function *function)
 {
     VEC(size_t) to_call = {0};
-    size_t refused = SIZE_MAX;
-    for (size_t i = function->insns.count; i--;) {
+    for (size_t i = 0; i < function->insns.count; i++) {
         const struct ir_insn *cause = cause_of_insn(c, i);
-        if (!cause || can_defer(c, i, cause))
-            continue;
-        if (cause_is_firm(cause))
-            refused = i;
-        else
+        if (cause && !cause_is_firm(cause) && !can_defer(c, i, cause))
             vec_push(NULL, &to_call, cause - function->insns.items);
     }
-    int status = to_call.count > 0;
-    if (!status && refused != SIZE_MAX)
-        status = refuse(&function->insns.items[refused], cause_of_insn(c, refused), error);
+    bool any = to_call.count > 0;
     vec_each(position, &to_call) {
         struct ir_insn *ask = &function->insns.items[*position];
         if (ask->op == IR_ASK) {
@@ -107,7 +110,7 @@ static int check(const struct causes *c, struct ir_function *function, struct er
         }
     }
     vec_free(&to_call);
-    return status;
+    return any;
 }
 
 static struct ir_var *home_of(struct deferral *d, const struct ir_function *function,
@@ -250,7 +253,14 @@ int defer_host_work(struct plan *plan, struct ir_function *function, struct erro
     struct deferral d = {plan->program, .home = xcalloc(count, sizeof(void *)),
                          .local_count = count};
     causes_find(&d.causes, plan, function);
-    int status = check(&d.causes, function, error);
+    bool has_calls = false;
+    /* A value shows one of its causes at a time. To flatten after each would take far longer. */
+    while (call_in_kernel(&d.causes, function)) {
+        has_calls = true;
+        causes_free(&d.causes);
+        causes_find(&d.causes, plan, function);
+    }
+    int status = has_calls ? 1 : check(&d.causes, error);
     if (status == 0 && decide_fates(&d)) {
         rewrite_function(plan->program, function, defer, &d);
         simplify(function);
