@@ -1,5 +1,7 @@
 #include "lang/stap/ast.h"
 
+#include "base/strbuf.h"
+
 // clang-format off
 static const struct binary_operator OPERATORS[] = {
     {"=", 0, NODE_ASSIGN, IR_MOVE},     {"<<<", 0, NODE_ASSIGN, IR_SAMPLE},
@@ -97,14 +99,20 @@ bool stap_any_node(const struct node *node, bool (*test)(const struct node *node
 
 const char *stap_point_text(struct arena *arena, const struct point *point)
 {
-    const char *text = "";
+    struct strbuf text = {0};
     vec_each(component, &point->components) {
         const struct node *argument = component->argument;
-        text = arena_printf(arena, "%s%s%s", text, *text ? "." : "", component->name);
-        if (argument && argument->kind == NODE_STRING)
-            text = arena_printf(arena, "%s(\"%s\")", text, argument->text);
-        else if (argument)
-            text = arena_printf(arena, "%s(%ld)", text, argument->number);
+        strbuf_puts(&text, text.length ? "." : "");
+        strbuf_puts(&text, component->name);
+        if (argument && argument->kind == NODE_STRING) {
+            strbuf_puts(&text, "(\"");
+            strbuf_puts(&text, argument->text);
+            strbuf_puts(&text, "\")");
+        } else if (argument) {
+            strbuf_printf(&text, "(%ld)", argument->number);
+        }
     }
-    return text;
+    const char *kept = arena_strndup(arena, text.data, text.length);
+    strbuf_free(&text);
+    return kept;
 }
