@@ -49,7 +49,7 @@ enum lir_op {
 
 enum {
     LIR_MAX_INPUTS = 5,
-    LIR_MAX_PARAMS = 3
+    LIR_MAX_PARAMS = 4 /* a fourth must outlast a call, lest it be put where the third still is */
 };
 
 /* The stack: a word for any brief use, then what a loop's callback is handed, then spills. */

@@ -27,6 +27,7 @@ void build_hash(struct routine *r);
 void build_equal(struct routine *r);
 void build_copy(struct routine *r);
 void build_length(struct routine *r);
+void build_join(struct routine *r);
 void build_compare(struct routine *r);
 void build_power_bucket(struct routine *r);
 void build_bounded_bucket(struct routine *r);

@@ -285,6 +285,7 @@ static const struct {
     [RUNTIME_EQUAL] = {build_equal, 3},
     [RUNTIME_COPY] = {build_copy, 2},
     [RUNTIME_LENGTH] = {build_length, 1},
+    [RUNTIME_JOIN] = {build_join, 4},
     [RUNTIME_COMPARE] = {build_compare, 2},
     [RUNTIME_POWER_BUCKET] = {build_power_bucket, 1},
     [RUNTIME_BOUNDED_BUCKET] = {build_bounded_bucket, 3},

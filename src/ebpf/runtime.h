@@ -27,6 +27,7 @@ enum function {
     RUNTIME_EQUAL,          /* (words, words, size) */
     RUNTIME_COPY,           /* (to, string): the bytes written */
     RUNTIME_LENGTH,         /* (string) */
+    RUNTIME_JOIN,           /* (to, a string that fits there, another, the size of `to`) */
     RUNTIME_COMPARE,        /* (string, string): 0, 1 or 2 for less, equal or greater */
     RUNTIME_POWER_BUCKET,   /* (sample) */
     RUNTIME_BOUNDED_BUCKET, /* (bounds, their count, sample) */
@@ -52,7 +53,7 @@ enum function {
 
 /* The verifier goes round each loop of a routine as often as it may run, so these keep it short. */
 struct runtime_limits {
-    uint32_t string_size, compared_size;
+    uint32_t string_size, compared_size, joined_size;
 };
 
 void runtime_build(struct lir *l, enum function function, const struct layout *layout,

@@ -86,6 +86,26 @@ void build_length(struct routine *r)
     next_word(r, loop, r->limits.string_size);
 }
 
+/* Asks for one byte more than fits, to tell a string that just fits from one that is cut. */
+void build_join(struct routine *r)
+{
+    struct lir *l = r->l;
+    int64_t most = r->limits.joined_size;
+    lir_call(l, RUNTIME_COPY, r->params[0], r->params[1]);
+    struct operand length = lir_call(l, RUNTIME_LENGTH, r->params[0]);
+    struct address end = checked(r, lir_alu(l, r->params[0], BPF_ADD, length));
+    struct operand room = lir_bound(l, lir_alu(l, r->params[3], BPF_SUB, length), most, r->fail);
+    struct operand from = lir_pointer(l, checked(r, r->params[2]));
+    struct operand got =
+        lir_helper(l, probe_read_kernel_str, lir_pointer(l, end), lir_add(l, room, 1), from);
+    struct operand added = lir_add(l, got, -1);
+    lir_label whole = lir_if(l, added, IR_EQ, room);
+    runtime_count_loss(l, r->layout, IR_LOSS_CUT);
+    lir_update(l, added, BPF_SUB, imm(1));
+    lir_place(l, whole);
+    lir_store(l, lir_indexed(l, end, lir_at_most(l, added, most)), imm(0));
+}
+
 void build_compare(struct routine *r)
 {
     struct lir *l = r->l;

@@ -295,6 +295,14 @@ void select_join(struct selector *s, const struct ir_insn *insn)
 {
     struct lir *l = s->l;
     uint32_t size = type_of(s, insn->dst).size;
+    if (type_of(s, insn->a).size <= size) {
+        if (size > s->target->limits.joined_size)
+            s->target->limits.joined_size = size;
+        struct operand to = offset_of(s, address_of(s, insn->dst));
+        struct operand first = offset_of(s, address_of(s, insn->a));
+        lir_call(l, RUNTIME_JOIN, to, first, offset_of(s, address_of(s, insn->b)), imm(size));
+        return;
+    }
     move_string(s, insn->dst, insn->a);
     struct operand whole_length = length_of(s, insn->a);
     lir_label full = lir_label_new(l);
