@@ -5,6 +5,7 @@
  *   lseek CALLS THREADS           on any CPU; the offsets count from 0, each thread having a range
  *   mmap CALLS THREADS            on any CPU; each maps a page, touches it and unmaps it
  *   push CALLS, and so on         a function of FUNCTIONS, on the last CPU
+ *   paths TURNS, and so on        a chore of chores.c, on the last CPU
  */
 #include <sched.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 #include <sys/sdt.h>
 
 #include "base/clock.h"
+#include "chores.h"
 #include "workload.h"
 
 static long calls;
@@ -96,6 +98,15 @@ static uint64_t time_function(void (*call)(void))
     return clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 }
 
+static uint64_t time_chore(chore *run)
+{
+    bind_to_last_cpu();
+    uint64_t start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    for (long turn = 0; turn < calls; turn++)
+        run(turn);
+    return clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_ns;
+}
+
 static uint64_t obey(const char *order)
 {
     char name[16] = "";
@@ -105,6 +116,8 @@ static uint64_t obey(const char *order)
     for (size_t i = 0; i < sizeof FUNCTIONS / sizeof FUNCTIONS[0]; i++)
         if (strcmp(name, FUNCTIONS[i].name) == 0)
             return time_function(FUNCTIONS[i].call);
+    if (chore_named(name))
+        return time_chore(chore_named(name));
     if (strncmp(name, "get", 3) == 0)
         return time_calls(strcmp(name, "getppid") == 0 ? SYS_getppid : SYS_getuid);
     uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);

@@ -14,6 +14,7 @@ import exports
 import locks
 import recordings
 import replay
+import wide
 from benchmarks import BENCHMARKS, Benchmark, Goal
 from scripts import SCRIPTS
 from tracers import TRACERS, Failure, Tracer, build_programs
@@ -24,6 +25,7 @@ PATIENCE_SECONDS = 30
 FAULTS = "lost", "out of order"
 # Those that have peers and a method of their own.
 APART = {"growth": ("Inputs of ten times the size", growth.run),
+         "wide": ("Every command and provider, beside its best peer", wide.run),
          "recordings": ("Writing and reading traces", recordings.run),
          "export": ("Exporting a trace", exports.run),
          "replay": ("A histogram of the latency of system calls, from a trace", replay.run),

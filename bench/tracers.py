@@ -11,7 +11,7 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
+from typing import ContextManager, Iterator
 
 from scripts import READY, SCRIPTS
 
@@ -19,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 SONDE = str(ROOT / os.environ.get("BUILD", "build") / "sonde")
 PEERS = shlex.split(os.environ.get("PEERS", ""))
-TIMEOUT = 180
+TIMEOUT = int(os.environ.get("TIMEOUT", "180"))  # seconds
 
 
 class Failure(Exception):
@@ -72,9 +72,11 @@ TRACERS = [
 def build_programs(stage: Path) -> None:
     common = ["-O2", "-Wall", "-Wextra"]
     includes = [f"-I{ROOT}/src", f"-I{ROOT}/tests/workloads"]
-    for name, library in ("loop", "-pthread"), ("measure", "-lc"), ("tuned", "-lbpf"):
+    # The peers follow only frame pointers.
+    workload = [str(HERE / "chores.c"), "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"]
+    for name, more in ("loop", workload), ("measure", ["-lc"]), ("tuned", ["-lbpf"]):
         subprocess.check_call(["cc", *common, "-D_GNU_SOURCE", *includes, str(HERE / f"{name}.c"),
-                               library, "-o", str(stage / name)])
+                               *more, "-o", str(stage / name)])
     machine = platform.machine()
     subprocess.check_call(["clang", *common, "-g", "-target", "bpf", f"-DTARGET_{machine}",
                            f"-I/usr/include/{machine}-linux-gnu", "-c", str(HERE / "tuned.bpf.c"),
@@ -134,8 +136,10 @@ class Run:
     def await_ready(self) -> None:
         deadline = time.monotonic() + TIMEOUT
         while "ready" not in self.out.read_text():
-            if self.process.poll() is not None or time.monotonic() > deadline:
+            if self.process.poll() is not None:
                 raise self.failure()
+            if time.monotonic() > deadline:
+                raise Failure(f"over {TIMEOUT} s")
             time.sleep(0.01)
 
     @property
@@ -152,18 +156,24 @@ class Run:
         return sum(sizes.values())
 
     def finish(self) -> Usage:
-        with suppress(subprocess.TimeoutExpired):
+        try:
             self.process.wait(TIMEOUT)
+        except subprocess.TimeoutExpired:
+            raise Failure(f"over {TIMEOUT} s") from None
         if self.process.returncode != 0:
             raise self.failure()
         _, seconds, cpu_seconds, resident = map(float, self.usage.read_text().split())
-        return Usage(seconds, cpu_seconds, resident, self.out.read_text())
+        return Usage(seconds, cpu_seconds, resident, self.out.read_text(errors="replace"))
+
+
+def attach(tracer: Tracer, benchmark: str, target: Loop, stage: Path) -> ContextManager[Run]:
+    return attach_script(tracer, SCRIPTS[benchmark][tracer.language], target, stage)
 
 
 @contextmanager
-def attach(tracer: Tracer, benchmark: str, target: Loop, stage: Path) -> Iterator[Run]:
+def attach_script(tracer: Tracer, script: str, target: Loop, stage: Path) -> Iterator[Run]:
     """A tracer whose probes are live."""
-    script = SCRIPTS[benchmark][tracer.language] + READY.get(tracer.language, "")
+    script += READY.get(tracer.language, "")
     with Run(tracer, tracer.command(script, "-p", str(target.process.pid), stage), stage) as run:
         run.await_ready()
         yield run
