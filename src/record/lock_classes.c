@@ -26,6 +26,15 @@ enum {
 
 #define PAGE_ARRAY_SIZE (UINT64_C(1) << 40)
 
+enum object {
+    OBJECT_MM = 1,
+    OBJECT_INODE,
+    OBJECT_SOCKET,
+    OBJECT_RUN_QUEUE
+};
+
+static const char *const OBJECT_TYPES[] = {NULL, "mm_struct", "inode", "unix_sock", "rq"};
+
 struct landmark {
     uint64_t address;
     struct kernel_type type; /* a struct, or the section of a CPU's variables */
@@ -96,52 +105,72 @@ static void find_slab(struct lock_classes *classes, struct clause *c, struct ir_
     }
     ir_jump(b, none);
     ir_place(b, found);
-    ir_move(b, clues[CLUE_CACHE],
-            word_at(c, page, member_offset(c->r, "slab", "slab_cache"), none));
-    ir_move(b, clues[CLUE_IN_SLAB],
+    struct ir_value cache = word_at(c, page, member_offset(c->r, "slab", "slab_cache"), none);
+    ir_branch(b, cache, IR_GE, ir_const(0), none);
+    ir_move(b, clues[CLUE_OBJECT], cache);
+    ir_move(b, clues[CLUE_OFFSET],
             ir_op(b, physical, IR_SUB, ir_op(b, first, IR_SHL, ir_const(PAGE_BITS))));
     ir_place(b, none);
 }
 
-static void find_in_mm(struct clause *c, struct ir_value address, struct ir_value clue,
-                       ir_label found)
+/* A handler's search for the object that a lock is in. */
+struct inquiry {
+    struct clause *c;
+    struct ir_value address, *clues;
+    ir_label found;
+};
+
+static void conclude(const struct inquiry *q, enum object object, struct ir_value offset)
 {
+    ir_move(&q->c->b, q->clues[CLUE_OBJECT], ir_const(object));
+    ir_move(&q->c->b, q->clues[CLUE_OFFSET], offset);
+    ir_jump(&q->c->b, q->found);
+}
+
+static void find_in_mm(const struct inquiry *q)
+{
+    struct clause *c = q->c;
     struct ir_builder *b = &c->b;
     ir_label none = ir_label_new(b);
     struct ir_value mm =
         word_at(c, ir_context(b, IR_CTX_TASK, 0), member_offset(c->r, "task_struct", "mm"), none);
-    struct ir_value offset = ir_op(b, address, IR_SUB, mm);
+    struct ir_value offset = ir_op(b, q->address, IR_SUB, mm);
     ir_branch(b, offset, IR_UGE, ir_const(size_of(struct_named(c->r, "mm_struct"))), none);
-    ir_move(b, clue, offset);
-    ir_jump(b, found);
+    conclude(q, OBJECT_MM, offset);
     ir_place(b, none);
 }
 
-/* An inode of any file system gives itself away: its i_mapping points to its own i_data. */
-static void find_in_inode(struct clause *c, struct ir_value address, const char *lock,
-                          struct ir_value clue, ir_label found)
+/* Some objects give themselves away by a `pointer` to a `member` of their own, or to their start.
+ */
+static void find_by_own_pointer(const struct inquiry *q, enum object object, const char *lock,
+                                const char *pointer, const char *member)
 {
+    struct clause *c = q->c;
     struct ir_builder *b = &c->b;
+    const char *type = OBJECT_TYPES[object];
+    int64_t offset = member_offset(c->r, type, lock);
+    if (offset < 0 || member_offset(c->r, type, pointer) < 0)
+        return;
     ir_label none = ir_label_new(b);
-    struct ir_value offset = ir_const(member_offset(c->r, "inode", lock));
-    struct ir_value inode = ir_op(b, address, IR_SUB, offset);
-    ir_branch(b, word_at(c, inode, member_offset(c->r, "inode", "i_mapping"), none), IR_NE,
-              ir_op(b, inode, IR_ADD, ir_const(member_offset(c->r, "inode", "i_data"))), none);
-    ir_move(b, clue, offset);
-    ir_jump(b, found);
+    struct ir_value start = ir_op(b, q->address, IR_SUB, ir_const(offset));
+    struct ir_value expected =
+        ir_op(b, start, IR_ADD, ir_const(member ? member_offset(c->r, type, member) : 0));
+    ir_branch(b, word_at(c, start, member_offset(c->r, type, pointer), none), IR_NE, expected,
+              none);
+    conclude(q, object, ir_const(offset));
     ir_place(b, none);
 }
 
 /* Sockets' caches are often merged with others. But a socket has its protocol twice. */
-static void find_in_socket(struct clause *c, struct ir_value address, const char *lock,
-                           struct ir_value clue, ir_label found)
+static void find_in_socket(const struct inquiry *q, const char *lock)
 {
+    struct clause *c = q->c;
     struct ir_builder *b = &c->b;
     int64_t offset = member_offset(c->r, "unix_sock", lock);
     if (offset < 0)
         return;
     ir_label none = ir_label_new(b);
-    struct ir_value socket = ir_op(b, address, IR_SUB, ir_const(offset));
+    struct ir_value socket = ir_op(b, q->address, IR_SUB, ir_const(offset));
     struct ir_value protocol =
         word_at(c, socket, member_offset(c->r, "sock", "__sk_common.skc_prot"), none);
     ir_branch(b, protocol, IR_GE, ir_const(-1), none);
@@ -152,18 +181,18 @@ static void find_in_socket(struct clause *c, struct ir_value address, const char
             word_at(c, socket, member_offset(c->r, "sock", "__sk_common.skc_family"), none);
         ir_branch(b, ir_extend(b, family, IR_INT_OF(2, false)), IR_NE, ir_const(AF_UNIX), none);
     }
-    ir_move(b, clue, ir_const(offset));
-    ir_jump(b, found);
+    conclude(q, OBJECT_SOCKET, ir_const(offset));
     ir_place(b, none);
 }
 
 /* A kernel that lists the bounds of its variables lists those too. */
-static void find_among_variables(struct clause *c, struct ir_value address, ir_label found)
+static void find_among_variables(const struct inquiry *q)
 {
+    struct clause *c = q->c;
     uint64_t start = symbol_address(c->r, "_sdata"), end = symbol_address(c->r, "__bss_stop");
     if (start && end)
-        ir_branch(&c->b, ir_op(&c->b, address, IR_SUB, ir_const((int64_t)start)), IR_ULT,
-                  ir_const((int64_t)(end - start)), found);
+        ir_branch(&c->b, ir_op(&c->b, q->address, IR_SUB, ir_const((int64_t)start)), IR_ULT,
+                  ir_const((int64_t)(end - start)), q->found);
 }
 
 struct ir_value gather_clues(struct lock_tracer *t, struct clause *c, struct ir_value address,
@@ -174,22 +203,24 @@ struct ir_value gather_clues(struct lock_tracer *t, struct clause *c, struct ir_
     t->classes->direct_map_at = symbol_address(t->r, "page_offset_base");
     t->classes->page_array_at = symbol_address(t->r, "vmemmap_base");
     for (int i = 0; i < CLUE_COUNT; i++)
-        clues[i] = ir_copy_of(b, ir_const(i < CLUE_IN_MM ? 0 : -1));
+        clues[i] = ir_local(b, IR_I64);
     struct ir_value is_sure = ir_copy_of(b, ir_const(1));
-    ir_label found = ir_label_new(b);
-    find_among_variables(c, address, found);
-    find_in_mm(c, address, clues[CLUE_IN_MM], found);
-    find_in_inode(c, address, "i_rwsem", clues[CLUE_IN_INODE], found);
+    struct inquiry q = {c, address, clues, ir_label_new(b)};
+    find_among_variables(&q);
+    find_in_mm(&q);
+    find_by_own_pointer(&q, OBJECT_INODE, "i_rwsem", "i_mapping", "i_data");
     ir_label no_spinlock = ir_if(b, flags, IR_EQ, ir_const(LOCK_SPIN));
-    find_in_inode(c, address, "i_lock", clues[CLUE_IN_INODE], found);
-    find_in_socket(c, address, "lock", clues[CLUE_IN_SOCKET], found);
-    find_in_socket(c, address, "sk.sk_receive_queue.lock", clues[CLUE_IN_SOCKET], found);
-    find_in_socket(c, address, "sk.sk_lock.slock", clues[CLUE_IN_SOCKET], found);
+    find_by_own_pointer(&q, OBJECT_RUN_QUEUE, "__lock", "cfs.rq", NULL);
+    find_by_own_pointer(&q, OBJECT_INODE, "i_lock", "i_mapping", "i_data");
+    find_by_own_pointer(&q, OBJECT_INODE, "i_rwsem.wait_lock", "i_mapping", "i_data");
+    find_in_socket(&q, "lock");
+    find_in_socket(&q, "sk.sk_receive_queue.lock");
+    find_in_socket(&q, "sk.sk_lock.slock");
     ir_place(b, no_spinlock);
     ir_move(b, is_sure, ir_const(0));
     if (ELF_OWN_MACHINE == EM_X86_64) /* arm64 does not tell where its array of pages is */
         find_slab(t->classes, c, address, clues);
-    ir_place(b, found);
+    ir_place(b, q.found);
     return is_sure;
 }
 
@@ -342,13 +373,12 @@ const char *class_by_clues(struct naming *n, const char *lock_struct, const stru
     uint64_t address = n->site.address;
     if (!classes->page_array)
         find_landmarks(&s, classes);
-    const char *name = lock_in(&s, "mm_struct", clues[CLUE_IN_MM].number);
-    name = name ? name : lock_in(&s, "inode", clues[CLUE_IN_INODE].number);
-    name = name ? name : lock_in(&s, "unix_sock", clues[CLUE_IN_SOCKET].number);
+    int64_t object = clues[CLUE_OBJECT].number, offset = clues[CLUE_OFFSET].number;
+    const char *name = object > 0 ? lock_in(&s, OBJECT_TYPES[object], offset) : NULL;
     vec_each(landmark, &classes->landmarks)
         name = name ? name : lock_near(&s, *landmark, address - landmark->address);
-    if (!name && clues[CLUE_CACHE].number < 0)
-        name = lock_in_slab(&s, clues[CLUE_CACHE].number, clues[CLUE_IN_SLAB].number);
+    if (!name && object < 0)
+        name = lock_in_slab(&s, object, offset);
     /* The lock of a page table is in what describes its page. */
     int64_t stride = size_of(struct_named(s.r, "page"));
     if (!name && stride && address - classes->page_array < PAGE_ARRAY_SIZE)

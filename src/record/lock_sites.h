@@ -17,7 +17,7 @@ enum {
     SITE_ADDRESS,
     SITE_STACK,
     SITE_FIRST_OWN,
-    MAX_SITE_VALUES = 14
+    MAX_SITE_VALUES = 11
 };
 
 struct lock_tracer;
@@ -104,11 +104,8 @@ void add_lock_holds(struct lock_tracer *t);
 
 /* lock_classes.c: what kind of object a kernel lock is in. */
 enum {
-    CLUE_CACHE,   /* the slab cache that it is from, or 0 */
-    CLUE_IN_SLAB, /* its offset in its slab */
-    CLUE_IN_MM,   /* its offset in the thread's mm_struct, or -1 */
-    CLUE_IN_INODE,
-    CLUE_IN_SOCKET,
+    CLUE_OBJECT, /* its kind; or, if negative, the address of its slab cache; or 0 */
+    CLUE_OFFSET, /* of the lock, in the object or the slab */
     CLUE_COUNT
 };
 
