@@ -45,7 +45,7 @@ void note_waking(struct lock_tracer *t, struct clause *c, bool is_user)
 /* The kernel may have skipped the handler of a wait's end, so the thread must be seen to wait. */
 static bool still_waits(struct recorder *r, const struct datum *keys)
 {
-    char state = thread_state(r, (pid_t)keys[KEY_PID].number, (pid_t)keys[KEY_TID].number);
+    char state = thread_stat(r, (pid_t)keys[KEY_PID].number, (pid_t)keys[KEY_TID].number).state;
     return state == 'D' || (state == 'S' && keys[KEY_IS_USER].number);
 }
 

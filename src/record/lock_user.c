@@ -28,6 +28,15 @@ enum {
     WRITER_OFFSET = 16,
 };
 
+/* A holder is known by its id alone. If it has exited, it has left a site with its name. */
+static const char *holder_name(struct recorder *r, int32_t tid)
+{
+    struct locks *locks = r->options->locks;
+    if (tid && !locks_thread_name(locks, tid))
+        locks_name_thread(locks, tid, thread_stat(r, tid, tid).name);
+    return tid ? locks_thread_name(locks, tid) : NULL;
+}
+
 static void name_site(struct naming *n)
 {
     const struct datum *values = n->values;
@@ -36,6 +45,7 @@ static void name_site(struct naming *n)
                               (int32_t)values[SITE_WRITER].number};
     n->site.pid = (int32_t)values[SITE_PID].number;
     name_user_lock(&n->arena, n->host->symbolizer, n->frames, wait, &n->site);
+    n->holder_name = holder_name(n->t->r, n->site.holder);
 }
 
 /* The caller has set the values from SITE_ADDRESS on, but for the stack. */
@@ -69,17 +79,12 @@ static void require_futex_call(struct clause *c)
     ir_place(b, native);
     ir_branch(b, number, IR_NE, ir_const(call->numbers[ABI_NATIVE]), c->done);
     ir_place(b, found);
-    clause_require_followed(c);
 }
 
-/* A holder is known by its id alone. It shows its name when it wakes a waiter. */
-static void add_waking(struct lock_tracer *t, const struct probe *probe)
+static void add_exit(struct lock_tracer *t, const struct probe *probe)
 {
     struct clause c = clause_begin(t->r, probe->name);
-    struct ir_var *is_named = thread_word(t, "whether it is named", false);
-    require_futex_call(&c);
-    ir_branch(&c.b, ir_get(&c.b, is_named, NULL), IR_NE, ir_const(0), c.done);
-    ir_set(&c.b, is_named, NULL, ir_const(1));
+    clause_require_followed(&c);
     note_site(t, &c, NULL, (struct ir_value[]){ir_const(0)}, 1);
     clause_end(&c, &probe, 1);
 }
@@ -109,6 +114,7 @@ static void add_sleep(struct lock_tracer *t, const struct probe *probe, struct s
     ir_branch(b, ir_op(b, state, IR_AND, ir_const(INTERRUPTIBLE)), IR_EQ, ir_const(0), c.done);
     ir_branch(b, typed_number(&c, typed_at(&c, probe, "0")), IR_NE, ir_const(0), c.done);
     require_futex_call(&c);
+    clause_require_followed(&c);
     struct ir_value command = ir_op(b, ir_context(b, IR_CTX_SYSCALL_ARG, 1), IR_AND, ir_const(63));
     ir_branch(b, is_one_of(b, command, WAITING), IR_EQ, ir_const(0), c.done);
 
@@ -131,6 +137,7 @@ static void add_end(struct lock_tracer *t, const struct probe *probe, struct sle
 {
     struct clause c = clause_begin(t->r, probe->name);
     struct ir_builder *b = &c.b;
+    require_futex_call(&c); /* which costs less than a look at the thread's variables */
     struct ir_value site = ir_get(b, sleeper.site, NULL);
     ir_branch(b, site, IR_EQ, ir_const(0), c.done);
     ir_set(b, sleeper.site, NULL, ir_const(0));
@@ -155,19 +162,19 @@ static const struct probe *probe_after_sleep(struct recorder *r)
 
 void add_futexes(struct lock_tracer *t)
 {
-    const struct probe *waking = probe_named(t->r, "rawtp:::sched_waking");
+    const struct probe *exiting = probe_named(t->r, "rawtp:::sched_process_exit");
     const struct probe *leaving = probe_named(t->r, "rawtp:::sched_switch");
     const struct probe *back = probe_after_sleep(t->r);
     struct sleeper sleeper = {.site = thread_word(t, "the futex", false),
                               .since_ns = thread_word(t, "its start", false)};
-    if (!waking || !leaving || !back)
+    if (!exiting || !leaving || !back)
         return;
+    add_exit(t, exiting);
     /* The kernel may skip a kprobe, and counts that. The wait must not last to the next one. */
     if (back->hook == HOOK_KPROBE)
         add_end(t, leaving, sleeper, false);
     add_sleep(t, leaving, sleeper);
     add_end(t, back, sleeper, true);
-    add_waking(t, waking);
 }
 
 struct holds {

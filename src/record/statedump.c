@@ -37,13 +37,6 @@ struct dumper {
     struct written_class start, thread, descriptor, end;
 };
 
-struct task_stat {
-    char name[IR_COMM_SIZE];
-    char state;
-    pid_t parent;
-    bool in_kernel;
-};
-
 typedef VEC(int) id_list;
 
 /* The entries of a folder that are numbers. One that has just gone has none. */
@@ -187,12 +180,12 @@ void dump_state(struct recorder *r, struct host *host)
     arena_free(&d.scratch);
 }
 
-char thread_state(struct recorder *r, pid_t pid, pid_t tid)
+struct task_stat thread_stat(struct recorder *r, pid_t pid, pid_t tid)
 {
     struct dumper d = {.r = r};
     struct task_stat stat = {0};
     read_stat(&d, pid, tid, &stat);
     strbuf_free(&d.text);
     arena_free(&d.scratch);
-    return stat.state;
+    return stat;
 }
