@@ -1,6 +1,7 @@
 """Kernel functions give the same answers through fentry, kprobes and batches of kprobes."""
 
 import os
+import platform
 
 from harness import SONDE, Case, Running, dtrace, guest_only, sonde, stap, workload
 
@@ -113,6 +114,8 @@ class ByDefault(OnEveryHook, Case):
             END { trunc(@locks); }""", workload("calls", 8, 2000))
         self.assertStatus(result, 0)
         self.assertEqual(result.rows, [["16000"]])
+        if platform.machine() == "x86_64":  # Linux 6.1 counts them only for fentry
+            self.assertGreater(result.lost("firings (missed|skipped)"), 0, result)
 
     def test_reads_are_counted_with_no_compiler_or_headers(self):
         result = stap("""global n
