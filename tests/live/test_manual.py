@@ -101,7 +101,7 @@ class Block(contextlib.ExitStack):
             tracer = self.start_tracing(line)
             result = tracer.finish() if "-p 1234" in line else tracer.interrupt()
         else:
-            result = self.start(f"{{ {line}; }} 2>&1" if example.shown is not None else line).finish()
+            result = self.start(line if example.shown is None else f"{{ {line}; }} 2>&1").finish()
         if example.shown is None:
             is_right = (result.out.strip() or set(self.folder.rglob("*")) - before
                         or any(word in line for word in SILENT))
