@@ -163,7 +163,6 @@ static int add_script(struct dtrace *d, int flag, const char *value)
         d->request.arguments.items[0] = value;
     }
     vec_push(&d->arena, &d->request.scripts, script);
-    script_add_input(&d->shared, script.is_inline ? "A D script" : value);
     return script.source ? 0 : -1;
 }
 
@@ -190,10 +189,10 @@ static int add_target(struct dtrace *d, int flag, const char *value)
 static int open_output(struct dtrace *d, const char *path)
 {
     d->product_path = path;
+    if (script_allow_output(&d->shared, path, &d->error) < 0)
+        return -1;
     if (d->product)
         return 0;
-    if (venue_allow_output(&d->shared.venue, path, &d->error) < 0)
-        return -1;
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (fd < 0)
         return error_errno(&d->error, "cannot write to %s", path);
@@ -208,6 +207,9 @@ static int act_on_flags(struct dtrace *d)
     if (script_refuse_with_json(&d->shared, d->lists, "-l", &d->error) < 0 ||
         script_refuse_with_json(&d->shared, d->options.folds_stacks, "--folded", &d->error) < 0)
         return -1;
+    vec_each(deferred, &d->deferred)
+        if (!strchr("ocp", deferred->flag))
+            script_add_input(&d->shared, deferred->flag == 's' ? deferred->value : "A D script");
     vec_each(deferred, &d->deferred)
         if (deferred->flag == 'o' && open_output(d, deferred->value) < 0)
             return -1;

@@ -1,6 +1,7 @@
 #include "cli/outputs.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Every file beside a CTF trace's metadata is taken for one of its streams. */
@@ -23,7 +24,11 @@ static bool is_in_trace(const char *path, const char *input)
 
 int spare_inputs(const char *path, char *const *inputs, size_t count, struct error *error)
 {
-    for (size_t i = 0; i < count && strcmp(path, "-") != 0; i++) {
+    struct stat file;
+    /* A terminal can be both. */
+    if (strcmp(path, "-") == 0 || (stat(path, &file) == 0 && S_ISCHR(file.st_mode)))
+        return 0;
+    for (size_t i = 0; i < count; i++) {
         if (paths_meet(path, strcmp(inputs[i], "-") == 0 ? "/dev/stdin" : inputs[i]))
             return error_set(error, "%s is the input itself, and would be overwritten", path);
         if (is_in_trace(path, inputs[i]))

@@ -50,6 +50,11 @@ int script_take_output(const struct script_flags *flags, int fd)
     return fd;
 }
 
+int script_allow_output(const struct script_flags *flags, const char *path, struct error *error)
+{
+    return spare_inputs(path, flags->inputs.items, flags->inputs.count, error);
+}
+
 int script_refuse_with_json(const struct script_flags *flags, bool is_given, const char *flag,
                             struct error *error)
 {

@@ -100,7 +100,7 @@ static int prepare_run(struct stap_invocation *in)
         kill((pid_t)in->pid, 0) < 0 && errno == ESRCH)
         fprintf(stderr, "WARNING: -x %ld: there is no such process\n", in->pid);
     if (in->options.output) {
-        if (venue_allow_output(&in->shared.venue, in->options.output, &in->error) < 0)
+        if (script_allow_output(&in->shared, in->options.output, &in->error) < 0)
             return -1;
         in->session.output_fd =
             open(in->options.output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);

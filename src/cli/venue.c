@@ -71,13 +71,6 @@ int venue_allow_command(const struct venue *venue, struct error *error)
     return error_hint(error, "name one of its processes by its id instead");
 }
 
-int venue_allow_output(const struct venue *venue, const char *path, struct error *error)
-{
-    return venue->from && paths_meet(path, venue->from)
-               ? error_set(error, "%s is the trace, and cannot be the output too", path)
-               : 0;
-}
-
 static int open_replay(struct venue *venue, struct catalogue *catalogue, char **argv, pid_t *target,
                        struct error *error)
 {

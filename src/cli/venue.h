@@ -27,7 +27,6 @@ void venue_identify(struct venue *venue, const char *text);
 /* Fails if a command is to be started for a replay. */
 int venue_allow_command(const struct venue *venue, struct error *error);
 /* Fails if the output would be written over the trace. */
-int venue_allow_output(const struct venue *venue, const char *path, struct error *error);
 
 /*
  * Comes before the script is compiled, which has `argv` for its command line. If `target` is 0, it

@@ -236,8 +236,17 @@ class Made(Case):
         self.assertRefused(replay(dtrace, "syscall:::entry { raise(0); }", trace, "-w"),
                            "cannot be signalled")
         self.assertRefused(replay(stap, "probe begin { exit() }", trace, "-o", trace),
-                           "is the trace")
+                           "is the input itself")
         self.assertEqual(trace.read_bytes(), whole)
+
+    def test_a_script_is_not_its_own_output(self):
+        for text, *words in (("probe begin { println(1) exit() }", "stap"),
+                             ("BEGIN { trace(1); exit(0); }", "dtrace", "-s"),
+                             ("provider shop { probe sold(); };", "dtrace", "-h", "-s")):
+            script = self.write("script", text)
+            self.assertRefused(sonde(words[0], "-o", script, *words[1:], script),
+                               "is the input itself")
+            self.assertEqual(script.read_text(), text)
 
     def test_a_trace_that_is_cut_gives_its_start_and_fails(self):
         trace = self.trace([entry(1000 + turn, 7) for turn in range(1000)], made.trace_dat_6)
