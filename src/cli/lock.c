@@ -78,33 +78,74 @@ static const struct option OPTIONS[] = {{"all", no_argument, NULL, 'a'},
                                         {"help", no_argument, NULL, 'h'},
                                         {0}};
 
-/* Returns a status, or -1 to go on. */
-static int take_option(struct request *request, int option)
+/* These two return a status, or -1 to go on. */
+static int take_report_option(struct lock_report *report, int option)
 {
     static const char VIEWS[] = " ctCg"; /* in the order of enum lock_view */
-    struct lock_report *report = &request->report;
-    int64_t number = 0;
-    if ((option == 'p' || option == 'E') &&
-        (!read_count(optarg, &number) || !number || number > INT32_MAX))
-        return cli_bad_value(optarg, option == 'p' ? "a process id" : "a number of rows");
-    if (option == 'd' && !read_seconds(optarg, &request->options.time_limit_ns))
-        return cli_bad_value(optarg, "a number of seconds");
-    /* Every other view combines instances too, so -c adds nothing to it. */
-    if (strchr(VIEWS, option) && !(option == 'c' && report->view))
-        report->view = strchr(VIEWS, option) - VIEWS;
-    request->pid = option == 'p' ? (pid_t)number : request->pid;
-    request->input = option == 'i' ? optarg : request->input;
-    request->html = option == 'W' ? optarg : request->html;
-    request->kallsyms = option == 'K' ? optarg : request->kallsyms;
-    request->options.folder = option == 'o' ? optarg : request->options.folder;
-    request->options.whole_system |= option == 'a';
-    request->options.with_holds |= option == 'H';
-    report->most = option == 'E' ? (size_t)number : report->most;
-    report->json |= option == 'j';
-    report->names = option == 'L' ? optarg : report->names;
-    report->types = option == 'Y' ? optarg : report->types;
-    report->keys = option == 'k' ? optarg : report->keys;
-    report->fields = option == 'F' ? optarg : report->fields;
+    int64_t number;
+    switch (option) {
+    case 'E':
+        if (!read_positive(optarg, INT32_MAX, &number))
+            return cli_bad_value(optarg, "a number of rows");
+        report->most = (size_t)number;
+        break;
+    case 'j':
+        report->json = true;
+        break;
+    case 'L':
+        report->names = optarg;
+        break;
+    case 'Y':
+        report->types = optarg;
+        break;
+    case 'k':
+        report->keys = optarg;
+        break;
+    case 'F':
+        report->fields = optarg;
+        break;
+    default:
+        /* Every other view combines instances too, so -c adds nothing to it. */
+        if (option != 'c' || !report->view)
+            report->view = strchr(VIEWS, option) - VIEWS;
+    }
+    return -1;
+}
+
+static int take_option(struct request *request, int option)
+{
+    int64_t number;
+    switch (option) {
+    case 'a':
+        request->options.whole_system = true;
+        break;
+    case 'p':
+        if (!read_positive(optarg, INT32_MAX, &number))
+            return cli_bad_value(optarg, "a process id");
+        request->pid = (pid_t)number;
+        break;
+    case 'd':
+        if (!read_seconds(optarg, &request->options.time_limit_ns))
+            return cli_bad_value(optarg, "a number of seconds");
+        break;
+    case 'H':
+        request->options.with_holds = true;
+        break;
+    case 'o':
+        request->options.folder = optarg;
+        break;
+    case 'i':
+        request->input = optarg;
+        break;
+    case 'K':
+        request->kallsyms = optarg;
+        break;
+    case 'W':
+        request->html = optarg;
+        break;
+    default:
+        return take_report_option(&request->report, option);
+    }
     return -1;
 }
 
