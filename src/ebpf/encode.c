@@ -50,7 +50,7 @@ static bool is_immediate(struct operand operand)
 /* The machine register that an operand is in, or -1. */
 static int machine_register(const struct encoder *e, struct operand operand)
 {
-    return operand.form == OPERAND_REGISTER && e->places[operand.value] > 0
+    return operand.form == OPERAND_REGISTER && e->places[operand.value] >= 0
                ? e->places[operand.value]
                : -1;
 }
@@ -189,14 +189,18 @@ static void encode_bound(struct encoder *e, const struct lir_insn *insn)
 static void encode_alu(struct encoder *e, const struct lir_insn *insn)
 {
     int reg = workplace(e, insn->dst);
-    if (is_immediate(insn->in[1])) {
-        fetch_into(e, reg, insn->in[0]);
-        put(e, BPF_ALU64 | (int)insn->code | BPF_K, reg, 0, 0, insn->in[1].value);
+    bool commutes = insn->code == BPF_ADD || insn->code == BPF_MUL || insn->code == BPF_AND ||
+                    insn->code == BPF_OR || insn->code == BPF_XOR;
+    bool swaps = commutes && machine_register(e, insn->in[1]) == reg;
+    struct operand first = insn->in[swaps], second = insn->in[!swaps];
+    if (is_immediate(second)) {
+        fetch_into(e, reg, first);
+        put(e, BPF_ALU64 | (int)insn->code | BPF_K, reg, 0, 0, second.value);
     } else {
-        int b = fetch(e, insn->in[1], BPF_REG_2);
-        if (b == reg && machine_register(e, insn->in[0]) != reg)
+        int b = fetch(e, second, reg == BPF_REG_2 ? BPF_REG_1 : BPF_REG_2);
+        if (b == reg && machine_register(e, first) != reg)
             reg = BPF_REG_0;
-        fetch_into(e, reg, insn->in[0]);
+        fetch_into(e, reg, first);
         put(e, BPF_ALU64 | (int)insn->code | BPF_X, reg, b, 0, 0);
     }
     deliver(e, insn->dst, reg);
@@ -325,8 +329,9 @@ static void encode(struct encoder *e, const struct lir_insn *insn)
     }
 }
 
-void encode_function(bpf_code *code, const struct lir *lir)
+void encode_function(bpf_code *code, struct lir *lir)
 {
+    fold_moves(lir);
     int *places = allocate_registers(lir);
     struct encoder e = {code, places, xcalloc(lir->last_label + 1, sizeof(size_t)),
                         .last_relay = code->count, .reachable = true};

@@ -13,6 +13,6 @@ enum {
  * Adds one function. Its references to maps and to other functions still hold their numbers, for
  * the linker to replace.
  */
-void encode_function(bpf_code *code, const struct lir *lir);
+void encode_function(bpf_code *code, struct lir *lir);
 
 #define BPF_LOAD_WIDE (BPF_LD | BPF_DW | BPF_IMM)

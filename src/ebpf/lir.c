@@ -73,6 +73,8 @@ struct operand lir_extend(struct lir *l, struct operand value, uint32_t size, bo
 {
     if (size == 8)
         return value;
+    if (size < 4 && !is_signed)
+        return lir_alu(l, value, BPF_AND, imm((1 << 8 * size) - 1));
     struct operand spare = imm(64 - 8 * (int64_t)size);
     return lir_alu(l, lir_alu(l, value, BPF_LSH, spare), is_signed ? BPF_ARSH : BPF_RSH, spare);
 }

@@ -13,6 +13,7 @@ struct life {
     /* 1 + a register whose home would save a move, or 0: one it is made from, and one made from it.
      */
     uint32_t like[2];
+    uint32_t argument; /* the machine register in which it is passed to a call, or 0 */
 };
 
 /* The homes, in order of preference. Stack slots follow. */
@@ -32,6 +33,11 @@ static void mention(struct life *lives, struct operand operand, uint32_t time)
     life->end = time + 1;
 }
 
+static bool is_call(const struct lir_insn *insn)
+{
+    return insn->op == LIR_HELPER || insn->op == LIR_CALL;
+}
+
 static void stretch_over_loop(const struct lir *lir, struct life *lives, uint32_t head,
                               uint32_t end)
 {
@@ -46,8 +52,11 @@ static struct life *find_lives(const struct lir *lir)
     uint32_t *placed = xcalloc(lir->last_label + 1, sizeof(uint32_t));
     for (uint32_t i = 0; i < lir->insns.count; i++) {
         const struct lir_insn *insn = &lir->insns.items[i];
-        for (size_t j = 0; j < LIR_MAX_INPUTS; j++)
+        for (size_t j = 0; j < LIR_MAX_INPUTS; j++) {
             mention(lives, insn->in[j], 2 * i);
+            if (is_call(insn) && insn->in[j].form == OPERAND_REGISTER)
+                lives[insn->in[j].value].argument = BPF_REG_1 + j;
+        }
         mention(lives, insn->dst, 2 * i + 1);
         if (insn->dst.form == OPERAND_REGISTER && insn->in[0].form == OPERAND_REGISTER &&
             insn->dst.value != insn->in[0].value) {
@@ -67,11 +76,52 @@ static struct life *find_lives(const struct lir *lir)
 static uint32_t *count_calls(const struct lir *lir)
 {
     uint32_t *before = xcalloc(lir->insns.count + 1, sizeof(uint32_t));
-    for (size_t i = 0; i < lir->insns.count; i++) {
-        enum lir_op op = lir->insns.items[i].op;
-        before[i + 1] = before[i] + (op == LIR_HELPER || op == LIR_CALL);
-    }
+    for (size_t i = 0; i < lir->insns.count; i++)
+        before[i + 1] = before[i] + is_call(&lir->insns.items[i]);
     return before;
+}
+
+/* One instruction writes it, and only the next reads it. */
+static bool is_brief(const struct life *life)
+{
+    return life->uses == 2 && life->start % 2 && life->end == life->start + 2;
+}
+
+/* A bound has written its result by the time that it jumps. */
+static bool can_write_anywhere(const struct lir_insn *insn)
+{
+    return insn->dst.form == OPERAND_REGISTER && !insn->target && insn->op != LIR_PARAM;
+}
+
+void fold_moves(struct lir *lir)
+{
+    struct life *lives = find_lives(lir);
+    size_t kept = 0;
+    vec_each(insn, &lir->insns) {
+        struct lir_insn *last = &lir->insns.items[kept - !!kept];
+        if (insn->op == LIR_MOVE && insn->in[0].form == OPERAND_REGISTER &&
+            is_brief(&lives[insn->in[0].value]) && can_write_anywhere(last))
+            last->dst = insn->dst;
+        else
+            lir->insns.items[kept++] = *insn;
+    }
+    lir->insns.count = kept;
+    free(lives);
+}
+
+/* The register of the encoder's in which a value may pass into a call or out of one, or -1. */
+static int passing_home(const struct lir *lir, const struct life *life)
+{
+    const struct lir_insn *writer = &lir->insns.items[life->start / 2], *reader = writer + 1;
+    if (life->uses == 1)
+        return is_call(writer) ? BPF_REG_0 : -1;
+    if (!is_brief(life) || writer->op == LIR_PARAM)
+        return -1;
+    if (is_call(reader))
+        return life->argument <= BPF_REG_2 ? (int)life->argument : -1;
+    bool is_first = reader->in[0].form == OPERAND_REGISTER && reader->in[0].value == life->reg;
+    bool spares_r0 = reader->op != LIR_ATOMIC && (reader->op != LIR_ALU || is_first);
+    return is_call(writer) && spares_r0 ? BPF_REG_0 : -1;
 }
 
 static int denser_first(const void *left, const void *right)
@@ -90,6 +140,9 @@ static int denser_first(const void *left, const void *right)
 static uint32_t take_home(struct bookings *bookings, const struct life *life, const uint32_t *homes,
                           uint32_t first)
 {
+    if (!first && life->argument >= BPF_REG_3 &&
+        bookings_take(bookings, life->argument - BPF_REG_3, life->start, life->end))
+        return life->argument - BPF_REG_3;
     for (size_t i = 0; i < COUNT_OF(life->like); i++) {
         uint32_t home = life->like[i] ? homes[life->like[i] - 1] - 1 : UINT32_MAX;
         if (home >= first && home < COUNT_OF(MACHINE) &&
@@ -110,6 +163,9 @@ int *allocate_registers(const struct lir *lir)
     qsort(lives, lir->register_count, sizeof(*lives), denser_first);
     for (const struct life *life = lives; life < lives + lir->register_count && life->uses;
          life++) {
+        places[life->reg] = passing_home(lir, life);
+        if (places[life->reg] >= 0)
+            continue;
         bool crosses_call = calls_before[life->end / 2] > calls_before[(life->start + 1) / 2];
         uint32_t first = crosses_call ? CLOBBERED_BY_CALLS : 0;
         uint32_t home = take_home(&bookings, life, homes, first);

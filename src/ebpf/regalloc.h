@@ -4,7 +4,10 @@
 #include "ebpf/lir.h"
 
 /*
- * For each register, on the heap: a BPF_REG_* if it is positive, else an offset on the stack. r0,
- * r1 and r2 are never given out: the encoder works in them.
+ * For each register, on the heap: a BPF_REG_*, or if it is negative an offset on the stack. The
+ * encoder works in r0, r1 and r2, so they only pass a value into a call or out of one.
  */
 int *allocate_registers(const struct lir *lir);
+
+/* Computes a value where it is wanted, if all that comes of it is a move. */
+void fold_moves(struct lir *lir);

@@ -76,10 +76,13 @@ static void build_claim(struct routine *r)
     struct lir *l = r->l;
     struct operand frame = runtime_first_frame(l, r->layout, r->fail);
     lir_label claimed = lir_label_new(l);
-    for (int level = 1; level < FRAMES_PER_CPU; level++) {
-        lir_update(l, frame, BPF_ADD, imm(r->layout->frame_size));
-        runtime_try_frame(l, frame, claimed);
-    }
+    struct operand level = lir_copy(l, imm(1));
+    lir_label next = lir_label_new(l);
+    lir_place(l, next);
+    lir_update(l, frame, BPF_ADD, imm(r->layout->frame_size));
+    runtime_try_frame(l, frame, claimed);
+    lir_update(l, level, BPF_ADD, imm(1));
+    lir_branch(l, level, IR_ULT, imm(FRAMES_PER_CPU), next);
     lir_jump(l, r->fail);
     lir_place(l, claimed);
     lir_return(l, lir_load(l, FRAME_FIELD(frame, offset)));

@@ -7,7 +7,8 @@
  */
 enum {
     MAX_NUMBERS = 24,
-    MAX_NUMBERS_WITH_LOOPS = 8
+    MAX_NUMBERS_WITH_LOOPS = 8,
+    SHORT_LIFE = 16, /* instructions */
 };
 
 struct life {
@@ -119,13 +120,17 @@ static uint32_t take_buffer(struct slots *slots, pool_list *pools, size_t times,
     return pool->offsets.items[place];
 }
 
+/* In two rounds: the numbers that are soon used up have the first choice of registers. */
 static void place_locals(struct slots *slots, const struct ir_function *function,
                          const struct life *lives, uint32_t max_numbers)
 {
-    size_t times = function->insns.count;
+    size_t times = function->insns.count, count = function->locals.count;
     struct bookings numbers = {.times = times};
     pool_list pools = {0};
-    for (size_t i = 0; i < function->locals.count; i++) {
+    for (size_t turn = 0; turn < 2 * count; turn++) {
+        size_t i = turn % count;
+        if ((lives[i].end - lives[i].start <= SHORT_LIFE) != (turn < count))
+            continue;
         struct ir_type type = function->locals.items[i];
         bool in_register = !lives[i].end;
         for (uint32_t place = 0;

@@ -15,6 +15,7 @@ struct propagation {
     uint32_t *last_write;    /* for each local */
     uint32_t *earliest_jump; /* for each label */
     bool *dominates;         /* for each position */
+    uint64_t *bits;          /* for each position: those that may be set in its result */
     VEC(uint32_t) dominators;
     VEC(uint32_t) contexts; /* the dominators that fetch something steady */
     bool changed;
@@ -73,8 +74,55 @@ static bool is_const(struct ir_value value, int64_t constant)
     return value.form == IR_CONST && value.constant == constant;
 }
 
+/* The bits that may be set in an integer. */
+static uint64_t bits_of(const struct propagation *p, struct ir_value value)
+{
+    if (value.form == IR_CONST)
+        return value.constant;
+    uint32_t position = value.form == IR_LOCAL ? p->last_write[value.local] : 0;
+    return p->dominates[position] ? p->bits[position] : UINT64_MAX;
+}
+
+static uint64_t bits_of_result(const struct propagation *p, const struct ir_insn *insn)
+{
+    uint64_t a = bits_of(p, insn->a), b = bits_of(p, insn->b);
+    switch (insn->op) {
+    case IR_TEST:
+        return 1;
+    case IR_AND:
+        return a & b;
+    case IR_OR:
+    case IR_XOR:
+        return a | b;
+    case IR_SHL:
+    case IR_SHR:
+    case IR_SAR:
+        return insn->b.form == IR_CONST ? ir_arithmetic(insn->op, (int64_t)a, (int64_t)b) : -1;
+    case IR_EXTEND:
+        return ir_extended((int64_t)a, insn->type.size, insn->type.is_signed);
+    case IR_LOAD:
+    case IR_READ:
+        return ir_extended(-1, insn->type.size, insn->type.is_signed);
+    default:
+        return UINT64_MAX;
+    }
+}
+
+/* (x + 1) + 2 is x + 3, as in the address of a member's member; masks combine so too. */
+static void combine_constants(struct propagation *p, struct ir_insn *insn)
+{
+    const struct ir_insn *inner = definition(p, insn->a);
+    if ((insn->op != IR_ADD && insn->op != IR_AND) || insn->b.form != IR_CONST || !inner ||
+        inner->op != insn->op || inner->b.form != IR_CONST)
+        return;
+    insn->a = inner->a;
+    insn->b = ir_const(ir_arithmetic(insn->op, inner->b.constant, insn->b.constant));
+    p->changed = true;
+}
+
 static void fold_arithmetic(struct propagation *p, struct ir_insn *insn)
 {
+    combine_constants(p, insn);
     enum ir_op op = insn->op;
     bool zero_is_neutral = op == IR_ADD || op == IR_OR || op == IR_XOR;
     bool shifts = op == IR_SHL || op == IR_SHR || op == IR_SAR;
@@ -86,11 +134,15 @@ static void fold_arithmetic(struct propagation *p, struct ir_insn *insn)
         become(p, insn, insn->a);
     else if (is_const(insn->a, 0) && zero_is_neutral)
         become(p, insn, insn->b);
+    else if (op == IR_AND && insn->b.form == IR_CONST && !(bits_of(p, insn->a) & ~insn->b.constant))
+        become(p, insn, insn->a);
 }
 
 /* Whether the value is known to fit a type, so that extending it again changes nothing. */
 static bool fits(const struct propagation *p, struct ir_value value, struct ir_type type)
 {
+    if (!(bits_of(p, value) >> (8 * type.size - type.is_signed)))
+        return true;
     const struct ir_insn *source = definition(p, value);
     if (!source)
         return false;
@@ -98,7 +150,7 @@ static bool fits(const struct propagation *p, struct ir_value value, struct ir_t
         return type.size == 4 && (source->context == IR_CTX_PID || source->context == IR_CTX_TID ||
                                   source->context == IR_CTX_CPU);
     if (source->op != IR_EXTEND && source->op != IR_LOAD && source->op != IR_READ)
-        return source->op == IR_TEST;
+        return false;
     if (source->type.is_signed == type.is_signed)
         return source->type.size <= type.size;
     return type.is_signed && source->type.size < type.size;
@@ -106,6 +158,11 @@ static bool fits(const struct propagation *p, struct ir_value value, struct ir_t
 
 static void fold_comparison(struct propagation *p, struct ir_insn *insn)
 {
+    if (insn->a.form == IR_CONST && insn->b.form == IR_LOCAL && insn->cond <= IR_NE) {
+        struct ir_value constant = insn->a;
+        insn->a = insn->b;
+        insn->b = constant;
+    }
     const struct ir_insn *test = definition(p, insn->a);
     if (test && test->op == IR_TEST && is_const(insn->b, 0) && insn->cond <= IR_NE) {
         insn->cond = insn->cond == IR_NE ? test->cond : ir_cond_negate(test->cond);
@@ -214,6 +271,7 @@ bool propagate_values(struct ir_function *function)
         .last_write = xcalloc(function->locals.count, sizeof(uint32_t)),
         .earliest_jump = xcalloc(function->last_label + 1, sizeof(uint32_t)),
         .dominates = xcalloc(function->insns.count + 1, sizeof(bool)),
+        .bits = xcalloc(function->insns.count + 1, sizeof(uint64_t)),
     };
     find_earliest_jumps(&p);
     for (uint32_t position = 1; position <= function->insns.count; position++) {
@@ -225,6 +283,8 @@ bool propagate_values(struct ir_function *function)
             substitute(&p, insn, operand);
         fold(&p, insn, position);
         if (insn->dst.form == IR_LOCAL) {
+            bool is_number = ir_type_of(function, insn->dst).kind == IR_INT;
+            p.bits[position] = is_number ? bits_of_result(&p, insn) : UINT64_MAX;
             p.last_write[insn->dst.local] = position;
             p.dominates[position] = true;
             vec_push(NULL, &p.dominators, position);
@@ -233,6 +293,7 @@ bool propagate_values(struct ir_function *function)
     free(p.last_write);
     free(p.earliest_jump);
     free(p.dominates);
+    free(p.bits);
     vec_free(&p.dominators);
     vec_free(&p.contexts);
     return p.changed;

@@ -395,7 +395,7 @@ void select_read(struct selector *s, const struct ir_insn *insn)
     }
     type = type.kind == IR_INT ? insn->type : type;
     struct address to = type.kind == IR_INT ? on_stack(STACK_WORD) : address_of(s, insn->dst);
-    if (type.size % 8)
+    if (type.kind != IR_INT && type.size % 8)
         lir_store(l, beyond(to, type.size / 8 * 8L), imm(0));
     read_or_jump(s, insn->space, to, imm(type.size), from, s->target_label);
     if (type.kind == IR_INT) {
