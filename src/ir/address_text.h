@@ -1,4 +1,4 @@
-/* The bodies of the routines IR_DOTTED and IR_GROUPS. */
+/* The bodies of the routines IR_DOTTED, IR_GROUPS and IR_WHOLE_GROUPS. */
 #pragma once
 
 #include "ir/build.h"
@@ -10,3 +10,4 @@ enum {
 
 void build_dotted(struct ir_builder *b);
 void build_groups(struct ir_builder *b);
+void build_whole_groups(struct ir_builder *b);

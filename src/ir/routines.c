@@ -379,6 +379,7 @@ static const struct routine {
     [IR_REPEAT] = {"repeat", "sii", build_repeat, 0},
     [IR_DOTTED] = {"dotted", "si", build_dotted, LONGEST_IPV4},
     [IR_GROUPS] = {"groups", "sii", build_groups, LONGEST_IPV6},
+    [IR_WHOLE_GROUPS] = {"whole_groups", "sii", build_whole_groups, LONGEST_IPV6},
 };
 
 static struct ir_function *build_routine(struct ir_program *program, const struct routine *routine)

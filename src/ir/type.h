@@ -36,6 +36,7 @@ enum {
 #define IR_I64 ((struct ir_type){IR_INT, 8, true, IR_ITSELF})
 #define IR_U64 ((struct ir_type){IR_INT, 8, false, IR_ITSELF})
 #define IR_U8 ((struct ir_type){IR_INT, 1, false, IR_ITSELF})
+#define IR_U32 ((struct ir_type){IR_INT, 4, false, IR_ITSELF})
 #define IR_INT_OF(size, is_signed) ((struct ir_type){IR_INT, (size), (is_signed), IR_ITSELF})
 #define IR_STRING_OF(size) ((struct ir_type){IR_STRING, (size), false, IR_ITSELF})
 #define IR_BYTES_OF(size) ((struct ir_type){IR_BYTES, (size), false, IR_ITSELF})
