@@ -8,3 +8,5 @@
  * Returns -1 with errno set.
  */
 int thread_start_urgent(pthread_t *thread, void *(*run)(void *), void *argument);
+/* Calls `run` in this thread and in others, `count` times in all at most, and waits for them. */
+void thread_crowd(size_t count, void *(*run)(void *), void *argument);

@@ -85,7 +85,7 @@ static struct handler_layout lay_out_handler(struct arena *arena, struct layout 
         handler, .sites = arena_alloc(arena, function->insns.count * sizeof(void *))};
     slots_assign(arena, &result.slots, function, opaque);
     const struct ir_insn **definitions = sole_definitions(function);
-    uint32_t probe = handler->probes.count == 1 ? handler->probes.items[0]->id : 0;
+    uint32_t probe = handler_probe_id(handler);
     for (size_t i = 0; i < function->insns.count;) {
         const struct ir_insn *insn = &function->insns.items[i];
         uint32_t span = site_span(insn);

@@ -11,6 +11,7 @@
 #include "live/attach_missed.h"
 #include "live/attach_user.h"
 #include "live/detach.h"
+#include "live/preload.h"
 #include "live/signals.h"
 
 enum {
@@ -33,6 +34,9 @@ struct attachments {
     VEC(struct user_program) user_programs;
     semaphore_list semaphores;
 };
+
+static const struct probe on_request = {
+    .provider = "rawtp", .module = "", .function = "", .name = "", .hook = HOOK_TRACEPOINT};
 
 static bool has_capability(int capability)
 {
@@ -246,9 +250,44 @@ static site_list sites_of(const struct probe *const *probes, size_t probe_count)
     return sites;
 }
 
+static bool is_batched(struct attachments *attachments, const struct probe *const *probes,
+                       size_t probe_count)
+{
+    if (hook_is_user(probes[0]->hook))
+        return hook_has_user_batch();
+    if (!hook_is_kprobe(probes[0]->hook) || !probes[0]->addresses || !probes[0]->addresses[0])
+        return false;
+    size_t site_count = 0;
+    for (size_t i = 0; i < probe_count; i++)
+        site_count += hook_site_count(probes[i]);
+    return site_count >= MIN_BATCH && hook_has_batch(attachments->catalogue);
+}
+
+void attachments_prepare(struct attachments *attachments, struct attachment *each, size_t count)
+{
+    if (count < 2)
+        return;
+    struct preload *programs = xcalloc(count, sizeof(*programs));
+    for (size_t i = 0; i < count; i++) {
+        size_t probe_count = each[i].probe_count;
+        const struct probe *probe = probe_count ? each[i].probes[0] : &on_request;
+        programs[i] =
+            (struct preload){&each[i].image, probe,
+                             probe_count && is_batched(attachments, each[i].probes, probe_count),
+                             hook_target(attachments->catalogue, probe)};
+    }
+    preload_all(programs, count);
+    for (size_t i = 0; i < count; i++)
+        if (each[i].image.verified)
+            vec_push(NULL, &attachments->programs, each[i].image.verified);
+    free(programs);
+}
+
 static int load(struct attachments *attachments, const struct probe *probe, bool batched,
                 const struct program_image *image, struct strbuf *log)
 {
+    if (image->verified)
+        return image->verified;
     int program = hook_load(attachments->catalogue, probe, batched, image, log);
     if (program >= 0)
         vec_push(NULL, &attachments->programs, program);
@@ -276,7 +315,7 @@ static int add_in_user_programs(struct attachments *attachments, const struct pr
                                 const struct probe *const *probes, size_t probe_count,
                                 struct strbuf *log, struct error *error)
 {
-    bool batched = hook_has_user_batch();
+    bool batched = is_batched(attachments, probes, probe_count);
     int program = load(attachments, probes[0], batched, image, log);
     if (program < 0)
         return refuse_load(attachments, probes[0], log, error);
@@ -308,8 +347,7 @@ int attachments_add(struct attachments *attachments, const struct program_image 
     if (hook_is_user(probes[0]->hook))
         return add_in_user_programs(attachments, image, probes, probe_count, log, error);
     site_list sites = sites_of(probes, probe_count);
-    bool batched = hook_is_kprobe(probes[0]->hook) && sites.count >= MIN_BATCH &&
-                   probes[0]->addresses[0] && hook_has_batch(attachments->catalogue);
+    bool batched = is_batched(attachments, probes, probe_count);
     int program = load(attachments, probes[0], batched, image, log);
     int status;
     if (program < 0)
@@ -325,8 +363,6 @@ int attachments_add(struct attachments *attachments, const struct program_image 
 int attachments_add_service(struct attachments *attachments, const struct program_image *image,
                             struct strbuf *log, struct error *error)
 {
-    static const struct probe on_request = {
-        .provider = "rawtp", .module = "", .function = "", .name = "", .hook = HOOK_TRACEPOINT};
     int program = load(attachments, &on_request, false, image, log);
     return program < 0 ? refuse_load(attachments, &on_request, log, error) : program;
 }

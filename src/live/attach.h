@@ -17,6 +17,15 @@ int attach_try(struct catalogue *catalogue, const struct probe *probe, struct er
 
 struct attachments *attachments_new(struct catalogue *catalogue);
 
+/* A program, and the probes that it is to be added for: none if it is a service. */
+struct attachment {
+    struct program_image image;
+    const struct probe *const *probes;
+    size_t probe_count;
+};
+
+/* Saves time if it is called before they are added, with these images. */
+void attachments_prepare(struct attachments *attachments, struct attachment *each, size_t count);
 /*
  * Loads the program, and attaches it to probes that share one hook. If the verifier refuses it,
  * `log` gets what the verifier said, and is otherwise left empty. A probe that only a wildcard

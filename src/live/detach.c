@@ -1,12 +1,12 @@
 #include "live/detach.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "live/signals.h"
 #include "live/user_notices.h"
 
@@ -88,14 +88,7 @@ static void hand_over(int *links, size_t count)
 void detach_links(const fd_list *links)
 {
     struct closing closing = {links, 0, clock_ns(CLOCK_MONOTONIC), ATOMIC_FLAG_INIT};
-    pthread_t threads[MAX_CLOSERS];
-    size_t count = 0;
-    while (count < MAX_CLOSERS && count + 1 < links->count &&
-           pthread_create(&threads[count], NULL, close_some, &closing) == 0)
-        count++;
-    close_some(&closing);
-    while (count)
-        pthread_join(threads[--count], NULL);
+    thread_crowd(links->count < MAX_CLOSERS ? links->count : MAX_CLOSERS, close_some, &closing);
     if (closing.next < links->count)
         hand_over(links->items + closing.next, links->count - closing.next);
 }

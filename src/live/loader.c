@@ -12,8 +12,9 @@
 static struct program_image image_of(const struct loaded *loaded,
                                      const struct ebpf_program *program)
 {
-    return (struct program_image){program->code.items, program->code.count, loaded->maps.btf_fd,
-                                  program->functions.items, program->functions.count};
+    return (struct program_image){program->code.items,      program->code.count,
+                                  loaded->maps.btf_fd,      program->functions.items,
+                                  program->functions.count, .verified = 0};
 }
 
 int loader_add_service(struct loaded *loaded, const struct ebpf_program *program,
@@ -31,21 +32,40 @@ int loader_add_program(struct loaded *loaded, struct ebpf_program *program,
     return attachments_add(loaded->attachments, &image, probe, 1, log, error);
 }
 
-static int load_program(struct loaded *loaded, size_t index, struct strbuf *log,
-                        struct error *error)
+static int add_program(struct loaded *loaded, size_t index, const struct program_image *image,
+                       struct strbuf *log, struct error *error)
 {
-    struct ebpf_program *program = &loaded->image.programs.items[index];
-    const struct handler *handler = program->handler;
-    ebpf_bind(program, loaded->maps.fds);
-    struct program_image image = image_of(loaded, program);
+    const struct handler *handler = loaded->image.programs.items[index].handler;
+    /* A lone service reads the kernel's memory for END, which runs after a signal too. */
+    if (signals_came() && loaded->image.programs.count > 1)
+        return error_set(error, "interrupted while attaching");
     if (handler->service)
-        loaded->service_fds[index] = loader_add_service(loaded, program, log, error);
+        loaded->service_fds[index] =
+            attachments_add_service(loaded->attachments, image, log, error);
     else
-        attachments_add(loaded->attachments, &image, handler->probes.items, handler->probes.count,
+        attachments_add(loaded->attachments, image, handler->probes.items, handler->probes.count,
                         log, error);
     if (error->set && log->length)
         error->span = handler->function->span;
     return error->set ? -1 : 0;
+}
+
+static int add_programs(struct loaded *loaded, struct strbuf *log, struct error *error)
+{
+    size_t count = loaded->image.programs.count;
+    struct attachment *each = xcalloc(count, sizeof(*each));
+    for (size_t i = 0; i < count; i++) {
+        struct ebpf_program *program = &loaded->image.programs.items[i];
+        const probe_list *probes = &program->handler->probes;
+        ebpf_bind(program, loaded->maps.fds);
+        each[i] = (struct attachment){image_of(loaded, program), probes->items, probes->count};
+    }
+    attachments_prepare(loaded->attachments, each, count);
+    int status = 0;
+    for (size_t i = 0; i < count && status == 0; i++)
+        status = add_program(loaded, i, &each[i].image, log, error);
+    free(each);
+    return status;
 }
 
 static int load(struct loaded *loaded, const struct plan *plan, struct ebpf_options options,
@@ -56,14 +76,7 @@ static int load(struct loaded *loaded, const struct plan *plan, struct ebpf_opti
         return -1;
     loaded->attachments = attachments_new(plan->catalogue);
     loaded->service_fds = xcalloc(loaded->image.programs.count, sizeof(int));
-    for (size_t i = 0; i < loaded->image.programs.count; i++) {
-        /* A lone service reads the kernel's memory for END, which runs after a signal too. */
-        if (signals_came() && loaded->image.programs.count > 1)
-            return error_set(error, "interrupted while attaching");
-        if (load_program(loaded, i, log, error) < 0)
-            return -1;
-    }
-    return 0;
+    return add_programs(loaded, log, error);
 }
 
 static bool was_too_much(struct strbuf *log)

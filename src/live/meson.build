@@ -18,6 +18,7 @@ sources += files(
   'outlet.c',
   'overload.c',
   'peek.c',
+  'preload.c',
   'pump.c',
   'semaphores.c',
   'session.c',

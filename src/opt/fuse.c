@@ -15,6 +15,7 @@ struct fuser {
     uint32_t probe_count;
     index_list *clauses_of;        /* for each probe */
     bool *reads_arguments;         /* for each clause */
+    bool *tells_probes_apart;      /* for each clause */
     struct ir_function **fired_by; /* for each derived probe, what a FIRE of it calls */
     struct ir_var *lateness;       /* that of the latest FIRE */
 };
@@ -24,6 +25,14 @@ static bool is_argument(const struct ir_insn *insn, void *data)
     (void)data;
     return insn->op == IR_CONTEXT &&
            (insn->context == IR_CTX_ARG || insn->context == IR_CTX_RESULT);
+}
+
+/* A record is labelled with its probe. */
+static bool uses_probe(const struct ir_insn *insn, void *data)
+{
+    (void)data;
+    return insn->op == IR_EMIT ? !insn->action->is_fault
+                               : insn->op == IR_CONTEXT && insn->context == IR_CTX_PROBE;
 }
 
 static bool is_about_event(const struct ir_insn *insn, void *data)
@@ -132,6 +141,29 @@ static void turn_fires_into_calls(struct fuser *f)
     }
 }
 
+/*
+ * The kernel skips a program that interrupts itself, so tracepoints have one each. But twins have
+ * the same arguments and never interrupt one another, and the verifier need see theirs only once.
+ * Returns the first of them, or NULL if the probe has none or its clauses tell them apart.
+ */
+static const char *eldest_twin(const struct fuser *f, const struct probe *probe)
+{
+    static const char *const TWINS[][2] = {
+        {"block_getrq", "block_getrq"},          {"block_bio_backmerge", "block_getrq"},
+        {"block_bio_frontmerge", "block_getrq"}, {"sched_wakeup", "sched_wakeup"},
+        {"sched_wakeup_new", "sched_wakeup"},
+    };
+    if (probe->hook != HOOK_TRACEPOINT || f->plan->is_replay)
+        return NULL;
+    vec_each(clause, &f->clauses_of[probe->id])
+        if (f->tells_probes_apart[*clause])
+            return NULL;
+    for (size_t i = 0; i < COUNT_OF(TWINS); i++)
+        if (strcmp(probe->symbol, TWINS[i][0]) == 0)
+            return TWINS[i][1];
+    return NULL;
+}
+
 /* What probes must have in common to share a program. */
 static void add_sharing_key(struct fuser *f, const struct probe *probe, struct strbuf *key)
 {
@@ -139,7 +171,10 @@ static void add_sharing_key(struct fuser *f, const struct probe *probe, struct s
     bool is_syscall = probe->hook == HOOK_SYSCALL_ENTRY || probe->hook == HOOK_SYSCALL_RETURN;
     if (is_syscall && !f->plan->is_replay)
         return;
-    if (!is_syscall && !hook_has_cookie(probe->hook)) {
+    const char *twin = eldest_twin(f, probe);
+    if (twin) {
+        strbuf_puts(key, twin);
+    } else if (!is_syscall && !hook_has_cookie(probe->hook)) {
         strbuf_add(key, &probe->id, sizeof(probe->id));
         return;
     }
@@ -176,7 +211,9 @@ static void group_probes(struct fuser *f)
             size_t **index = (size_t **)dict_place(&f->scratch, &groups, key.data, key.length);
             if (!*index) {
                 *index = arena_copy(&f->scratch, &f->plan->handlers.count, sizeof(size_t));
-                vec_push(arena, &f->plan->handlers, (struct handler){.hook = probe->hook});
+                vec_push(
+                    arena, &f->plan->handlers,
+                    (struct handler){.hook = probe->hook, .is_of_twins = eldest_twin(f, probe)});
             }
             vec_push(arena, &f->plan->handlers.items[**index].probes, probe);
         }
@@ -227,9 +264,11 @@ void fuse_clauses(struct plan *plan)
     f.clauses_of = arena_array(&f.scratch, index_list, f.probe_count + 1);
     f.fired_by = arena_array(&f.scratch, struct ir_function *, f.probe_count + 1);
     f.reads_arguments = arena_array(&f.scratch, bool, program->clauses.count);
+    f.tells_probes_apart = arena_array(&f.scratch, bool, program->clauses.count);
     for (uint32_t i = 0; i < program->clauses.count; i++) {
         const struct ir_clause *clause = &program->clauses.items[i];
         f.reads_arguments[i] = reach_any(program, clause->function, is_argument, NULL);
+        f.tells_probes_apart[i] = reach_any(program, clause->function, uses_probe, NULL);
         for (uint32_t j = 0; j < clause->probe_count; j++)
             vec_push(&f.scratch, &f.clauses_of[clause->probes[j]], i);
     }

@@ -17,9 +17,16 @@ struct handler {
     struct ir_function *function;
     const struct ir_function *service; /* for a service: the function that it was made from */
     bool in_kernel;
+    bool is_of_twins; /* its probes are tracepoints that it need not tell apart: see fuse.c */
     struct ir_function *flat; /* in a replay: `function`, or for a host's handler a flat copy */
     uint32_t lock; /* the lock that guards its atomic variables, from 1; 0 if it needs none */
 };
+
+/* The probe that a handler takes each firing to be of, or 0 if it has to find out. */
+static inline uint32_t handler_probe_id(const struct handler *handler)
+{
+    return handler->probes.count == 1 || handler->is_of_twins ? handler->probes.items[0]->id : 0;
+}
 
 /* How kernel handlers use a variable, as flags. */
 enum use {

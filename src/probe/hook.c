@@ -109,8 +109,14 @@ static bool may_sleep(const struct program_image *image)
     return false;
 }
 
-int hook_load(struct catalogue *catalogue, const struct probe *probe, bool batched,
-              const struct program_image *image, struct strbuf *log)
+struct kernel_type hook_target(struct catalogue *catalogue, const struct probe *probe)
+{
+    const char *name = kinds[probe->hook].target;
+    return name ? catalogue_type(catalogue, name, BTF_KIND_TYPEDEF) : probe->target;
+}
+
+int hook_load_for(struct kernel_type target, const struct probe *probe, bool batched,
+                  const struct program_image *image, struct strbuf *log)
 {
     int batch_type = hook_is_user(probe->hook) ? ATTACH_UPROBE_BATCH : BPF_TRACE_KPROBE_MULTI;
     struct bpf_prog_load_opts options = {
@@ -128,9 +134,6 @@ int hook_load(struct catalogue *catalogue, const struct probe *probe, bool batch
     }
     int module_btf = -1;
     if (kinds[probe->hook].type == BPF_PROG_TYPE_TRACING) {
-        const char *name = kinds[probe->hook].target;
-        struct kernel_type target =
-            name ? catalogue_type(catalogue, name, BTF_KIND_TYPEDEF) : probe->target;
         if (!target.id)
             return fail_with(ENOSYS);
         options.attach_btf_id = target.id;
@@ -142,6 +145,12 @@ int hook_load(struct catalogue *catalogue, const struct probe *probe, bool batch
         }
     }
     return close_after(module_btf, load(probe->hook, image, &options, log));
+}
+
+int hook_load(struct catalogue *catalogue, const struct probe *probe, bool batched,
+              const struct program_image *image, struct strbuf *log)
+{
+    return hook_load_for(hook_target(catalogue, probe), probe, batched, image, log);
 }
 
 uint32_t hook_site_count(const struct probe *probe)

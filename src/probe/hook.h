@@ -21,6 +21,7 @@ struct program_image {
     int btf_fd;
     const struct bpf_func_info *functions;
     uint32_t function_count;
+    int verified; /* its descriptor, if it has been loaded ahead of time; else 0 */
 };
 
 /* One of the places where a probe is linked: a CPU of a timer, or an address of a function. */
@@ -37,6 +38,10 @@ static inline bool hook_is_kprobe(enum probe_hook hook)
 /* `batched` is for hook_link_batch. If it fails and there is a `log`, adds the verifier's words. */
 int hook_load(struct catalogue *catalogue, const struct probe *probe, bool batched,
               const struct program_image *image, struct strbuf *log);
+/* The two halves of that. The second leaves the catalogue alone, so any thread may run it. */
+struct kernel_type hook_target(struct catalogue *catalogue, const struct probe *probe);
+int hook_load_for(struct kernel_type target, const struct probe *probe, bool batched,
+                  const struct program_image *image, struct strbuf *log);
 uint32_t hook_site_count(const struct probe *probe);
 /* ENODEV means that the site is a CPU that is offline. */
 int hook_link(int program, struct hook_site site);

@@ -14,14 +14,15 @@ bool context_is_registers(const struct selector *s)
 
 void identify_probe(struct selector *s)
 {
+    uint32_t known = handler_probe_id(s->handler);
     if (is_syscall(s))
         s->probe = identify_syscall(s);
     else if (hook_is_user(s->handler->hook))
         s->probe = identify_user_probe(s);
-    else if (s->handler->probes.count > 1)
+    else if (s->handler->probes.count && !known)
         s->probe = lir_helper(s->l, get_attach_cookie, s->context);
-    if (s->handler->probes.count == 1)
-        s->probe = imm(s->handler->probes.items[0]->id);
+    if (known)
+        s->probe = imm(known);
 }
 
 static struct operand context_word(struct selector *s, uint32_t index)
