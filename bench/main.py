@@ -12,6 +12,7 @@ from pathlib import Path
 import growth
 import exports
 import locks
+import providers
 import recordings
 import replay
 import wide
@@ -28,6 +29,7 @@ APART = {"growth": ("Inputs of ten times the size", growth.run),
          "wide": ("Every command and provider, beside its best peer", wide.run),
          "recordings": ("Writing and reading traces", recordings.run),
          "export": ("Exporting a trace", exports.run),
+         "providers": ("What a stable provider adds to the start", providers.run),
          "replay": ("A histogram of the latency of system calls, from a trace", replay.run),
          "lock-report": ("Reading what perf lock record wrote", locks.run_reports),
          "lock-live": ("Tracing contention", locks.run_live)}
