@@ -242,9 +242,14 @@ static void enter(struct cpu *cpu, enum activity activity, const char *name)
         cpu->nested[cpu->depth++] = (struct interrupt){activity, name};
 }
 
+/* What has a vector of its own on x86 is an interrupt like any other on arm64. */
 static void on_irq(const struct moment *m)
 {
     const char *name = text_or_null(m, 0);
+    if (name && strcmp(name, "arch_timer") == 0)
+        name = "timer";
+    else if (name && strcmp(name, "IPI") == 0)
+        name = "another CPU";
     enter(m->cpu, IN_IRQ, name ? name : "irq");
 }
 

@@ -211,20 +211,44 @@ static struct written_field add_field(struct builder *t, const struct field_sour
                                   is_address ? 8 : 4, !is_address, is_address};
 }
 
+/* Indexes into `interrupt_names`. */
+enum {
+    AN_IRQ = 1,
+    A_TIMER,
+    ANOTHER_CPU,
+    FIRST_SOFTIRQ
+};
+
+/* What has a vector of its own on x86 is known on arm64 by the name of its handler. */
+static struct ir_value kind_of_irq(struct builder *t)
+{
+    struct ir_builder *b = &t->c.b;
+    struct ir_value kind = ir_copy_of(b, ir_const(AN_IRQ));
+#ifdef __aarch64__
+    static const char *const NAMES[] = {[A_TIMER] = "arch_timer", [ANOTHER_CPU] = "IPI"};
+    ir_label done = ir_label_new(b);
+    struct ir_value name =
+        ir_compute(b, IR_STRING_OF(16),
+                   (struct ir_insn){IR_READ, done, .a = number_at(t, "1.name", ""),
+                                    .b = ir_const(15), .space = IR_KERNEL});
+    for (int i = A_TIMER; i <= ANOTHER_CPU; i++) {
+        ir_label other = ir_if(b, name, IR_EQ, ir_text(NAMES[i]));
+        ir_move(b, kind, ir_const(i));
+        ir_place(b, other);
+    }
+    ir_place(b, done);
+#endif
+    return kind;
+}
+
 static void note_interrupt(struct builder *t)
 {
-    enum {
-        AN_IRQ = 1,
-        A_TIMER,
-        ANOTHER_CPU,
-        FIRST_SOFTIRQ
-    };
     enum duty duty = t->row->duty;
     struct ir_insn store = {IR_STORE, .var = t->interrupts, .type = IR_U8, .a = ir_const(0)};
-    if (duty == ENTER_IRQ)
-        store.a = ir_const(!*t->row->prefix                  ? AN_IRQ
-                           : strstr(t->probe->name, "timer") ? A_TIMER
-                                                             : ANOTHER_CPU);
+    if (duty == ENTER_IRQ && !*t->row->prefix)
+        store.a = kind_of_irq(t);
+    else if (duty == ENTER_IRQ)
+        store.a = ir_const(strstr(t->probe->name, "timer") ? A_TIMER : ANOTHER_CPU);
     else if (duty == ENTER_SOFTIRQ)
         store.a = ir_op(&t->c.b, number_at(t, "0", ""), IR_ADD, ir_const(FIRST_SOFTIRQ));
     store.b = cpu_offset(t, duty == ENTER_IRQ || duty == LEAVE_IRQ ? IN_IRQ_AT : IN_SOFTIRQ_AT);

@@ -170,6 +170,17 @@ static const struct synonym *find_name(const struct d_compiler *c, struct probe_
     return made ? made : find(NAMES, COUNT_OF(NAMES), pattern.provider, pattern.name);
 }
 
+/* A script for x86-64 may name both open and openat. On arm64 it must not see each call twice. */
+static bool is_traced_apart(const struct d_compiler *c, const struct synonym *synonym)
+{
+    const struct syscall_row *row = syscall_row_named(synonym->foreign);
+    const char *call = arena_strndup(c->arena, synonym->names, strcspn(synonym->names, " "));
+    vec_each(clause, &c->clauses)
+        if (row && row->x86_64 >= 0 && d_clause_spells(*clause, call))
+            return true;
+    return false;
+}
+
 int d_match_foreign(struct d_compiler *c, struct d_clause *clause, struct probe_pattern pattern,
                     bool has_matched)
 {
@@ -178,6 +189,8 @@ int d_match_foreign(struct d_compiler *c, struct d_clause *clause, struct probe_
         pattern.module = "";
     const struct synonym *synonym =
         find(FUNCTIONS, COUNT_OF(FUNCTIONS), pattern.provider, pattern.function);
+    if (synonym && !is_native_call(pattern.function) && is_traced_apart(c, synonym))
+        return 1;
     if (synonym && !is_native_call(pattern.function))
         return add_synonym(c, clause, &pattern, &pattern.function, synonym);
     if (has_matched)
