@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import BUILD, guest_only, may_have_events_hidden, not_in_guest, workload
+from harness import BUILD, guest_only, may_have_events_hidden, not_emulated, workload
 from harness.tallies import TallyCase
 
 FILE_EVENTS = """
@@ -30,7 +30,7 @@ def shell(script):
     subprocess.run(["sh", "-ec", script], check=True, stdout=subprocess.DEVNULL)
 
 
-@not_in_guest("a guest's own folders are on no block device")
+@not_emulated("a guest's own folders are on no block device")
 class OwnDisk(TallyCase):
     @may_have_events_hidden
     def test_io_names_the_file(self):
@@ -71,10 +71,12 @@ class Devices(TallyCase):
                         ? args[0]->b_bcount : 1);
             }
             io:::wait-start, io:::wait-done /pid == $target/ { @other[probename] = count(); }
-            sysinfo:::phread /pid == $target/ { @other[probename] = count(); }
+            sysinfo:::ph* /pid == $target && !(probename == "phwrite" && ++writes > 3)/ {
+                @other[probename] = count();
+            }
             """, self.DIRECT)
         self.assertEqual(seen.pop("wait-start"), seen.pop("wait-done"))
-        expected = {"phread": 2}
+        expected = {"phread": 2, "phwrite": 3}
         for probe in "start", "done":
             expected |= {f"{probe} loop 7": 4 << 20, f"{probe} ram 1": 4 << 20}
             for device in "/dev/loop0", "/dev/ram0":
@@ -105,6 +107,25 @@ class Devices(TallyCase):
             "elv_issue_request 7,0 none": 1, "elv_completed_request 7,0 none": 1,
         })
 
+    def test_plugs_and_the_page_cache(self):
+        """Without an elevator, the kernel may pull a plug and not say so."""
+        shell("modprobe mq-deadline || true; echo mq-deadline >/sys/block/loop0/queue/scheduler")
+        self.addCleanup(shell, "echo none >/sys/block/loop0/queue/scheduler")
+        seen = self.stap_tallies("""
+            global queue
+            @define ours %( if (pid() != target()) next %)
+            probe ioscheduler_trace.plug { @ours seen[name]++; queue = rq_queue }
+            probe ioscheduler_trace.unplug_* { @ours seen[name] += rq_queue == queue }
+            probe ioscheduler.elv_add_request { @ours seen[elevator_name] += q == queue }
+            probe ioscheduler.elv_next_request { if (q == queue) seen[name]++ }
+            probe vfs.*_page_cache {
+                @ours if ($folio->mapping->host->i_rdev == MKDEV(7, 0)) seen[name] += index
+            }
+            """, workload("transfers", "ahead", "/dev/loop0"))
+        self.assertEqual(seen, {
+            "plug": 3, "unplug_io": 3, "mq-deadline": 3, "elv_next_request": 3,
+            "vfs.add_to_page_cache": 60, "vfs.remove_from_page_cache": 60})
+
     def test_files_and_paging(self):
         folder, group = self.folder, "/sys/fs/cgroup/paging"
         shell(f"""
@@ -113,11 +134,14 @@ class Devices(TallyCase):
             echo +memory >/sys/fs/cgroup/cgroup.subtree_control; mkdir {group}""")
         self.addCleanup(shell, f"umount {folder}; swapoff /dev/loop0; rmdir {group}")
         seen = self.d_tallies(FILE_EVENTS + """
-            vminfo:::scan, vminfo:::*free, vminfo:::anonpgout /pid == $target/ {
+            vminfo:::scan, vminfo:::*free, vminfo:::*pgout /pid == $target/ {
                 @paging[probename] = sum(arg0);
             }
             """, workload("transfers", "join", group, "file", folder / "paged", "reclaim", group))
-        self.assertGreaterEqual(seen.pop("anonpgout"), 64)
+        self.assertGreaterEqual(seen["anonpgout"], 64)
+        self.assertEqual(seen.pop("fspgout"), 1)
+        self.assertIn(seen.pop("pgout"), range(2, seen["pgpgout"] + 1))
+        self.assertEqual(seen.pop("pgpgout"), seen.pop("anonpgout") + 1)
         self.assertGreaterEqual(seen.pop("scan"), seen["dfree"])
         self.assertGreaterEqual(seen.pop("dfree"), seen.pop("anonfree", 0) + 1)
         self.assertGreaterEqual(seen.pop("fsfree"), 1)

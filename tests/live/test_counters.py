@@ -1,8 +1,10 @@
 """Performance counters, watchpoints, interrupts, work queues, and the lockstat provider."""
 
+import os
 import time
 
-from harness import Case, dtrace, guest_only, not_in_guest, sonde, stap, workload, x86_64_only
+from harness import Case, dtrace, guest_only, not_in_guest, sonde, stap, workload
+from harness.kernels import needs_kernel_variables, needs_spinlock_functions
 
 MARKED = "syscall::getppid:entry /pid == $target/ { self->on = arg0; }"
 # The kernel does not run a handler inside itself, as when its own work takes a lock.
@@ -46,7 +48,7 @@ class Counters(Case):
         self.assertIn("cpc:::perf_count_sw_cpu_clock-all-", sonde("list", "cpc:::").out)
 
     @guest_only("it changes a setting of the kernel")
-    @x86_64_only  # Debian's arm64 kernel does not list its variables
+    @needs_kernel_variables
     def test_a_watchpoint_sees_each_write(self):
         result = stap("""
             probe kernel.data("panic_timeout").write { println(execname()) }
@@ -70,31 +72,43 @@ class DeferredWork(Case):
             }""", command=workload("kernel_work", "queue", 25))
         self.assertPrints(result, "25 25\n")
 
-    @not_in_guest("an old kernel may leave them to another thread")
+    @not_in_guest("the kernel makes no difference")
     def test_each_packet_of_the_loopback_has_a_soft_interrupt(self):
-        result = stap("""
-            global inside, packets, entries, exits
-            probe softirq.entry { if (pid() == target() && vec_nr == 3) { inside = 1; entries++ } }
-            probe softirq.exit { if (pid() == target() && vec_nr == 3) { inside = 0; exits++ } }
-            probe netdev.receive { if (pid() == target() && length == 128) packets += inside }
-            probe end { println(packets, " ", entries - exits) }
+        # A guest has no other traffic, but an old kernel may leave its packets to another thread.
+        ours = "1" if "SONDE_GUEST" in os.environ else "pid() == target()"
+        result = stap(f"@define ours %( {ours} %)" + """
+            global inside, packets, open
+            probe softirq.entry {
+                if (@ours && vec_nr == 3) { inside[tid()] = 1; open += pid() == target() }
+            }
+            probe softirq.exit {
+                if (@ours && vec_nr == 3) { inside[tid()] = 0; open -= pid() == target() }
+            }
+            probe netdev.receive { if (@ours && length == 128) packets += inside[tid()] }
+            probe end { println(packets, " ", open) }
             """, command=workload("network", 4))
         self.assertPrints(result, "3 0\n")
 
     @guest_only("only there does a known device interrupt")
     def test_each_request_to_a_device_ends_with_an_interrupt(self):
         result = stap("""
-            global entries, handled, actions
+            global entries, handled
             probe irq_handler.entry { entries[irq, kernel_string(dev_name)]++ }
             probe irq_handler.exit { handled[irq] += ret == 1 }
-            probe softirq.entry { if (vec_nr == 1) actions[action] = 1 }
             probe end {
                 foreach ([irq, name] in entries- limit 1)
                     println(name, " ", entries[irq, name] >= 50, handled[irq] >= 50)
-                foreach (action in actions) println(symname(action))
             }""", command="dd if=/run/guest/run of=/dev/null bs=1 count=50 status=none")
         self.assertClean(result)
-        self.assertRegex(result.out, r"\Avirtio\S+ 11\nrun_timer_softirq\n\Z")
+        self.assertRegex(result.out, r"\Avirtio\S+ 11\n\Z")
+
+    @guest_only("it needs symbols for the kernel's variables")
+    @needs_kernel_variables
+    def test_a_soft_interrupt_has_its_action(self):
+        result = stap("""global found
+            probe softirq.entry { if (vec_nr == 1) { found = action; exit() } }
+            probe end { println(symname(found)) }""")
+        self.assertPrints(result, "run_timer_softirq\n")
 
 
 class Lockstat(Case):
@@ -111,10 +125,9 @@ class Lockstat(Case):
         self.assertIn(int(result.out), range(50_000_000, time.monotonic_ns() - start))
 
     @guest_only("it probes kernel functions")
-    def test_locks_are_taken_and_released(self):
+    @needs_spinlock_functions
+    def test_spinlocks_are_taken_and_released(self):
         result = dtrace(MARKED + """
-            lockstat:::adaptive-acquire, lockstat:::adaptive-release
-            /self->on && arg0 == (long)&`rtnl_mutex/ { @[probename, 0] = count(); }
             lockstat:::spin-acquire, lockstat:::spin-release
             /self->on && args[0] == &curthread->sighand->siglock/ { @[probename, 0] = count(); }
             lockstat:::rw-acquire, lockstat:::rw-release
@@ -122,8 +135,59 @@ class Lockstat(Case):
             """, command=workload("kernel_work", "locks", 20))
         self.assertClean(result, but=SKIPS)
         self.assertCountEqual(result.rows, [[f"{kind}-{edge}", str(int(kind == "rw")), "20"]
-                                            for kind in ("adaptive", "spin", "rw")
+                                            for kind in ("spin", "rw")
                                             for edge in ("acquire", "release")])
+
+    @guest_only("it probes kernel functions")
+    def test_a_mutex_is_taken_and_released(self):
+        result = dtrace(MARKED + """
+            fbt::dev_ifconf:entry, fbt::dev_ifconf:return /self->on/ {
+                self->in = probename == "entry";
+            }
+            lockstat:::adaptive-acquire, lockstat:::adaptive-release /self->in/ {
+                @[probename, arg0] = count();
+            }""", command=workload("kernel_work", "locks", 20))
+        self.assertClean(result, but=SKIPS)
+        self.assertEqual(result.rows, [[f"adaptive-{edge}", result.rows[0][1], "20"]
+                                       for edge in ("acquire", "release")])
+
+    def test_a_writer_blocks_on_a_files_semaphore(self):
+        start = time.monotonic_ns()
+        result = dtrace(MARKED + """
+            syscall::getppid:entry /self->on/ {
+                self->lock = &curthread->files->fdt->fd[arg1]->f_inode->i_rwsem;
+            }
+            lockstat:::rw-block /self->on && args[0] == self->lock/ {
+                printf("%d %d\\n", args[2] == RW_WRITER, args[1]);
+            }""", command=workload("kernel_work", "write", 50))
+        self.assertClean(result, but=SKIPS)
+        [[is_writer, ns]] = filter(None, result.rows)
+        self.assertEqual(is_writer, "1")
+        self.assertIn(int(ns), range(50_000_000, time.monotonic_ns() - start))
+
+    @guest_only("a virtual machine's own spinlocks may not report their waits")
+    def test_each_wait_of_a_spinning_thread_is_told_once(self):
+        """The threads fight until both kinds of lock have been waited for."""
+        result = dtrace(MARKED + """
+            rawtp:::contention_begin /self->on && arg0 == (long)&curthread->sighand->siglock/ {
+                @["spin-spin"] = sum(1);
+            }
+            rawtp:::contention_begin /self->on && arg1 == 1 + 2/ { @["reader"] = sum(1); }
+            rawtp:::contention_begin /self->on && arg1 == 1 + 4/ { @["writer"] = sum(1); }
+            lockstat:::spin-spin /self->on && args[0] == &curthread->sighand->siglock/ {
+                @[probename] = sum(-(arg1 > 0));
+                spins++;
+            }
+            lockstat:::rw-spin /self->on/ {
+                @[args[2] == RW_WRITER ? "writer" : "reader"] = sum(-(arg1 > 0));
+                rw_spins++;
+            }
+            syscall::getppid:entry /pid == $target && spins && rw_spins/ { raise(SIGUSR1); }
+            """, "-w", command=workload("kernel_work", "spin", 2))
+        self.assertClean(result, but=SKIPS)
+        self.assertIn(["spin-spin", "0"], result.rows)
+        self.assertGreater(len(result.rows), 1)
+        self.assertEqual({balance for _, balance in result.rows}, {"0"})
 
     @guest_only("it probes kernel functions")
     def test_a_wait_is_interrupted(self):

@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from harness import Case, dtrace, guest_only, not_in_guest, workload
+from harness import Case, dtrace, guest_only, not_in_guest, workload, x86_64_only
 
 MARK = "self int on; syscall::getppid:entry /pid == $target/ { self->on = !self->on; }\n"
 ONCE = "syscall::lseek:entry /self->on/"
@@ -48,6 +48,7 @@ class Ported(Case):
         self.assertIn("for rexit, tracing: exit_group", result.err)
 
     @ANY_KERNEL
+    @x86_64_only  # arm64 has none of these calls
     def test_a_call_that_libc_does_not_make_is_noted(self):
         result = self.trace("syscall::open:, syscall::stat:entry, syscall::*fork*:entry /0/ {}")
         self.assertEqual([line.split()[3:9:5] for line in result.err.splitlines()],

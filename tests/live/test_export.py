@@ -3,7 +3,8 @@
 import re
 import subprocess
 
-from harness import BUILD, SONDE, Running, may_have_events_hidden, not_in_guest, sonde, workload
+from harness import (BUILD, SONDE, Running, may_have_events_hidden, not_emulated, not_in_guest,
+                     sonde, workload)
 from harness.browser import Browser
 from harness.exports import ExportCase, pipeline
 from harness.traces import only
@@ -60,6 +61,7 @@ class Exports(ExportCase):
                           if stack.startswith("locks`account;") and stack.endswith("`want")],
                          [row["wait_total"]])
 
+    @not_emulated("a browser is too slow under emulation")
     def test_names_of_files_and_functions_stay_text(self):
         program = self.folder / "chains"
         subprocess.run(["objcopy", "--redefine-sym", f"b={HOSTILE.replace(' ', '/')}",

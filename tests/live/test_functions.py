@@ -4,6 +4,7 @@ import os
 import platform
 
 from harness import SONDE, Case, Running, dtrace, guest_only, sonde, stap, workload
+from harness.kernels import needs_fentry, needs_spinlock_functions
 
 CALLS = workload("kernel_calls", 100)
 needs_kprobes = guest_only("it needs kprobes and fentry")
@@ -69,6 +70,7 @@ class OnEveryHook:
 
 @needs_kprobes
 class ByDefault(OnEveryHook, Case):
+    @needs_fentry
     def test_no_return_of_many_sleepers_is_lost(self):
         self.assertEqual(self.count_sleepers("fbt::pipe_read:"), (200, 200, 0))
 
@@ -102,10 +104,12 @@ class ByDefault(OnEveryHook, Case):
         self.assertRegex(result.err, "warning: cannot attach to fbt:vmlinux:sched_clock:entry")
         self.assertEqual(result.rows, [["do_mkdirat", "100"]])
 
+    @needs_spinlock_functions
     def test_wildcards_leave_out_the_locks_that_handlers_take(self):
         self.assertRefused(sonde("list", "fbt::_raw_spin_*:entry"), "unsafe")
         self.assertClean(sonde("list", "fbt::_raw_spin_lock:entry"))
 
+    @needs_spinlock_functions
     def test_tables_updated_inside_the_kernels_locks_stall_nothing(self):
         result = self.trace("""
             fbt::_raw_spin_lock:entry, fbt::_raw_spin_lock_irqsave:entry, rawtp:::contention_begin

@@ -39,7 +39,7 @@ class Lock(TraceCase):
         with open("/proc/kallsyms") as file:
             symbols = {line.split()[2]: int(line.split()[0], 16) for line in file}
         chain = symbols["down_write"] + 5, symbols["do_mmap"] + 0x21
-        static = symbols.get("tasklist_lock") or symbols["__start_rodata"] + 8
+        static = symbols.get("tasklist_lock") or symbols["_etext"] + 4096
         events = []
         for at, lock in enumerate((0xffff888012345678, static)):
             events += [Event(2 * at, 0, 7, "contention_begin", [lock - 2**64, 4], chain),
@@ -138,7 +138,6 @@ class Lock(TraceCase):
                 break
         return rows
 
-    @x86_64_only
     def test_kernel_locks_are_named_by_type_and_member(self):
         rows = self.under_load()
         for name in SEMAPHORES:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 
 from harness import Case, dtrace, guest_only, not_in_guest, sonde, stap, workload
+from harness.tallies import TallyCase
 
 HAS_KPROBES = os.path.exists("/sys/bus/event_source/devices/kprobe")
 # A guest has no other traffic, but an old kernel may leave its packets to another thread.
@@ -171,7 +172,7 @@ class Network(Case):
                 if (saddr == "{LONG_V6}")
                     printf("%s %d %d %d\\n", pn(), sport, dport, size)
             }}
-            probe tcp.sendmsg.return, udp.sendmsg.return, socket.sendmsg {{
+            probe tcp.sendmsg.return, udp.sendmsg.return, socket.sendmsg, socket.read_iter.return {{
                 {TARGET}
                 printf("%s %d\\n", pn(), size)
             }}
@@ -189,7 +190,7 @@ class Network(Case):
             "tcp.sendmsg 5002 5001 50": 1, "tcp.sendmsg.return 50": 1, "socket.sendmsg 50": 1,
             "tcp.recvmsg.return 5002 5001 200": 2, "tcp.recvmsg.return 5001 5002 50": 1,
             "tcp.recvmsg.return 5002 5001 0": 1, "tcp.recvmsg.return 5001 5002 0": 1,
-            "TCP_NODELAY 4": 1,
+            "TCP_NODELAY 4": 1, "socket.read_iter.return 0": 2,
             "socket.create.return 102": 2,
             "socket.create.return 101": 3,
             "socket.close 102": 2, "socket.close 101": 4,
@@ -212,3 +213,33 @@ class Network(Case):
             "8922 lo": 1, "8924 lo": 1, "8914 lo": 2,
             "ipmib.FragOKs": 1, "ipmib.ReasmReqds": 3, "socket.write_iter.return3000": 1,
         })
+
+
+@guest_only("it counts the traffic of the whole system, and probes kernel functions")
+class Troubles(TallyCase):
+    maxDiff = None
+
+    def test_systemtap_counts_what_the_kernel_counts(self):
+        seen = self.stap_tallies("""
+            probe tcpmib.OutRsts, tcpmib.EstabResets, tcpmib.CurrEstab, tcpmib.RetransSegs,
+                  linuxmib.*, ipmib.InReceives, ipmib.OutRequests { seen[pn()] += op }
+            probe tcp.disconnect, udp.disconnect {
+                seen[sprintf("%s %s %d %d", name, daddr, sport, dport)]++
+            }
+            probe tcp.disconnect.return, udp.disconnect.return { seen[pn()] += ret == 0 }
+            probe netdev.get_stats { if (execname() == "cat") seen["stats of " . dev_name]++ }
+            """, workload("network", "troubles") + " && cat /proc/net/dev >/dev/null")
+        counters = {key.split()[1]: seen.pop(key) for key in list(seen) if "kernel" in key}
+        self.assertEqual({name: seen.pop(name, 0) for name in counters}, counters)
+        self.assertEqual(seen, {
+            "udp.disconnect 127.0.0.2 4001 4002": 1, "udp.disconnect.return": 1,
+            "tcp.disconnect 127.0.0.2 5001 5002": 1, "tcp.disconnect 127.0.0.2 5003 5002": 1,
+            "tcp.disconnect.return": 2, "stats of lo": 1})
+
+    def test_mib_counts_lost_datagrams(self):
+        seen = self.d_tallies("""
+            mib:::udpNoPorts, mib:::udp*Errors, mib:::icmp*Unreachs { @[probename] = sum(arg0); }
+            """, workload("network", "troubles"))
+        self.assertEqual({name: count for name, count in seen.items() if "kernel" not in name},
+                         {"udpNoPorts": 1, "udpOutErrors": 1, "udpInErrors": 2,
+                          "icmpInDestUnreachs": 1, "icmpOutDestUnreachs": 1})

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from harness import (Case, dtrace, guest_only, may_have_events_hidden, not_in_guest, sonde,
-                     workload, x86_64_only)
+                     workload)
 from harness.tallies import TallyCase
 
 LIVES = workload("lives", "births", "signals")
@@ -64,6 +64,7 @@ class Processes(TallyCase):
             }
             probe kprocess.exit { @ours seen[sprintf("exit %#x", code)]++ }
             probe scheduler.process_fork { @ours seen["fork"] += parent_pid == pid() }
+            probe scheduler.wakeup_new { @ours seen["woken"] += task_tid != tid() }
             probe scheduler.process_exit { @ours seen["end"] += pid == pid() }
             probe scheduler.process_wait { @ours seen["wait"] += pid == 0 }
             probe signal.send {
@@ -78,7 +79,7 @@ class Processes(TallyCase):
             probe signal.procmask { @ours if (sigset == 1 << 11) seen[sigset_mask_str(sigset)]++ }
             """, LIVES)
         self.assertEqual(seen, {
-            "process": 5, "thread": 7, "start": 12, "fork": 12, "end": 13, "wait": 5,
+            "process": 5, "thread": 7, "start": 12, "fork": 12, "woken": 12, "end": 13, "wait": 5,
             'exec "/absent/program"': 1, 'exec "/bin/true"': 1,
             "complete 0 -2": 1, "complete 1 0": 1,
             "exit 0x700": 1, "exit 0xf": 1, "exit 0x0": 11,
@@ -87,6 +88,32 @@ class Processes(TallyCase):
             "handle 10 0": 1, "handle 10 -6": 1, "handle 10 -1": 1, "handle 15 0": 1, "RESTART": 3,
             "kill lives": 5, "tgkill 0": 1, "12": 1,
         })
+
+    @not_in_guest("it is the same on every kernel")
+    def test_sysinfo_counts_calls_and_bytes(self):
+        seen = self.d_tallies("""
+            syscall::getppid:entry /pid == $target/ { self->on = arg0; }
+            sysinfo:::sysread, sysinfo:::readch, sysinfo:::syswrite, sysinfo:::writech,
+            sysinfo:::msg, sysinfo:::sema /self->on/ { @[probename] = sum(arg0); }
+            """, workload("lives", "calls"))
+        self.assertEqual(seen, {"sysread": 3, "readch": 35, "syswrite": 2, "writech": 35,
+                                "msg": 3, "sema": 1})
+
+    @not_in_guest("it is the same on every kernel")
+    @may_have_events_hidden
+    def test_rarer_signals(self):
+        seen = self.stap_tallies("""
+            @define ours %( if (pid() != target()) next %)
+            probe signal.sys_tkill { @ours seen[sig_name . " " . pid_name] += sig_pid == tid() }
+            probe signal.pending { @ours seen["set"] += sigset_size }
+            probe signal.sys_tkill.return, signal.pending.return, signal.procmask.return {
+                @ours seen[name . " " . retstr]++
+            }
+            probe signal.send_sig_queue { if (sig_pid == target()) seen["timer " . sig_name]++ }
+            probe scheduler.signal_send { if (pid == target()) seen["sent"] += signal_number }
+            """, workload("lives", "rare"))
+        self.assertEqual(seen, {"SIGWINCH lives": 1, "set": 8, "systkill 0": 1, "pending 0": 1,
+                                "procmask 0": 1, "timer SIGURG": 1, "sent": 28 + 23})
 
     def test_sdt_has_the_fields_of_records(self):
         seen = self.d_tallies("""
@@ -118,9 +145,14 @@ class Processes(TallyCase):
             }
             probe signal.handle.return { @ours seen["handled " . retstr]++ }
             probe kprocess.release { @ours seen["release"] += released_pid != pid() }
-            """, LIVES)
+            probe signal.checkperm.return { @ours seen["allowed " . retstr]++ }
+            probe vfs.readv { @ours seen[sprintf("readv %d %d", vlen, bytes_to_read)]++ }
+            probe vfs.readv.return { @ours seen["read"] += bytes_read }
+            probe vfs.write.return { @ours seen["written"] += bytes_written }
+            """, LIVES + " calls")
         self.assertEqual(seen, {"SIGHUP ignored": 1, "check": 6, "ignored 0": 4, "ignored 1": 2,
-                                "handled 0": 3, "release": 5})
+                                "handled 0": 3, "release": 5, "allowed 0": 6,
+                                "readv 2 50": 1, "read": 28, "written": 35})
 
 
 class Scheduler(TallyCase):
@@ -152,6 +184,30 @@ class Scheduler(TallyCase):
         self.assertGreaterEqual(seen["wakeup"], seen["sleep"], seen)
         self.assertEqual(seen["enqueue"], seen["dequeue"], seen)
         self.assertGreaterEqual(seen["dequeue"], seen["on-cpu"], seen)
+
+    @may_have_events_hidden
+    def test_giving_way_staying_on_and_calling_across(self):
+        seen = self.d_tallies("""
+            self int phase;
+            int moving;
+            sched:::surrender /self->phase == 1 && args[0]->pr_lwpid == tid/ {
+                @[probename] = sum(1);
+            }
+            sysinfo:::cpumigrate /moving/ { @[probename] = sum(arg0); }
+            sched:::remain-cpu /self->phase == 2/ { self->remained = 1; }
+            sysinfo:::xcalls /self->phase == 3/ { self->called = arg0; }
+            syscall::getppid:entry /pid == $target/ {
+                @["remain-cpu"] = sum(arg1 && self->remained);
+                @["xcalls"] = sum(self->called);
+                self->remained = self->called = 0;
+                self->phase = arg0;
+                moving = arg0 == 1;
+            }""", workload("lives", "yields", "switches", "across"))
+        self.assertEqual(seen["remain-cpu"], 5)
+        self.assertGreaterEqual(seen["cpumigrate"], 20)
+        # Of 20 each. The kernel does not ask again for what is already on its way.
+        self.assertGreaterEqual(seen["surrender"], 10)
+        self.assertIn(seen["xcalls"], range(10, 21))
 
     @may_have_events_hidden
     def test_scheduler(self):
@@ -196,7 +252,6 @@ class Scheduler(TallyCase):
         self.assertEqual(seen, {"sh": 1})
 
 
-@x86_64_only
 class Faults(TallyCase):
     """The workload writes to 64 fresh pages, and to each again while it is shared."""
 
@@ -230,6 +285,18 @@ class Faults(TallyCase):
         self.assertEqual(seen, {"1 at 5": 128, "minor": 128, "shared": 64, "mmap": 1, "munmap": 1,
                                 "brk": 3 * 4096})
 
+    @guest_only("it has the kernel kill a process")
+    def test_a_victim_of_too_little_memory(self):
+        group = Path("/sys/fs/cgroup/starved")
+        (group.parent / "cgroup.subtree_control").write_text("+memory")
+        group.mkdir()
+        self.addCleanup(group.rmdir)
+        (group / "memory.max").write_text("4M")
+        glutton = f"echo 0 >{group}/cgroup.procs; exec busybox dd if=/dev/zero bs=64M"
+        seen = self.stap_tallies("probe vm.oom_kill { seen[task_execname(task)]++ }",
+                                 f"exec 2>/dev/null; ({glutton}) || true")
+        self.assertEqual(seen, {"busybox": 1})
+
     @not_in_guest("the names of the flags take long to verify")
     def test_a_fork_allocates_a_task(self):
         seen = self.stap_tallies("""
@@ -238,6 +305,17 @@ class Faults(TallyCase):
                     seen[substr(gfp_flag_name, 0, 10)] += ptr && bytes_alloc >= bytes_req
             }""", FAULTS)
         self.assertEqual(seen, {"GFP_KERNEL": 1})
+
+    @not_in_guest("it is the same on every kernel")
+    def test_a_message_is_allocated_and_freed(self):
+        seen = self.stap_tallies("""
+            global on, ours
+            probe syscall.msgsnd { if (pid() == target()) on[tid()] = 1 }
+            probe syscall.msgsnd.return { delete on[tid()] }
+            probe vm.kmalloc { if (on[tid()] && bytes_req == 48 + 3001) ours[ptr] = bytes_alloc }
+            probe vm.kfree { if (on[tid()] && ptr in ours) seen[sprint(ours[ptr])]++ }
+            """, workload("lives", "calls"))
+        self.assertEqual(seen, {"4096": 2})
 
 
 class Names(Case):

@@ -4,8 +4,7 @@ import re
 import shlex
 import shutil
 
-from harness import (Running, dtrace, may_have_events_hidden, not_in_guest, sonde, stap, workload,
-                     x86_64_only)
+from harness import Running, dtrace, may_have_events_hidden, not_in_guest, sonde, stap, workload
 from harness.replays import RECORDED, ReplayCase
 
 NOT_THE_KERNEL = "it asks nothing of a kernel that the other tests do not"
@@ -126,7 +125,6 @@ class Replay(ReplayCase):
         result = dtrace(script, *flags, "--from", trace)
         self.assertEqual((result.rows, result.lost("cut")), ([["0123456"]], 1), result)
 
-    @x86_64_only
     @not_in_guest("emulation makes reading the symbols of two recordings slow")
     def test_stacks_have_names_once_their_program_is_gone(self):
         copy = shutil.copy(shlex.split(workload("chains"))[0], self.folder)
@@ -143,7 +141,7 @@ class Replay(ReplayCase):
     def test_the_kernels_symbols(self):
         script = MARK + " { @[stack(), func((uintptr_t)&`vfs_read)] = count(); }"
         out = self.assertAgrees(dtrace, script, workload("calls", 1, 2))
-        self.assertRegex(out, r"vmlinux`do_syscall_64(.|\n)*vmlinux`vfs_read")
+        self.assertRegex(out, r"vmlinux`(do_syscall_64|el0_svc)(.|\n)*vmlinux`vfs_read")
 
     @not_in_guest(NOT_THE_KERNEL)
     def test_the_variables_of_a_program_that_is_gone(self):

@@ -1,6 +1,7 @@
 """SystemTap scripts with handlers in the kernel."""
 
 from harness import SONDE, Case, guest_only, sonde, stap, workload
+from harness.kernels import needs_fentry, needs_kernel_variables
 
 
 def on_call(body, declarations="", *flags, calls=1):
@@ -229,6 +230,7 @@ class Functions(Case):
         }""", command="grep -q root /etc/passwd")
         self.assertPrints(result, '9p module("9p").function("v9fs_file_open")\n')
 
+    @needs_fentry
     def test_maxactive_is_needed_only_by_kretprobes(self):
         script = 'probe kernel.function("do_mkdirat").return.maxactive(99) { println($return) }'
         self.assertPrints(once(script), "-17\n")
@@ -242,6 +244,7 @@ class Functions(Case):
             """, "-T", 20)
         self.assertEqual(result.out, "other\n")
 
+    @needs_kernel_variables
     def test_a_kernel_variable(self):
         script = 'probe oneshot { println(@cast(&@var("init_task"), "task_struct")->comm$) }'
         self.assertPrints(once(script), '"swapper/0"\n')

@@ -6,7 +6,7 @@ import shlex
 import subprocess
 
 from harness import (LATE_TICKS, Case, Running, guest_only, may_have_events_hidden, not_in_guest,
-                     sonde, workload)
+                     sonde, workload, x86_64_only)
 from harness.published import json_lines, json_table
 
 MEASURED = r"^(switches|faults|microseconds) "
@@ -133,6 +133,7 @@ class Calls(Tool):
                              1000 * self.bounds(result, "microseconds")[1])
 
     @not_in_guest("live/perl runs the same script there")
+    @x86_64_only  # sonde knows the insides of perl only there
     def test_perl_calls(self):
         program = self.write("calls.pl", "sub inner { 1 } sub outer { inner() for 1 .. 3 } "
                                          "outer() for 1 .. 2")

@@ -106,8 +106,9 @@ APART void spin(long ms)
 {
     struct timespec now;
     while (clock() < ms * (CLOCKS_PER_SEC / 1000))
-        for (int i = 0; i < 1000; i++)
-            clock_gettime(CLOCK_MONOTONIC, &now);
+        for (volatile int i = 0; i < 100000; i++)
+            if (i % 100 == 0)
+                clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
 typedef void relay(void (*function)(void));

@@ -5,10 +5,14 @@
  *   kernel_work locks N    N times takes the rtnl mutex, its own siglock, and tasklist_lock to read
  *   kernel_work queue N    passes N bytes through a terminal, each by a work item of its own
  *   kernel_work block MS   waits MS or more for a terminal's mutex, until a signal interrupts that
+ *   kernel_work write MS   waits MS or more to write to a file, whose descriptor is in the mark
+ *   kernel_work spin N     N threads fight for their siglock and for tasklist_lock, until SIGUSR1
  */
 #include <fcntl.h>
+#include <linux/userfaultfd.h>
 #include <net/if.h>
 #include <pty.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -17,7 +21,7 @@
 
 #include "workload.h"
 
-static int master, slave;
+static int master, slave, file, faults;
 static long count;
 
 static void touch_pages(void)
@@ -61,10 +65,10 @@ static void *read_first(void *tid)
     return (void *)read(slave, &(char){0}, 1);
 }
 
-static void await_read(const pid_t *tid)
+static void await_call(const pid_t *tid, int call, int descriptor)
 {
     char path[64], line[32] = "", expected[32];
-    snprintf(expected, sizeof(expected), "%d %#x ", SYS_read, slave);
+    snprintf(expected, sizeof(expected), "%d %#x ", call, descriptor);
     while (strncmp(line, expected, strlen(expected)) != 0) {
         usleep(1000);
         snprintf(path, sizeof(path), "/proc/self/task/%d/syscall",
@@ -77,7 +81,7 @@ static void await_read(const pid_t *tid)
 
 static void *interrupt_main(void *unused)
 {
-    await_read(&(pid_t){getpid()});
+    await_call(&(pid_t){getpid()}, SYS_read, slave);
     usleep(count * 1000);
     tgkill(getpid(), getpid(), SIGUSR1);
     return unused;
@@ -94,12 +98,77 @@ static void block(void)
     pthread_t thread;
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = ignore}, NULL);
     pthread_create(&thread, NULL, read_first, &first);
-    await_read(&first);
+    await_call(&first, SYS_read, slave);
     pthread_create(&thread, NULL, interrupt_main, NULL);
     mark(1, 0);
     if (read(slave, &(char){0}, 1) >= 0)
         errx(1, "the read was not interrupted");
     mark(0, 0);
+}
+
+/* The first writer of a file holds its semaphore until the page that it writes from is there. */
+static void *write_first(void *page)
+{
+    return (void *)write(file, page, 1);
+}
+
+static void *release_first(void *unused)
+{
+    await_call(&(pid_t){getpid()}, SYS_pwrite64, file);
+    usleep(count * 1000);
+    close(faults);
+    return unused;
+}
+
+static void write_second(void)
+{
+    pthread_t thread;
+    void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct uffdio_register absent = {{(uintptr_t)page, getpagesize()},
+                                     .mode = UFFDIO_REGISTER_MODE_MISSING};
+    file = memfd_create("file", 0);
+    faults = (int)syscall(SYS_userfaultfd, 0);
+    if (ioctl(faults, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API}) ||
+        ioctl(faults, UFFDIO_REGISTER, &absent))
+        err(1, "cannot hold a page back");
+    pthread_create(&thread, NULL, write_first, page);
+    if (read(faults, &(struct uffd_msg){0}, sizeof(struct uffd_msg)) < 0)
+        err(1, "cannot wait for the fault");
+    pthread_create(&thread, NULL, release_first, NULL);
+    mark(1, file);
+    if (pwrite(file, "x", 1, 0) != 1)
+        err(1, "cannot write");
+    mark(0, 0);
+}
+
+static _Atomic int is_over;
+
+static void end_fight(int signal)
+{
+    is_over = signal;
+}
+
+static void *fight(void *index)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(*(long *)index % 2, &cpus);
+    sched_setaffinity(0, sizeof(cpus), &cpus);
+    while (!is_over) {
+        mark(1, 0);
+        for (int i = 0; i < 200; i++)
+            sigpending(&(sigset_t){0});
+        for (int i = 0; i < 50; i++)
+            i % 2 ? getpriority(PRIO_PGRP, 0) : setpgid(0, getpgrp());
+        mark(0, 0);
+    }
+    return NULL;
+}
+
+static void spin(void)
+{
+    signal(SIGUSR1, end_fight);
+    run_threads(count, fight);
 }
 
 int main(int argc, char **argv)
@@ -109,7 +178,10 @@ int main(int argc, char **argv)
     cfmakeraw(&raw);
     if (openpty(&master, &slave, NULL, &raw, NULL) < 0)
         err(1, "cannot make a terminal");
-    char mode = *argv[1];
-    (mode == 'f' ? touch_pages : mode == 'l' ? take_locks : mode == 'q' ? pass_bytes : block)();
+    static void (*const kinds[])(void) = {
+        ['f'] = touch_pages, ['l'] = take_locks,   ['q'] = pass_bytes,
+        ['b'] = block,       ['w'] = write_second, ['s'] = spin,
+    };
+    kinds[(unsigned char)*argv[1]]();
     return 0;
 }

@@ -2,11 +2,17 @@
  * Known numbers of the events in the lives of processes. The arguments say which. Each child
  * ends before the next starts.
  */
+#include <linux/perf_event.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/msg.h>
+#include <sys/resource.h>
+#include <sys/sem.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "workload.h"
 
@@ -131,6 +137,86 @@ static void switch_often(void)
     mark(0, 0);
 }
 
+static long switches(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+/* Yields until it has kept its CPU 5 times. The mark after each says whether it did. */
+static void yield_in_vain(void)
+{
+    for (int kept = 0; kept < 5;) {
+        mark(2, 0);
+        long before = switches();
+        sched_yield();
+        int has_kept = switches() == before;
+        mark(0, has_kept);
+        kept += has_kept;
+    }
+}
+
+static void *keep_busy(void *is_busy)
+{
+    move_to(1);
+    for (;;)
+        __atomic_store_n((int *)is_busy, 1, __ATOMIC_RELAXED);
+    return NULL;
+}
+
+/* Reads a counter of CPU 1 from CPU 0. An idle CPU might not need an interrupt for that. */
+static void call_across(void)
+{
+    static int is_busy;
+    struct perf_event_attr clock = {.type = PERF_TYPE_SOFTWARE, .size = sizeof(clock)};
+    int counter = (int)syscall(SYS_perf_event_open, &clock, -1, 1, -1, 0);
+    move_to(0);
+    pthread_create(&(pthread_t){0}, NULL, keep_busy, &is_busy);
+    while (!__atomic_load_n(&is_busy, __ATOMIC_RELAXED))
+        usleep(1000);
+    for (int i = 0; i < ROUNDS; i++) {
+        mark(3, 0);
+        if (read(counter, &(long){0}, sizeof(long)) < 0)
+            err(1, "cannot read a counter");
+        mark(0, 0);
+    }
+}
+
+/* Writes 30 bytes and 5, reads 7 and then 10 + 18, and tries three messages and a semaphore. */
+static void make_calls(void)
+{
+    char bytes[64] = "";
+    struct iovec parts[] = {{bytes, 10}, {bytes, 40}};
+    int fd = memfd_create("bytes", 0);
+    mark(1, 0);
+    if (pwrite(fd, bytes, 30, 0) + pwrite(fd, bytes, 5, 30) != 35 ||
+        read(fd, bytes, 7) + readv(fd, parts, 2) + read(fd, bytes, 1) != 35)
+        err(1, "cannot pass bytes");
+    for (int i = 0; i < 2; i++)
+        msgsnd(INT32_MAX, (long[400]){1}, 3001, 0);
+    msgrcv(-1, bytes, 1, 0, 0);
+    semop(-1, &(struct sembuf){0}, 1);
+    mark(0, 0);
+}
+
+/* WINCH comes by tkill, and URG from a timer. Both are blocked, and then waited for. */
+static void send_rare_signals(void)
+{
+    sigset_t set;
+    timer_t timer;
+    sigemptyset(&set);
+    sigaddset(&set, SIGWINCH);
+    sigaddset(&set, SIGURG);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    syscall(SYS_tkill, gettid(), SIGWINCH);
+    sigpending(&(sigset_t){0});
+    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGURG}, &timer);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 1}}, NULL);
+    sigwaitinfo(&set, NULL);
+    sigwaitinfo(&set, NULL);
+}
+
 static void write_to(volatile char *memory)
 {
     mark((long)memory, 1);
@@ -164,7 +250,9 @@ int main(int argc, char **argv)
     } kinds[] = {
         {"births", be_born_and_die}, {"cold", exec_from_unmapped_pages},
         {"signals", send_signals},   {"switches", switch_often},
-        {"faults", fault_twice},
+        {"faults", fault_twice},     {"yields", yield_in_vain},
+        {"across", call_across},     {"calls", make_calls},
+        {"rare", send_rare_signals},
     };
     for (int word = 1; word < argc; word++)
         for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++)

@@ -8,6 +8,9 @@
  *                     a connection from 5003 to 5004, which is refused
  *   network settings  gives lo the MTU 1400 and an address, takes it up and promiscuous, sends a
  *                     datagram in three fragments, and takes it down
+ *   network troubles  sends to a closed port and to a full socket; disconnects a socket of UDP, and
+ *                     one of TCP that has had an ACK delayed; calls a listener that is full; and
+ *                     prints the counters of its namespace
  */
 #include <arpa/inet.h>
 #include <err.h>
@@ -15,7 +18,10 @@
 #include <net/if.h>
 #include <net/if_arp.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -86,6 +92,80 @@ static void converse(int family)
     close(listener);
 }
 
+static void disconnect(int fd)
+{
+    MUST(connect(fd, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(struct sockaddr)) == 0);
+}
+
+/* The kernel lists its counters in pairs of lines: names, and then values. */
+static long counter(const char *path, const char *group, const char *wanted)
+{
+    char names[4096], values[4096];
+    long found = 0;
+    FILE *file = fopen(path, "r");
+    while (fgets(names, sizeof(names), file) && fgets(values, sizeof(values), file)) {
+        char *rest = strcmp(strtok(names, ":"), group) ? NULL : strchr(values, ' ');
+        for (char *name; rest && (name = strtok(NULL, " \n"));) {
+            long value = strtol(rest, &rest, 10);
+            found = strcmp(name, wanted) ? found : value;
+        }
+    }
+    fclose(file);
+    return found;
+}
+
+#define SNMP(group, name) counter("/proc/net/snmp", group, name)
+#define NETSTAT(name) counter("/proc/net/netstat", "TcpExt", name)
+
+static void lose_datagrams(void)
+{
+    char bytes[3000] = "";
+    int client = bound(AF_INET, SOCK_DGRAM, 4001), server = bound(AF_INET, SOCK_DGRAM, 4002);
+    MUST(call(client, AF_INET, 4004) == 0 && write(client, bytes, 1) == 1);
+    MUST(poll(&(struct pollfd){.fd = client}, 1, -1) == 1 && write(client, bytes, 1) < 0);
+    MUST(setsockopt(server, SOL_SOCKET, SO_RCVBUF, &(int){1}, sizeof(int)) == 0);
+    MUST(call(client, AF_INET, 4002) == 0);
+    for (int i = 0; i < 3; i++)
+        MUST(write(client, bytes, sizeof(bytes)) > 0);
+    while (SNMP("Udp", "InErrors") < 2)
+        usleep(1000);
+    MUST(read(server, bytes, sizeof(bytes)) == sizeof(bytes));
+    disconnect(client);
+}
+
+static void trouble_connections(void)
+{
+    int client = bound(AF_INET, SOCK_STREAM, 5001), listener = bound(AF_INET, SOCK_STREAM, 5002);
+    MUST(listen(listener, 0) == 0 && call(client, AF_INET, 5002) == 0);
+    MUST(poll(&(struct pollfd){listener, POLLIN, 0}, 1, -1) == 1);
+    int late = bound(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 5003);
+    MUST(call(late, AF_INET, 5002) < 0);
+    while (!NETSTAT("ListenDrops"))
+        usleep(1000);
+    disconnect(late);
+    int server = accept(listener, NULL, NULL);
+    while (!NETSTAT("DelayedACKs")) {
+        MUST(setsockopt(server, IPPROTO_TCP, TCP_QUICKACK, &(int){0}, sizeof(int)) == 0);
+        pass(client, server, 1);
+        for (int unacknowledged = 1; unacknowledged; usleep(1000))
+            MUST(ioctl(client, TIOCOUTQ, &unacknowledged) == 0);
+    }
+    disconnect(client);
+    MUST(read(server, &(char){0}, 1) < 0 && errno == ECONNRESET);
+}
+
+static void print_counters(void)
+{
+    static const char *const TCP[] = {"OutRsts", "EstabResets", "CurrEstab", "RetransSegs"};
+    static const char *const EXTRA[] = {"DelayedACKs", "ListenOverflows", "ListenDrops"};
+    for (size_t i = 0; i < sizeof(TCP) / sizeof(*TCP); i++)
+        printf("kernel tcpmib.%s %ld\n", TCP[i], SNMP("Tcp", TCP[i]));
+    for (size_t i = 0; i < sizeof(EXTRA) / sizeof(*EXTRA); i++)
+        printf("kernel linuxmib.%s %ld\n", EXTRA[i], NETSTAT(EXTRA[i]));
+    printf("kernel ipmib.InReceives %ld\n", SNMP("Ip", "InReceives"));
+    printf("kernel ipmib.OutRequests %ld\n", SNMP("Ip", "OutRequests"));
+}
+
 static void set(int fd, unsigned long what, struct ifreq request)
 {
     strcpy(request.ifr_name, "lo");
@@ -105,6 +185,12 @@ int main(int argc, char **argv)
         return 0;
     }
     set(control, SIOCSIFFLAGS, (struct ifreq){.ifr_flags = IFF_UP});
+    if (strcmp(argv[1], "troubles") == 0) {
+        lose_datagrams();
+        trouble_connections();
+        print_counters();
+        return 0;
+    }
     for (const char *version = argv[1]; *version; version++) {
         int family = *version == '6' ? AF_INET6 : AF_INET;
         send_datagrams(family, 3, 100);

@@ -12,7 +12,7 @@
 
 static void try_open(const char *path)
 {
-    syscall(SYS_openat, -77L, path, O_RDONLY);
+    syscall(SYS_openat, -77L, path, O_RDONLY, 0);
 }
 
 static void open_untouched(const char *file)

@@ -54,6 +54,18 @@ static void page_file(const char *path)
     munmap((void *)mapped, PAGE);
 }
 
+/* Has the pages 10, 20 and 30 read into the cache, one at a time, and dropped again. */
+static void read_ahead(const char *device)
+{
+    int fd = open(device, O_RDONLY);
+    posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+    for (long page = 10; page <= 30; page += 10) {
+        posix_fadvise(fd, page * PAGE, PAGE, POSIX_FADV_WILLNEED);
+        must(pread(fd, pages(PAGE), PAGE, page * PAGE) == PAGE, device);
+    }
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+}
+
 static void put(const char *folder, const char *name, const char *text)
 {
     int fd = openat(open(folder, O_PATH), name, O_WRONLY);
@@ -82,7 +94,7 @@ int main(int argc, char **argv)
         void (*run)(const char *path);
     } kinds[] = {
         {"direct", go_direct}, {"much", write_much},      {"file", page_file},
-        {"join", join_group},  {"reclaim", be_reclaimed},
+        {"join", join_group},  {"reclaim", be_reclaimed}, {"ahead", read_ahead},
     };
     for (int word = 1; word + 1 < argc; word += 2)
         for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++)
