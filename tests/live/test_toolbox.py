@@ -151,7 +151,7 @@ class Time(Tool):
     def test_profile(self):
         result = self.tool("profile", workload("spin", 1, 400), "--json", but="^spun")
         self.assertSampled(sum(line["value"] for line in json_lines(result, "aggregation")
-                               if "`start_thread" in " ".join(line["keys"]["ustack"])), result, 99)
+                               if "spin`spin" in " ".join(line["keys"]["ustack"])), result, 99)
 
     @not_in_guest("live/sampling runs the same script there")
     def test_threads(self):
