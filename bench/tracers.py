@@ -131,7 +131,8 @@ class Run:
         self.process.wait()
 
     def failure(self) -> Failure:
-        return Failure(f"status {self.process.returncode}: {self.err.read_text()[:500].strip()}")
+        said = re.sub(r"WARNING: .*", "", self.err.read_text(errors="replace")).strip()
+        return Failure(f"status {self.process.returncode}: {said[:500]}")
 
     def await_ready(self) -> None:
         deadline = time.monotonic() + TIMEOUT

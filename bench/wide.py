@@ -100,7 +100,7 @@ def trace(job: Job, tracer: Tracer, order: str, base_ns: int, stage: Path) -> Co
         usage = detach(run, workload)
     check_counts(job, usage.output, turns)
     return Cost(usage.cpu_seconds * 1000 + max(added_ns, 0) / 1e6, usage.resident_bytes / 1e6,
-                added_ns / turns)
+                added_ns / (job.events if job.is_exact and job.events else turns))
 
 
 def compare_scripts(job: Job, tracers: list[Tracer], stage: Path) -> None:

@@ -1,7 +1,8 @@
 """The scripts of the benchmark `wide`: large and awkward ones, and one for each provider.
 
 In a bpftrace script, TARGET and STAGE are as in scripts.py. Where a peer's default settings would
-drop keys or probes, its script raises them, so that all do the same work.
+drop keys or probes, its script raises them, so that all do the same work. It uses no raw
+tracepoints, which bpftrace refuses on a kernel without ftrace.
 """
 
 from dataclasses import dataclass
@@ -114,7 +115,7 @@ SHAPES = [
         "pid$target:a.out:many_10*:entry { @[probefunc] = count(); }",
         "uprobe:STAGE/loop:many_10* { @[func] = count(); }",
         stap_counts('process.function("many_10*")', "ppfunc()"), events=22200,
-        why_not_dtrace="it takes over 10 s to detach"),
+        why_not_dtrace="the kernel removes its probes one by one"),
     Job("a script of 2,000 lines", "seeks 100000",
         long_script("syscall::CALL:entry\n/pid == $target && arg0 + 1 == NUMBER/\n{\n"
                     '    @CALL[execname, "NUMBER"] = count();\n}\n'),
@@ -144,7 +145,8 @@ PROVIDERS = [
     provider("reads 200000", ("syscall::pread64:return", "arg0"),
              ("t:syscalls:sys_exit_pread64", "args.ret"), ("syscall.pread64.return", "retval")),
     provider("signals 50000", ("rawtp:signal::signal_deliver", "arg0"),
-             ("rawtracepoint:signal_deliver", "arg0"), ('kernel.trace("signal_deliver")', "$sig")),
+             ("t:signal:signal_deliver", "args.sig"),
+             ('kernel.trace("signal_deliver")', "$sig")),
     provider("signals 50000", ("sdt:signal::signal_deliver", "arg0"),
              ("t:signal:signal_deliver", "args.sig")),
     provider("compute 200000", ("profile-4999", "cpu"), ("profile:hz:4999", "cpu"),
@@ -163,11 +165,10 @@ PROVIDERS = [
              ("t:signal:signal_generate", "args.sig"), ("signal.send", "sig_name"),
              is_exact=False),
     provider("switches 30000", ("sched:::off-cpu", "args[1]->pr_pid"),
-             ("rawtracepoint:sched_switch", "((struct task_struct *)arg2)->tgid"),
+             ("t:sched:sched_switch", "args.next_pid"),
              ("scheduler.cpu_off", "task_pid(task_next)"), is_exact=False),
     provider("disk 2000", ("io:::start", "args[1]->dev_statname, args[0]->b_bcount"),
-             ("rawtracepoint:block_bio_queue", "((struct bio *)arg0)->bi_bdev->bd_disk->disk_name,"
-              " ((struct bio *)arg0)->bi_iter.bi_size"),
+             ("t:block:block_bio_queue", "args.dev, args.nr_sector"),
              ("ioblock.request", "devname"), is_exact=False),
     provider("reads 200000", ("fsinfo:::read", "args[0]->fi_name"),
              ("fexit:vfs_read", "str(args.file->f_path.dentry->d_name.name)"),
