@@ -10,6 +10,7 @@ from typing import Any
 
 MINE = "/pid == $target/"
 THEIRS = "/pid == TARGET/"
+SLOW_TO_START = "its start alone takes longer than bpftrace's whole run"
 TOO_SLOW = "it takes over 30 s"
 ROOMY_D = "#pragma D option aggsize=128m\n#pragma D option dynvarsize=64m\n"
 
@@ -110,7 +111,7 @@ SHAPES = [
         "config = { max_probes = 8192; max_map_keys = 8192; }\n"
         "uprobe:STAGE/loop:many_* { @[func] = count(); }",
         stap_counts('process.function("many_*")', "ppfunc()"), has_peers_only_in_guest=True,
-        why_not_dtrace="the kernel takes an hour to remove its probes, and slows every tracer"),
+        why_not_dtrace="the kernel takes most of an hour to remove its probes one by one"),
     Job("111 probes", "many 1000000",
         "pid$target:a.out:many_10*:entry { @[probefunc] = count(); }",
         "uprobe:STAGE/loop:many_10* { @[func] = count(); }",
@@ -124,7 +125,8 @@ SHAPES = [
         + long_script("probe syscall.CALL\n{\n"
                       "    if (pid() == target() && int_arg(1) + 1 == NUMBER)\n"
                       '        n_CALL[execname(), "NUMBER"]++\n}\n',
-                      'probe end { foreach ([a, b] in n_lseek) println(n_lseek[a, b]) }')),
+                      'probe end { foreach ([a, b] in n_lseek) println(n_lseek[a, b]) }'),
+        why_not_dtrace=SLOW_TO_START),
 ]
 
 
@@ -133,7 +135,7 @@ def provider(order: str, d: tuple[str, str], bpftrace: tuple[str, str],
     """Each language has a probe, and a key to count it by."""
     return Job(d[0].replace("$target", ""), order, f"{d[0]} {MINE} {{ @[{d[1]}] = count(); }}",
                f"{bpftrace[0]} {THEIRS} {{ @[{bpftrace[1]}] = count(); }}",
-               stap_counts(*stap) if stap else "", **more)
+               stap_counts(*stap) if stap else "", why_not_dtrace=SLOW_TO_START, **more)
 
 
 PACKET = "((struct sk_buff *)args.skbaddr)"
