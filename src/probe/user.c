@@ -192,7 +192,7 @@ int user_modules_of(struct catalogue *catalogue, pid_t pid, bool with_libraries,
     return add_mapped(catalogue, pid, modules, error);
 }
 
-void user_modules_of_all(struct catalogue *catalogue, module_list *modules)
+static void look_at_all(struct catalogue *catalogue, module_list *modules)
 {
     /* Each file stays open, and a desktop has thousands mapped. */
     struct rlimit limit;
@@ -216,21 +216,31 @@ static void find_running(struct catalogue *catalogue, module_list *all)
 {
     module_list *modules = &user_state(catalogue)->everywhere;
     modules->count = 0;
-    user_modules_of_all(catalogue, modules);
+    look_at_all(catalogue, modules);
     vec_each(module, modules)
         if (!has_module(all, module->file, 0))
             vec_push(catalogue->arena, all,
                      (struct user_module){module->file, .is_program = module->is_program});
 }
 
-void user_modules_running(struct catalogue *catalogue, module_list *modules)
+static void add_known(struct catalogue *catalogue, const module_list *known, module_list *modules)
 {
     struct user_state *state = user_state(catalogue);
     if (!state->knows_running)
         find_running(catalogue, &state->running);
     state->knows_running = true;
-    vec_each(module, &state->running)
+    vec_each(module, known)
         vec_push(catalogue->arena, modules, *module);
+}
+
+void user_modules_running(struct catalogue *catalogue, module_list *modules)
+{
+    add_known(catalogue, &user_state(catalogue)->running, modules);
+}
+
+void user_modules_of_all(struct catalogue *catalogue, module_list *modules)
+{
+    add_known(catalogue, &user_state(catalogue)->everywhere, modules);
 }
 
 /* Where distributions keep the runtimes that have probes. */

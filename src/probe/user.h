@@ -82,7 +82,7 @@ typedef VEC(struct user_module) module_list;
  */
 int user_modules_of(struct catalogue *catalogue, pid_t pid, bool with_libraries,
                     module_list *modules, struct error *error);
-/* The same for every process that can be looked at. */
+/* The same for every process that can be looked at. One look serves this and the next. */
 void user_modules_of_all(struct catalogue *catalogue, module_list *modules);
 /* Adds each file that any process has mapped, once, with no pid. */
 void user_modules_running(struct catalogue *catalogue, module_list *modules);
