@@ -57,8 +57,10 @@ class Case:
 @contextlib.contextmanager
 def started(case: Case, command: Sequence[str], **streams: Any) -> Iterator[Process]:
     """A process that is ended afterwards, with all that it has left in the background."""
-    with subprocess.Popen(command, cwd=case.suite.root, stdin=subprocess.DEVNULL,
-                          start_new_session=True, **streams) as process:
+    terminal = d_oracle.terminal() if case.options.peer else contextlib.nullcontext()
+    with terminal as take_it, subprocess.Popen(
+            command, cwd=case.suite.root, stdin=subprocess.DEVNULL, start_new_session=True,
+            preexec_fn=take_it, **streams) as process:
         try:
             yield process
         finally:

@@ -1,12 +1,16 @@
 """Oracle's own DTrace, the measure for the tests of providers: gets it, and keeps its verdicts."""
 
+import contextlib
+import fcntl
 import os
+import re
 import shutil
 import subprocess
 import tempfile
+import termios
 import threading
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Iterator, Sequence
 
 import common
 
@@ -15,6 +19,7 @@ DEPENDENCIES = (r"lib(dtrace|ctf-nobfd|sframe|elf|pcap|pfm|fuse3-|dbus-1-|system
                 r"[0-9][.0-9t]*|zlib1g")
 # Two thirds of a short run go in freeing the kernel's types, just before the process ends.
 NO_FREEING = b"void ctf_file_close(void *types) {}"
+NOT_ITS_FAULT = r"^timed out|^the runner died|command not found"
 WRITING = threading.Lock()
 
 
@@ -49,21 +54,33 @@ def prepare_guest(dtrace: Path) -> None:
         raise SystemExit("dtprobed did not start")
 
 
-def keep_verdict(test: str, passed: bool) -> None:
+@contextlib.contextmanager
+def terminal() -> Iterator[Callable[[], object]]:
+    """A function by which the leader of a session takes a new terminal. DTrace takes a process that
+    has none for a daemon of the system, and will not look for functions in it."""
+    outside, inside = os.openpty()
+    with open(outside), open(inside):
+        yield lambda: fcntl.ioctl(inside, termios.TIOCSCTTY, 0)
+
+
+def keep_verdict(test: str, failure: str) -> None:
+    """There is none if it is our guest that has failed."""
+    if re.search(NOT_ITS_FAULT, failure):
+        return
     path = common.LISTS / VERDICTS
     with WRITING:
         heading = [line for line in path.read_text().splitlines() if line.startswith("#")]
         verdicts = {row[0]: row[1] for row in common.read_list(VERDICTS)}
-        verdicts[test] = "pass" if passed else "fail"
+        verdicts[test] = "fail" if failure else "pass"
         rows = ["\t".join(row) for row in sorted(verdicts.items())]
         path.write_text("\n".join(heading + rows) + "\n")
 
 
 def summary(tests: Sequence[str]) -> str:
-    """A test that it has not run counts in its favour."""
+    """A test with no verdict counts in its favour."""
     verdicts = [row[1] for row in common.read_list(VERDICTS) if row[0] in tests]
     count = f"{len(tests) - verdicts.count('fail')} of {len(tests)}"
     not_run = len(tests) - len(verdicts)
     if not_run:
-        count = f"at most {count}, counting {not_run} that it has not run"
+        count = f"at most {count}, counting {not_run} with no verdict"
     return f"Oracle's DTrace, by lists/{VERDICTS}: {count}"

@@ -84,7 +84,7 @@ def passing(rows: Sequence[Row], options: argparse.Namespace) -> set[str]:
     def run(share: tuple[list[str], list[str]]) -> None:
         for test, failure in verdicts(share[0], arguments, share[1]):
             if options.oracle:
-                d_oracle.keep_verdict(test, not failure)
+                d_oracle.keep_verdict(test, failure)
             if failure:
                 print(f"FAIL {test}: {failure if options.v else failure.splitlines()[0]}",
                       flush=True)
