@@ -128,7 +128,7 @@ static void place_locals(struct slots *slots, const struct ir_function *function
     struct bookings numbers = {.times = times};
     pool_list pools = {0};
     for (size_t turn = 0; turn < 2 * count; turn++) {
-        size_t i = turn % count;
+        size_t i = turn < count ? turn : turn - count;
         if ((lives[i].end - lives[i].start <= SHORT_LIFE) != (turn < count))
             continue;
         struct ir_type type = function->locals.items[i];

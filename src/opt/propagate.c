@@ -127,15 +127,16 @@ static void fold_arithmetic(struct propagation *p, struct ir_insn *insn)
     bool zero_is_neutral = op == IR_ADD || op == IR_OR || op == IR_XOR;
     bool shifts = op == IR_SHL || op == IR_SHR || op == IR_SAR;
     bool scales = op == IR_MUL || op == IR_SDIV || op == IR_UDIV;
+    bool masks_nothing =
+        op == IR_AND && insn->b.form == IR_CONST && !(bits_of(p, insn->a) & ~insn->b.constant);
+    bool is_neutral = is_const(insn->b, 0) ? zero_is_neutral || shifts || op == IR_SUB
+                                           : is_const(insn->b, 1) && scales;
     if (insn->a.form == IR_CONST && insn->b.form == IR_CONST)
         become(p, insn, ir_const(ir_arithmetic(op, insn->a.constant, insn->b.constant)));
-    else if (is_const(insn->b, 0) ? zero_is_neutral || shifts || op == IR_SUB
-                                  : is_const(insn->b, 1) && scales)
+    else if (is_neutral || masks_nothing)
         become(p, insn, insn->a);
     else if (is_const(insn->a, 0) && zero_is_neutral)
         become(p, insn, insn->b);
-    else if (op == IR_AND && insn->b.form == IR_CONST && !(bits_of(p, insn->a) & ~insn->b.constant))
-        become(p, insn, insn->a);
 }
 
 /* Whether the value is known to fit a type, so that extending it again changes nothing. */

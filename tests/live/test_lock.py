@@ -39,7 +39,9 @@ class Lock(TraceCase):
         with open("/proc/kallsyms") as file:
             symbols = {line.split()[2]: int(line.split()[0], 16) for line in file}
         chain = symbols["down_write"] + 5, symbols["do_mmap"] + 0x21
-        static = symbols.get("tasklist_lock") or symbols["_etext"] + 4096
+        # Where no variable is listed, this is an address among them.
+        static = (symbols.get("tasklist_lock")
+                  or symbols.get("__start_rodata", symbols["_einittext"] + 2**20) + 8)
         events = []
         for at, lock in enumerate((0xffff888012345678, static)):
             events += [Event(2 * at, 0, 7, "contention_begin", [lock - 2**64, 4], chain),
