@@ -93,7 +93,9 @@ class DeferredWork(Case):
     def test_each_request_to_a_device_ends_with_an_interrupt(self):
         result = stap("""
             global entries, handled
-            probe irq_handler.entry { entries[irq, kernel_string(dev_name)]++ }
+            probe irq_handler.entry {
+                if (!(flags & 0x400)) entries[irq, kernel_string(dev_name)]++ // not IRQF_PERCPU
+            }
             probe irq_handler.exit { handled[irq] += ret == 1 }
             probe end {
                 foreach ([irq, name] in entries- limit 1)

@@ -105,10 +105,10 @@ APART void *in_thread(void *unused)
 APART void spin(long ms)
 {
     struct timespec now;
-    while (clock() < ms * (CLOCKS_PER_SEC / 1000))
-        for (volatile int i = 0; i < 100000; i++)
-            if (i % 100 == 0)
-                clock_gettime(CLOCK_MONOTONIC, &now);
+    /* Under emulation, starting may have taken longer than that. */
+    for (clock_t end = clock() + ms * (CLOCKS_PER_SEC / 1000); clock() < end;)
+        for (int i = 0; i < 1000; i++)
+            clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
 typedef void relay(void (*function)(void));
