@@ -8,8 +8,10 @@
 #include "base/vec.h"
 
 struct semaphore {
-    int memory; /* it stays with the address space, so an exec or a reused pid does no harm */
+    pid_t pid;
     uint64_t address;
+    pid_t keeper; /* a child that lowers it when the channel closes, as it does on SIGKILL too */
+    int channel;
 };
 
 typedef VEC(struct semaphore) semaphore_list;

@@ -1,5 +1,8 @@
 """Programs that are built with dtrace -h and -G, be that sonde's or Oracle's."""
 
+import os
+import select
+import signal
 import subprocess
 
 from harness import Case, Running, dtrace, guest_only, not_in_guest, sonde
@@ -95,6 +98,15 @@ class Building(Case):
                     result = tracer.interrupt()
                 self.assertEqual(result.rows, [["go"], ["1"]])
                 self.assertEqual("sold may not fire" in result.err, which == "*")
+            with Running("dtrace", "-qn", script.replace("*", str(kiosk.pid))) as tracer:
+                tracer.wait_for("go")
+                with open(f"/proc/{tracer.pid}/task/{tracer.pid}/children") as children:
+                    keeper = os.pidfd_open(int(children.read()))
+                self.addCleanup(os.close, keeper)
+                tracer.interrupt(signal.SIGKILL)
+            select.select([keeper], [], [], 60)
+            kiosk.send()
+            self.assertEqual(kiosk.wait_for(r"semaphore (\d+)\n")[1], "0")
 
     @not_in_guest("the kernel makes no difference")
     def test_mistakes_are_refused(self):
