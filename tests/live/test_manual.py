@@ -154,6 +154,8 @@ class Manual(Case):
     @excused_unless(os.environ.get("SONDE_GUEST") == "6.12",
                     "they trace the whole system; make test-kernels runs them on Linux 6.12")
     def test_commands_that_trace_the_whole_system(self):
-        self.assertClean(sonde("-t", "tmpfs", "none", "/var/tmp", program="mount"))
-        self.addCleanup(sonde, "/var/tmp", program="umount")
+        # The files of procfs probes go there, and this tree may be there too.
+        self.assertClean(sonde("-ec", """mount -t tmpfs none /var/tmp; mkdir -p "$PWD"
+            mount --no-canonicalize --bind . "$PWD" """, program="sh"))
+        self.addCleanup(sonde, "--lazy", "/var/tmp", program="umount")
         self.check(in_guest=True, threads=2)
