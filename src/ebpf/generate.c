@@ -124,6 +124,8 @@ static void generate_programs(struct ebpf_image *image, const layout_list *handl
         vec_push(NULL, &image->programs, program);
     }
     leave_room_for_late_probes(&image->layout, image->target.plan->catalogue);
+    /* The longest string may be a constant, which has no buffer. */
+    layout_reach_at_least(&image->layout, image->target.limits.string_size);
     bpf_code functions[FUNCTION_COUNT] = {0};
     for (size_t i = 0; i < handlers->count; i++) {
         functions[FUNCTION_LOOP] = loops[i];

@@ -220,6 +220,11 @@ uint32_t layout_reserve(struct layout *layout, uint32_t size)
     return start;
 }
 
+void layout_reach_at_least(struct layout *layout, uint32_t size)
+{
+    layout->reach = at_least(layout->reach, align_up(size, 8));
+}
+
 uint32_t layout_size(const struct layout *layout)
 {
     uint32_t end = layout->constants + layout->constant_bytes.length;

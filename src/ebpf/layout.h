@@ -56,7 +56,7 @@ struct layout {
 
     struct strbuf constant_bytes;
     struct dict known_constants;
-    uint32_t zeros;    /* `reach` of them */
+    uint32_t zeros;    /* enough for any value */
     uint32_t late_end; /* if not 0, constants may be added up to here while the script runs */
 };
 
@@ -68,6 +68,8 @@ uint32_t layout_constant(struct arena *arena, struct layout *layout, const void 
                          size_t size);
 /* Zeros among the constants that are the caller's own to change. They start a line. */
 uint32_t layout_reserve(struct layout *layout, uint32_t size);
+/* For a routine that may go `size` bytes beyond any offset. */
+void layout_reach_at_least(struct layout *layout, uint32_t size);
 /* Once there are no more constants. */
 uint32_t layout_size(const struct layout *layout);
 /* Fills in fresh, zeroed memory. */

@@ -25,6 +25,12 @@ class LargeScripts(Case):
         updates = [f"@h{i}[arg1 + {i}] = quantize(arg0)" for i in range(100)]
         self.assertEqual(self.filled_buckets(updates), [(1, 1)] * 100)
 
+    def test_a_constant_that_is_longer_than_any_variable(self):
+        result = dtrace('syscall::getppid:entry /pid == $target && execname < "%s"/ { trace(1); }'
+                        % ("z" * 3000), "-xstrsize=4096", command=workload("pairs", 1, 0))
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["1"]])
+
     def test_a_hundred_strings(self):
         lines = [f'printf("%s\\n", strjoin(execname, lltostr(arg0 + {i})))' for i in range(100)]
         self.assertEqual(self.run_once(lines), [[f"pairs{i + 1}"] for i in range(100)])

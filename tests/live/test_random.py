@@ -8,6 +8,7 @@ SEEDS_OF = {
     "a zero that takes no room in an array that wraps": [1853],
     "a store of zero that is merged before an earlier store": [152, 219],
     "reading no bytes at a bad address": [149, 225],
+    "a constant string that is longer than any buffer": [1000443],
 }
 
 
