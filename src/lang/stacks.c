@@ -38,6 +38,16 @@ struct ir_value stack_depth(struct ir_builder *b, enum ir_space space)
                  ir_test(b, kind, IR_EQ, ir_const(PLACE_MARK)));
 }
 
+void stack_require_depth(struct ir_builder *b, struct ir_value stack, uint32_t size,
+                         struct ir_value depth, ir_label otherwise)
+{
+    ir_branch(b, depth, IR_UGE, ir_const(size / 8), otherwise);
+    ir_label empty = ir_if(b, depth, IR_NE, ir_const(0));
+    struct ir_value last = ir_load(b, IR_U64, stack, ir_op(b, depth, IR_MUL, ir_const(8)));
+    ir_branch(b, last, IR_EQ, ir_const(0), otherwise);
+    ir_place(b, empty);
+}
+
 struct ir_value stack_address(struct ir_builder *b, enum ir_space space, struct ir_value frame)
 {
     uint32_t flags = space == IR_USER ? STACK_WITH_ADDRESSES : 0;

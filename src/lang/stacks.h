@@ -23,6 +23,9 @@ struct ir_value stack_take(struct ir_builder *b, enum ir_space space, struct ir_
                            uint32_t flags);
 /* How many frames the stack has. */
 struct ir_value stack_depth(struct ir_builder *b, enum ir_space space);
+/* Goes to `otherwise` unless `stack`, of `size` bytes, was taken with at least `depth` frames. */
+void stack_require_depth(struct ir_builder *b, struct ir_value stack, uint32_t size,
+                         struct ir_value depth, ir_label otherwise);
 /* The address in a frame, where 0 is the innermost and 1 its caller; 0 if there is none such. */
 struct ir_value stack_address(struct ir_builder *b, enum ir_space space, struct ir_value frame);
 /* Those of the user stack's first frames, as bytes. */

@@ -256,12 +256,13 @@ class Symbols(Case):
         self.assertRegex(result.out, r"\A3 1 1 1\n1 0 1\n\nlibc\S+getppid\S+\nchains`c\+\w+\n\n\Z")
 
     @not_in_guest("the kernel makes no difference")
-    def test_a_depth_cannot_be_raised(self):
-        result = dtrace(AT_GETPPID + '{ s = ustack(2); s.depth++; printf("%k", s); }'
-                        + AT_GETPPID + "{ trace(s.depth); }",
+    def test_a_depth_can_be_restored_but_not_exceeded(self):
+        clauses = ['{ s = ustack(2); s.depth = 0; s.depth = 2; printf("%k", s); }',
+                   "{ s.depth++; }", "{ s.depth = 1000; }", "{ trace(s.depth); }"]
+        result = dtrace("".join(AT_GETPPID + clause for clause in clauses),
                         command=workload("chains", "plain", 1))
-        self.assertEqual(result.rows, [["2"]])
-        self.assertRegex(result.err, r"(?s)invalid size \(0x3\).*can only be lowered")
+        self.assertRegex(result.out, r"\A\nlibc\S+getppid\S+\nchains`c\+\w+\n2\n\Z")
+        self.assertRegex(result.err, r"(?s)size \(0x3\).*fewer frames.*size \(0x3e8\)")
 
     def test_systemtap_names_addresses_and_a_backtrace_whose_process_is_gone(self):
         result = stap("global seen " + IN_STAP + """

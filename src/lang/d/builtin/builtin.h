@@ -68,7 +68,7 @@ static inline struct ir_value d_argument_or(const struct d_expr *call, const str
 /* stacks.c: depth, addrs and the like. NULL if the stack has no such member. */
 struct d_expr *d_stack_member(struct d_checker *k, struct span span, struct d_expr *stack,
                               const char *name);
-/* The value to assign to `target`. For a stack's depth it faults if it would add frames. */
+/* The value to assign to `target`. For a stack's depth it faults beyond the frames taken. */
 struct d_expr *d_guard_depth(struct d_checker *k, struct d_expr *target, struct d_expr *value);
 
 /* format.c */

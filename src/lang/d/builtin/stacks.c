@@ -140,24 +140,23 @@ struct d_expr *d_stack_member(struct d_checker *k, struct span span, struct d_ex
     return is_among(name, "pid strsz") ? d_constant(k, span, &d_uint, 0) : NULL;
 }
 
-static struct ir_value lower_lesser_depth(struct d_lowering *l, const struct d_expr *call,
-                                          const struct ir_value *args)
+static struct ir_value lower_new_depth(struct d_lowering *l, const struct d_expr *call,
+                                       const struct ir_value *args)
 {
-    (void)call;
-    ir_branch(&l->b, args[0], IR_UGT, args[1],
-              d_fault(l, D_FAULT_SIZE, args[0], "a stack's depth can only be lowered"));
+    stack_require_depth(&l->b, args[1], call->list.items[1]->type->size, args[0],
+                        d_fault(l, D_FAULT_SIZE, args[0], "the stack was taken with fewer frames"));
     return args[0];
 }
 
 struct d_expr *d_guard_depth(struct d_checker *k, struct d_expr *target, struct d_expr *value)
 {
-    static const struct d_builtin lesser = {"depth", D_CALLED, .parameters = {D_NUMBER, D_NUMBER},
-                                            .lower = lower_lesser_depth};
+    static const struct d_builtin depth = {"depth", D_CALLED, .parameters = {D_NUMBER, D_ANY},
+                                           .lower = lower_new_depth};
     if (target->kind != X_PART || target->a->type->kind != D_STACK || !target->bits.count)
         return value;
-    struct d_expr call = {X_CALL, .type = value->type, .span = value->span, .builtin = &lesser};
+    struct d_expr call = {X_CALL, .type = value->type, .span = value->span, .builtin = &depth};
     vec_push(k->c->arena, &call.list, value);
-    vec_push(k->c->arena, &call.list, target);
+    vec_push(k->c->arena, &call.list, target->a);
     return d_expr_new(k, call);
 }
 
