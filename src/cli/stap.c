@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/stap_flags.h"
 #include "lang/source.h"
+#include "sym/task.h"
 
 /* `words` are what is left of the command line. */
 static const struct source *read_script(struct stap_invocation *in, char **words)
@@ -80,6 +81,8 @@ static int check(struct stap_invocation *in, struct script *script)
 static int start_target(struct stap_invocation *in)
 {
     in->options.target = in->pid;
+    if (in->pid && !in->shared.venue.from)
+        task_await_start((pid_t)in->pid);
     if (!in->command)
         return 0;
     if (!(in->target = target_start_line(in->command, &in->error)))

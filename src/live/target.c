@@ -22,6 +22,7 @@
 
 #include "live/account.h"
 #include "sym/process.h"
+#include "sym/task.h"
 
 enum {
     EXIT_NOT_RUN = 127,
@@ -229,6 +230,7 @@ struct target *target_grab(pid_t pid, struct error *error)
         error_errno(error, "cannot trace process %d", pid);
         return NULL;
     }
+    task_await_start(pid);
     struct target *target = xcalloc(1, sizeof(*target));
     *target = (struct target){.pid = pid, .fd = fd, .channel = -1};
     return target;

@@ -4,6 +4,7 @@
  */
 #include "base/clock.h"
 #include "record/lock_sites.h"
+#include "sym/task.h"
 
 enum {
     KEY_PID,
@@ -43,9 +44,9 @@ void note_waking(struct lock_tracer *t, struct clause *c, bool is_user)
 }
 
 /* The kernel may have skipped the handler of a wait's end, so the thread must be seen to wait. */
-static bool still_waits(struct recorder *r, const struct datum *keys)
+static bool still_waits(const struct datum *keys)
 {
-    char state = thread_stat(r, (pid_t)keys[KEY_PID].number, (pid_t)keys[KEY_TID].number).state;
+    char state = task_stat((pid_t)keys[KEY_PID].number, (pid_t)keys[KEY_TID].number).state;
     return state == 'D' || (state == 'S' && keys[KEY_IS_USER].number);
 }
 
@@ -76,7 +77,7 @@ static int finish_waits(const struct ir_action *action, struct host *host, const
         agg_keys(sites, row, keys);
         struct datum site = agg_value(sites, row);
         struct agg_row *start = agg_find(starts, keys);
-        if (site.number && start && still_waits(u->t->r, keys) &&
+        if (site.number && start && still_waits(keys) &&
             add_wait(u->t, host, keys, site, agg_value(starts, start).number) < 0)
             return -1;
     }

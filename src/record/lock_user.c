@@ -8,6 +8,7 @@
 #include "record/fields.h"
 #include "record/lock_sites.h"
 #include "sym/stack.h"
+#include "sym/task.h"
 
 enum {
     MAX_FRAMES = 24,
@@ -33,7 +34,7 @@ static const char *holder_name(struct recorder *r, int32_t tid)
 {
     struct locks *locks = r->options->locks;
     if (tid && !locks_thread_name(locks, tid))
-        locks_name_thread(locks, tid, thread_stat(r, tid, tid).name);
+        locks_name_thread(locks, tid, task_stat(tid, tid).name);
     return tid ? locks_thread_name(locks, tid) : NULL;
 }
 

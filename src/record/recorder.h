@@ -105,13 +105,3 @@ const struct probe *probe_named(struct recorder *r, const char *pattern);
 
 /* statedump.c: starts following the threads that there are, and writes them and their files. */
 void dump_state(struct recorder *r, struct host *host);
-
-struct task_stat {
-    char name[IR_COMM_SIZE];
-    char state; /* the letter that ps shows */
-    pid_t parent;
-    bool in_kernel;
-};
-
-/* Zeros if there is no such thread. */
-struct task_stat thread_stat(struct recorder *r, pid_t pid, pid_t tid);

@@ -6,10 +6,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "record/recorder.h"
+#include "sym/task.h"
 
 enum {
-    MAX_PROC_FILE = 1 << 16,
-    KERNEL_THREAD_FLAG = 0x200000
+    MAX_PROC_FILE = 1 << 16
 };
 /* LTTng's numbers for a thread's mode and status. */
 enum {
@@ -59,23 +59,6 @@ static const char *contents(struct dumper *d, const char *path)
     return strbuf_text(&d->text);
 }
 
-/* "12 (name) S parent group session terminal foreground flags ..."; the name may hold anything. */
-static bool read_stat(struct dumper *d, pid_t pid, pid_t tid, struct task_stat *stat)
-{
-    const char *text = contents(d, arena_printf(&d->scratch, "/proc/%d/task/%d/stat", pid, tid));
-    const char *open = strchr(text, '(');
-    char *rest = strrchr(text, ')');
-    if (!open || !rest || strlen(rest) < 4)
-        return false;
-    snprintf(stat->name, sizeof(stat->name), "%.*s", (int)(rest - open - 1), open + 1);
-    stat->state = rest[2];
-    stat->parent = (pid_t)strtol(rest + 3, &rest, 10);
-    for (int skipped = 0; skipped < 4; skipped++)
-        strtol(rest, &rest, 10);
-    stat->in_kernel = strtoul(rest, NULL, 10) & KERNEL_THREAD_FLAG;
-    return true;
-}
-
 /* It happens in no thread of the trace. */
 static void write_state(struct dumper *d, struct written_class *class,
                         const struct written_value *values)
@@ -86,8 +69,8 @@ static void write_state(struct dumper *d, struct written_class *class,
 
 static void dump_thread(struct dumper *d, pid_t pid, pid_t tid)
 {
-    struct task_stat stat;
-    if (!read_stat(d, pid, tid, &stat))
+    struct task_stat stat = task_stat(pid, tid);
+    if (!stat.state)
         return;
     /* A command that is being held is about to run. */
     int status = strchr("Rt", stat.state) ? STATUS_RUNNABLE
@@ -136,8 +119,8 @@ static id_list family_of(struct dumper *d, pid_t target)
     id_list all = numbers_in(d, "/proc");
     struct dict children = {0};
     vec_each(pid, &all) {
-        struct task_stat stat;
-        if (!read_stat(d, *pid, *pid, &stat))
+        struct task_stat stat = task_stat(*pid, *pid);
+        if (!stat.state)
             continue;
         id_list **list =
             (id_list **)dict_place(&d->scratch, &children, &stat.parent, sizeof(stat.parent));
@@ -178,14 +161,4 @@ void dump_state(struct recorder *r, struct host *host)
     }
     strbuf_free(&d.text);
     arena_free(&d.scratch);
-}
-
-struct task_stat thread_stat(struct recorder *r, pid_t pid, pid_t tid)
-{
-    struct dumper d = {.r = r};
-    struct task_stat stat = {0};
-    read_stat(&d, pid, tid, &stat);
-    strbuf_free(&d.text);
-    arena_free(&d.scratch);
-    return stat;
 }

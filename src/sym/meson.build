@@ -19,6 +19,7 @@ sources += files(
   'process.c',
   'prologue.c',
   'symbolizer.c',
+  'task.c',
   'unwind.c',
   'unwind_table.c',
 )

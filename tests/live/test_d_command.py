@@ -1,6 +1,8 @@
 """From where D traces the command of -c."""
 
-from harness import Case, dtrace, not_in_guest
+import os
+
+from harness import SONDE, Case, Running, dtrace, not_in_guest, workload
 from harness.programs import program
 
 CALLS = "syscall::getppid:entry /pid == $target/ { @ = count(); }"
@@ -37,3 +39,13 @@ class Start(Case):
         result = dtrace(CALLS, "-xevaltime=main", command=program("stages", "fork"))
         self.assertClean(result)
         self.assertEqual(result.rows, [["child", "0"], ["4"]])
+
+    @not_in_guest("the kernel makes no difference")
+    def test_a_process_that_a_shell_has_only_just_forked_is_its_program(self):
+        # On one CPU, sonde often starts before the child has had a turn.
+        line = (f"{workload('calls', 1, 1, 'hold')} <&0 & "
+                f"{SONDE} dtrace -l -n 'pid$target:a.out:main:entry' -p $!")
+        for _ in range(20):
+            with Running("-c", min(os.sched_getaffinity(0)), "bash", "-c", line,
+                         program="taskset") as running:
+                self.assertRegex(running.wait_for(r"main entry").string, r" calls +main entry")
