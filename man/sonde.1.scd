@@ -68,7 +68,7 @@ to sonde named *dtrace* or *stap* runs that command.
 	The same as *--user* and *--max-cpu*, also for the links.
 
 *SONDE_WITHOUT*
-	A list of mechanisms to do without, from *fentry*, *batch*, *uretprobe* and *move*.
+	A list of mechanisms to do without, from *fentry*, *batch*, *uretprobe*, *move* and *cast*.
 
 *SONDE_VERIFIER_LOG*
 	If it is set, a refusal by the kernel comes with the verifier's log.

@@ -266,8 +266,11 @@ static void pass_arguments(struct encoder *e, const struct lir_insn *insn)
 
 static void encode_call(struct encoder *e, const struct lir_insn *insn)
 {
+    int kind = insn->op == LIR_CALL    ? BPF_PSEUDO_CALL
+               : insn->op == LIR_KFUNC ? BPF_PSEUDO_KFUNC_CALL
+                                       : 0;
     pass_arguments(e, insn);
-    put(e, BPF_JMP | BPF_CALL, 0, insn->op == LIR_CALL ? BPF_PSEUDO_CALL : 0, 0, insn->code);
+    put(e, BPF_JMP | BPF_CALL, 0, kind, 0, insn->code);
     deliver(e, insn->dst, BPF_REG_0);
 }
 
@@ -322,6 +325,7 @@ static void encode(struct encoder *e, const struct lir_insn *insn)
         break;
     case LIR_HELPER:
     case LIR_CALL:
+    case LIR_KFUNC:
         encode_call(e, insn);
         break;
     default:

@@ -60,7 +60,7 @@ static void link_program(struct ebpf_program *program, const struct ebpf_image *
             continue;
         enum function function = program->code.items[i].imm;
         if (!functions[function].count) {
-            struct lir lir = {0};
+            struct lir lir = {.cast = image->target.facts.cast};
             runtime_build(&lir, function, &image->layout, &image->target.facts,
                           image->target.limits);
             encode_and_free(&functions[function], &lir);
@@ -86,11 +86,13 @@ static struct handler_layout lay_out_handler(struct arena *arena, struct layout 
     slots_assign(arena, &result.slots, function, opaque);
     const struct ir_insn **definitions = sole_definitions(function);
     uint32_t probe = handler_probe_id(handler);
+    layout->reads_kernel |= handler->hook == HOOK_TRACE_EVENT;
     for (size_t i = 0; i < function->insns.count;) {
         const struct ir_insn *insn = &function->insns.items[i];
         uint32_t span = site_span(insn);
         layout->unwinds |= takes_user_stack(insn);
         layout->locates |= insn->op == IR_LOCATE;
+        layout->reads_kernel |= insn->op == IR_READ && insn->space == IR_KERNEL;
         if (span)
             result.sites[i] = site_for(arena, &layout->sites, function, definitions, insn, probe);
         i += span ? span : 1;
@@ -116,8 +118,8 @@ static void generate_programs(struct ebpf_image *image, const layout_list *handl
     bpf_code *loops = xcalloc(handlers->count, sizeof(bpf_code));
     for (size_t i = 0; i < handlers->count; i++) {
         struct ebpf_program program = {.handler = handlers->items[i].handler};
-        struct lir main = {0};
-        struct lir loop = {0};
+        struct lir main = {.cast = image->target.facts.cast};
+        struct lir loop = main;
         select_handler(&image->target, &handlers->items[i], &main, &loop);
         encode_and_free(&program.code, &main);
         encode_and_free(&loops[i], &loop);
@@ -164,6 +166,9 @@ int ebpf_generate(struct ebpf_image *image, const struct plan *plan, struct ebpf
     if (layout->unwinder &&
         memory_facts_find(&image->target.facts.memory, plan->catalogue, error) < 0)
         return -1;
+    /* Finding the cast takes a millisecond, which the simplest scripts are spared. */
+    if (layout->unwinder || layout->reads_kernel)
+        image->target.facts.cast = hook_find_cast(plan->catalogue);
     image->target.limits.compared_size = layout->sites.max_key_size;
     generate_programs(image, &handlers);
     return 0;

@@ -3,8 +3,7 @@
 
 #include "base/error.h"
 #include "ebpf/memory_facts.h"
-
-struct catalogue;
+#include "probe/hook.h"
 
 // clang-format off
 #define KERNEL_OFFSETS(X)                                                                          \
@@ -34,6 +33,7 @@ struct kernel_facts {
 #undef X
     uint32_t pid_namespace;     /* the inode of sonde's; 0 if it is the first */
     struct memory_facts memory; /* only if there is an unwinder */
+    struct kernel_cast cast;    /* only if a handler reads the kernel's memory */
 };
 
 /* Words of struct pt_regs, and what marks a 32-bit system call. */

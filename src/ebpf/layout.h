@@ -39,6 +39,7 @@ struct layout {
     ir_var_list arrays;      /* from MAP_FIRST_ARRAY on */
     uint32_t thread_size;
     bool unwinds, locates; /* handlers take user stacks; places of user addresses */
+    bool reads_kernel;
 
     /* Offsets in memory. */
     uint32_t losses, drops; /* a word for each kind, and for each variable */

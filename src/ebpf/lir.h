@@ -8,6 +8,7 @@
 
 #include "base/vec.h"
 #include "ir/ops.h"
+#include "probe/hook.h"
 
 struct operand {
     enum {
@@ -44,6 +45,7 @@ enum lir_op {
     LIR_PARAM,    /* dst = parameter `code`; these come first, from the last parameter down */
     LIR_HELPER,   /* dst = helper `code` on in[] */
     LIR_CALL,     /* dst = function `code` on in[] */
+    LIR_KFUNC,    /* dst = the kernel's function whose id is `code`, on in[] */
     LIR_RETURN,
 };
 
@@ -71,6 +73,7 @@ struct lir {
     VEC(struct lir_insn) insns; /* on the heap */
     uint32_t register_count;
     lir_label last_label;
+    struct kernel_cast cast; /* if it has a function, the kernel's memory is read in line */
 };
 
 #define NO_OPERAND ((struct operand){OPERAND_NONE, 0})

@@ -24,10 +24,10 @@ static void add_jump(struct strbuf *out, const struct bpf_insn *insn, size_t pos
     int op = BPF_OP(insn->code);
     if (op == BPF_EXIT) {
         strbuf_puts(out, "exit");
-    } else if (op == BPF_CALL && insn->src_reg) {
+    } else if (op == BPF_CALL && insn->src_reg == BPF_PSEUDO_CALL) {
         strbuf_printf(out, "call %zu", position + 1 + insn->imm);
     } else if (op == BPF_CALL) {
-        strbuf_printf(out, "helper %d", insn->imm);
+        strbuf_printf(out, "%s %d", insn->src_reg ? "kfunc" : "helper", insn->imm);
     } else {
         if (op != BPF_JA) {
             strbuf_printf(out, "if r%d %s ", insn->dst_reg, JUMPS[op >> 4]);

@@ -35,7 +35,7 @@ static void mention(struct life *lives, struct operand operand, uint32_t time)
 
 static bool is_call(const struct lir_insn *insn)
 {
-    return insn->op == LIR_HELPER || insn->op == LIR_CALL;
+    return insn->op == LIR_HELPER || insn->op == LIR_CALL || insn->op == LIR_KFUNC;
 }
 
 static void stretch_over_loop(const struct lir *lir, struct life *lives, uint32_t head,

@@ -26,6 +26,10 @@ struct operand runtime_hash_word(struct lir *l, struct operand hash, struct oper
 struct operand runtime_read(struct lir *l, struct operand address, int64_t offset, uint32_t size)
 {
     struct operand from = lir_add(l, address, offset);
+    if (l->cast.function) {
+        struct lir_insn cast = {LIR_KFUNC, l->cast.function, .in = {from, imm(l->cast.type)}};
+        return lir_load_sized(l, at(lir_compute(l, cast), 0), size);
+    }
     lir_helper(l, probe_read_kernel, lir_pointer(l, on_stack(STACK_WORD)), imm(size), from);
     return lir_load_sized(l, on_stack(STACK_WORD), size);
 }

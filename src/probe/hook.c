@@ -308,6 +308,26 @@ bool hook_has_batch(struct catalogue *catalogue)
            errno == EINVAL;
 }
 
+struct kernel_cast hook_find_cast(struct catalogue *catalogue)
+{
+    /* Any struct will do that starts with a 64-bit number. */
+    struct kernel_cast cast = {catalogue_type(catalogue, "bpf_rdonly_cast", BTF_KIND_FUNC).id,
+                               catalogue_type(catalogue, "timespec64", BTF_KIND_STRUCT).id};
+    const struct bpf_insn insns[] = {
+        {BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_1},
+        {BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, .imm = (int32_t)cast.type},
+        {BPF_JMP | BPF_CALL, .src_reg = BPF_PSEUDO_KFUNC_CALL, .imm = (int32_t)cast.function},
+        {BPF_LDX | BPF_MEM | BPF_DW, .dst_reg = BPF_REG_0, .src_reg = BPF_REG_0},
+        {.code = BPF_JMP | BPF_EXIT},
+    };
+    struct program_image image = {.insns = insns, .insn_count = COUNT_OF(insns)};
+    int fd =
+        cast.function && !hook_is_ruled_out("cast")
+            ? hook_load(catalogue, &(struct probe){.hook = HOOK_TRACEPOINT}, false, &image, NULL)
+            : -1;
+    return close_after(fd, fd) < 0 ? (struct kernel_cast){0} : cast;
+}
+
 bool hook_has_kprobes(void)
 {
     return hook_event_type("kprobe") != 0;

@@ -54,6 +54,16 @@ bool hook_try(struct catalogue *catalogue, const struct probe *probe, bool link)
 /* These are found by trying. SONDE_WITHOUT=fentry,batch in the environment rules either out. */
 bool hook_has_fentry(struct catalogue *catalogue);
 bool hook_has_batch(struct catalogue *catalogue);
+
+/*
+ * Since Linux 6.2, a program may load through any number that it has cast to a kernel type with
+ * this function. A load that faults gives 0. Both ids are 0 where the kernel does not allow it.
+ */
+struct kernel_cast {
+    uint32_t function, type;
+};
+
+struct kernel_cast hook_find_cast(struct catalogue *catalogue);
 bool hook_has_kprobes(void);
 
 /* For hook_user.c. */

@@ -1,6 +1,7 @@
 """What a D clause can learn about the event and the process, in the kernel."""
 
 import os
+import re
 
 from harness import Case, dtrace, sonde, workload
 
@@ -55,6 +56,16 @@ class Context(Case):
                 printf("%d", this->on_cpu > 0 && timestamp - self->t - this->on_cpu > 100000000);
             }""", command="sleep 0.3")
         self.assertPrints(result, "1\n")
+
+    def test_a_zero_in_the_kernel_is_told_from_a_bad_address(self):
+        bad = ["0x0", "0x10", "0xdead000000000000", "0xfffffffffffffff8"]
+        script = "".join(f"{CALL} {{ trace(*(long *){address}); }}" for address in bad)
+        script += CALL + '{ printf("%d %d", curthread->exit_state, curthread->comm[1]); }'
+        for without in "", "cast":
+            with self.subTest(without):
+                result = dtrace(script, command=ONE_CALL, env={"SONDE_WITHOUT": without})
+                self.assertEqual(result.rows, [["0", str(ord("a"))]])
+                self.assertEqual(re.findall(r"invalid address \((\w+)\)", result.err), bad)
 
     def test_memory_is_copied_in(self):
         path = self.write("lock", "")

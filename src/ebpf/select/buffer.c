@@ -380,6 +380,23 @@ void select_copy(struct selector *s, const struct ir_insn *insn)
     lir_place(l, outside);
 }
 
+static struct operand read_number(struct selector *s, enum ir_space space, struct operand from,
+                                  uint32_t size)
+{
+    struct lir *l = s->l;
+    struct operand value = lir_register(l);
+    lir_label known = lir_label_new(l);
+    /* A load in line gives 0 if it faults, so only then is the slower helper asked. */
+    if (space == IR_KERNEL && l->cast.function) {
+        lir_move(l, value, runtime_read(l, from, 0, size));
+        lir_branch(l, value, IR_NE, imm(0), known);
+    }
+    read_or_jump(s, space, on_stack(STACK_WORD), imm(size), from, s->target_label);
+    lir_move(l, value, lir_load_sized(l, on_stack(STACK_WORD), size));
+    lir_place(l, known);
+    return value;
+}
+
 void select_read(struct selector *s, const struct ir_insn *insn)
 {
     struct lir *l = s->l;
@@ -393,15 +410,16 @@ void select_read(struct selector *s, const struct ir_insn *insn)
         take_string(s, in);
         return;
     }
-    type = type.kind == IR_INT ? insn->type : type;
-    struct address to = type.kind == IR_INT ? on_stack(STACK_WORD) : address_of(s, insn->dst);
-    if (type.kind != IR_INT && type.size % 8)
+    if (type.kind == IR_INT) {
+        type = insn->type;
+        struct operand value = read_number(s, insn->space, from, type.size);
+        set_number(s, insn->dst, type.is_signed ? lir_extend(l, value, type.size, true) : value);
+        return;
+    }
+    struct address to = address_of(s, insn->dst);
+    if (type.size % 8)
         lir_store(l, beyond(to, type.size / 8 * 8L), imm(0));
     read_or_jump(s, insn->space, to, imm(type.size), from, s->target_label);
-    if (type.kind == IR_INT) {
-        struct operand value = lir_load_sized(l, to, type.size);
-        set_number(s, insn->dst, type.is_signed ? lir_extend(l, value, type.size, true) : value);
-    }
 }
 
 void select_write(struct selector *s, const struct ir_insn *insn)
