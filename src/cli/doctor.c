@@ -12,8 +12,8 @@
 #include "live/attach.h"
 #include "live/target.h"
 #include "probe/hook_user.h"
+#include "probe/symbol.h"
 #include "probe/tracefs.h"
-#include "sym/kallsyms.h"
 
 /* Links an empty program to the first probe that matches. */
 static int try_probe(struct catalogue *catalogue, struct probe_pattern pattern, struct error *error)
@@ -74,9 +74,11 @@ static int check_subsystems(struct catalogue *catalogue, struct error *error)
 
 static int check_symbols(struct catalogue *catalogue, struct error *error)
 {
-    uint64_t address;
-    struct kernel_type type;
-    return catalogue_symbol(catalogue, "init_task", &address, &type, error);
+    if (symbol_exists(catalogue, SYMBOL_OF_DATA))
+        return symbol_find(catalogue, SYMBOL_OF_DATA, &(uint64_t){0}, &(struct kernel_type){0},
+                           error);
+    error_set(error, "this kernel has symbols only for its code");
+    return error_hint(error, SYMBOL_DATA_REMEDY);
 }
 
 static int check_fentry(struct catalogue *catalogue, struct error *error)
@@ -153,9 +155,7 @@ static int check_spinlocks(struct catalogue *catalogue, struct error *error)
     bool is_offered = memcmp(words, "KVMK", 4) == 0
                           ? features & KVM_SLEEPS
                           : memcmp(words, "XenV", 4) == 0 || memcmp(words, "Micr", 4) == 0;
-    struct kallsyms *symbols = catalogue_kallsyms(catalogue);
-    kallsyms_read(symbols, &(struct error){0});
-    if (is_guest && !(is_offered && kallsyms_find(symbols, "__pv_queued_spin_lock_slowpath"))) {
+    if (is_guest && !(is_offered && symbol_exists(catalogue, "__pv_queued_spin_lock_slowpath"))) {
         error_set(error, "this virtual machine hides them");
         return error_hint(error, "boot a kernel built with CONFIG_PARAVIRT_SPINLOCKS=y under a "
                                  "hypervisor that supports it");

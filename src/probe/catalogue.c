@@ -5,6 +5,7 @@
 #include "probe/kernel_type.h"
 #include "probe/pattern.h"
 #include "probe/recorded.h"
+#include "probe/symbol.h"
 #include "probe/user_state.h"
 
 static const struct provider *const providers[] = {
@@ -199,32 +200,6 @@ struct kallsyms *catalogue_kallsyms(struct catalogue *catalogue)
     return &catalogue->symbols;
 }
 
-static int find_symbol(struct catalogue *catalogue, const char *name, uint64_t *address,
-                       struct kernel_type *type, struct error *error)
-{
-    if (kallsyms_read(&catalogue->symbols, error) < 0)
-        return -1;
-    const struct kernel_symbol *symbol = kallsyms_find(&catalogue->symbols, name);
-    if (!symbol) {
-        error_set(error, "this kernel has no symbol %s", name);
-        if (!kallsyms_find(&catalogue->symbols, "init_task"))
-            error_hint(error, "for variables, boot a kernel built with CONFIG_KALLSYMS_ALL=y");
-        return -1;
-    }
-    /* A per-CPU variable may really be at 0, but code never is. */
-    if (!symbol->address && !vec_last(&catalogue->symbols.all).address) {
-        error_set(error, "the kernel hides the address of %s", name);
-        return error_hint(
-            error, "run sonde as root or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
-    }
-    *address = symbol->address;
-    *type = type_library_find(catalogue->types, symbol->module, name,
-                              symbol->is_code ? BTF_KIND_FUNC : BTF_KIND_VAR);
-    if (type->id)
-        *type = kernel_type_at(type->btf, btf__type_by_id(type->btf, type->id)->type);
-    return 0;
-}
-
 int catalogue_symbol(struct catalogue *catalogue, const char *name, uint64_t *address,
                      struct kernel_type *type, struct error *error)
 {
@@ -239,7 +214,7 @@ int catalogue_symbol(struct catalogue *catalogue, const char *name, uint64_t *ad
         error_set(error, "the trace does not have the kernel's symbol %s", name);
         return recorded_advise(catalogue, error);
     }
-    if (find_symbol(catalogue, name, address, type, error) < 0)
+    if (symbol_find(catalogue, name, address, type, error) < 0)
         return -1;
     catalogue_note(catalogue, (struct note){question, .type = *type, .number = *address});
     return 0;

@@ -17,6 +17,7 @@ sources += files(
   'search.c',
   'source_point.c',
   'stable.c',
+  'symbol.c',
   'syscall.c',
   'syscall_row.c',
   'syscall_table.c',

@@ -2,9 +2,10 @@
 
 import os
 import platform
+from pathlib import Path
 
 from harness import SONDE, Case, Running, dtrace, guest_only, sonde, stap, workload
-from harness.kernels import needs_fentry, needs_spinlock_functions
+from harness.kernels import needs_fentry, needs_kernel_variables, needs_spinlock_functions
 
 CALLS = workload("kernel_calls", 100)
 needs_kprobes = guest_only("it needs kprobes and fentry")
@@ -149,3 +150,16 @@ class Raw(Case):
             """, command=CALLS)
         self.assertClean(result, but="missed")
         self.assertEqual(result.rows, [["fbt", "100"], ["rawfbt", "100"], ["-1", "-17", "100"]])
+
+
+class Symbols(Case):
+    @guest_only("it needs symbols of variables, and a module")
+    @needs_kernel_variables
+    def test_each_kind_is_where_the_kernel_lists_it(self):
+        names = ["vfs_read", "max_pfn", "runqueues", "__per_cpu_start", "v9fs_file_open"]
+        rows = map(str.split, Path("/proc/kallsyms").read_text().splitlines())
+        listed = {name: address for address, _, name, *_ in rows if name in names}
+        lines = "".join(f'printf("%016x\\n", (long)&`{name});' for name in names)
+        result = dtrace(f"BEGIN {{ {lines} exit(0); }}")
+        self.assertClean(result)
+        self.assertEqual(result.rows, [[listed[name]] for name in names])
