@@ -1,7 +1,7 @@
 /*
  * System calls, as LTTng's syscall_entry_NAME and syscall_exit_NAME. Calls that need the same
- * things read from memory share a clause, whose record has all six arguments; the host picks from
- * those.
+ * things read from memory share a clause, whichever arguments point to them, as each clause takes
+ * the kernel milliseconds to verify. Its record has all six arguments; the host picks from those.
  */
 #include <netinet/in.h>
 #include <sys/un.h>
@@ -212,11 +212,31 @@ struct builder {
     struct call_action *entry, *exit;
     const struct ir_action *late_action;
     struct ir_var *late[MAX_PATHS]; /* the address of a path that could not be read at the entry */
+    struct ir_table *shapes; /* by the id of the probe: the bytes of its shape, as a number */
 };
 
-static struct ir_value argument(struct clause *c, uint8_t place)
+#define SHAPE(member) offsetof(struct shape, member)
+
+/* The index of the argument that a member of this call's shape names. */
+static struct ir_value index_in_shape(const struct builder *builder, struct clause *c,
+                                      size_t member)
 {
-    return ir_context(&c->b, IR_CTX_ARG, place - 1);
+    struct ir_builder *b = &c->b;
+    struct ir_value shape = ir_pick(b, builder->shapes, ir_context(b, IR_CTX_PROBE, 0));
+    struct ir_value place = ir_op(b, shape, IR_SHR, ir_const(8 * (int64_t)member));
+    return ir_op(b, ir_op(b, place, IR_AND, ir_const(0xff)), IR_SUB, ir_const(1));
+}
+
+/* That argument, or the one that is `later` after it. */
+static struct ir_value argument(const struct builder *builder, struct clause *c, size_t member,
+                                int later)
+{
+    struct ir_builder *b = &c->b;
+    struct ir_value all = ir_local(b, IR_BYTES_OF(8 * SYSCALL_MAX_PARAMETERS));
+    for (int i = later; i < SYSCALL_MAX_PARAMETERS; i++)
+        ir_store(b, IR_I64, all, ir_const(8L * (i - later)), ir_context(b, IR_CTX_ARG, i));
+    struct ir_value index = index_in_shape(builder, c, member);
+    return ir_load(b, IR_I64, all, ir_op(b, index, IR_MUL, ir_const(8)));
 }
 
 /* Zeros where it cannot be read. */
@@ -252,14 +272,15 @@ static struct ir_value read_path(struct clause *c, struct ir_value address, stru
 
 static void build_entry(const struct builder *builder, struct clause *c, struct shape shape)
 {
-    for (int i = 1; i <= SYSCALL_MAX_PARAMETERS; i++)
-        clause_add(c, argument(c, i));
+    for (int i = 0; i < SYSCALL_MAX_PARAMETERS; i++)
+        clause_add(c, ir_context(&c->b, IR_CTX_ARG, i));
     for (int i = 0; i < MAX_PATHS && shape.paths[i]; i++)
-        clause_add(c, read_path(c, argument(c, shape.paths[i]), builder->late[i]));
-    if (shape.address_in)
-        clause_add(c, read_bytes(c, argument(c, shape.address_in), ADDRESS_SIZE,
-                                 ir_extend(&c->b, argument(c, shape.address_in + 1),
-                                           IR_INT_OF(4, false))));
+        clause_add(c, read_path(c, argument(builder, c, SHAPE(paths) + i, 0), builder->late[i]));
+    if (shape.address_in) {
+        struct ir_value length = argument(builder, c, SHAPE(address_in), 1);
+        clause_add(c, read_bytes(c, argument(builder, c, SHAPE(address_in), 0), ADDRESS_SIZE,
+                                 ir_extend(&c->b, length, IR_INT_OF(4, false))));
+    }
     clause_emit(c, &builder->entry->action, c->r->options->with_stacks);
 }
 
@@ -273,7 +294,7 @@ static void retry_path(const struct builder *builder, struct clause *c, struct s
     ir_set(b, builder->late[index], NULL, ir_const(0));
     if (shape.replaces_memory)
         ir_branch(b, ir_context(b, IR_CTX_RESULT, 0), IR_EQ, ir_const(0), done);
-    clause_add(c, ir_const(shape.paths[index] - 1));
+    clause_add(c, index_in_shape(builder, c, SHAPE(paths) + index));
     clause_add(c, ir_read(b, IR_STRING_OF(PATH_SIZE), IR_USER, address, done));
     clause_emit(c, builder->late_action, false);
     ir_place(b, done);
@@ -284,12 +305,14 @@ static void build_exit(const struct builder *builder, struct clause *c, struct s
     struct ir_builder *b = &c->b;
     clause_add(c, ir_context(b, IR_CTX_RESULT, 0));
     if (shape.pair_out) {
-        clause_add(c, read_bytes(c, argument(c, shape.pair_out), 8, ir_const(8)));
+        clause_add(c, read_bytes(c, argument(builder, c, SHAPE(pair_out), 0), 8, ir_const(8)));
     } else if (shape.address_out) {
-        struct ir_value length = read_bytes(c, argument(c, shape.address_out + 1), 4, ir_const(4));
+        struct ir_value length =
+            read_bytes(c, argument(builder, c, SHAPE(address_out), 1), 4, ir_const(4));
         struct ir_value accepted = ir_test(b, ir_context(b, IR_CTX_RESULT, 0), IR_GE, ir_const(0));
         length = ir_op(b, ir_load(b, IR_INT_OF(4, false), length, ir_const(0)), IR_MUL, accepted);
-        clause_add(c, read_bytes(c, argument(c, shape.address_out), ADDRESS_SIZE, length));
+        clause_add(
+            c, read_bytes(c, argument(builder, c, SHAPE(address_out), 0), ADDRESS_SIZE, length));
     }
     clause_emit(c, &builder->exit->action, false);
 }
@@ -334,13 +357,24 @@ void add_syscalls(struct recorder *r)
         builder.late[i] = ir_var_new(
             r->program, (struct ir_var){.name = "late", .scope = IR_THREAD, .type = IR_U64});
 
-    struct dict by_shape = {0};
+    uint32_t id_count = catalogue_count(r->catalogue) + 1;
+    struct datum *shapes = arena_array(r->arena, struct datum, id_count);
+    builder.shapes = arena_new(r->arena, struct ir_table);
+    *builder.shapes = (struct ir_table){IR_U64, id_count, .items = shapes};
+
+    struct dict by_needs = {0};
     VEC(probe_list *) groups = {0};
     vec_each(probe, &probes) {
         struct shape shape = shape_of(*probe);
-        uint8_t key[sizeof(shape) + 1] = {(*probe)->hook};
-        memcpy(key + 1, &shape, sizeof(shape));
-        probe_list **group = (probe_list **)dict_place(r->arena, &by_shape, key, sizeof(key));
+        memcpy(&shapes[(*probe)->id].number, &shape, sizeof(shape));
+        bool is_entry = (*probe)->hook == HOOK_SYSCALL_ENTRY;
+        bool needs[] = {is_entry,
+                        shape.paths[0],
+                        shape.paths[1],
+                        is_entry ? shape.address_in : shape.address_out,
+                        !is_entry && shape.pair_out,
+                        !is_entry && shape.replaces_memory};
+        probe_list **group = (probe_list **)dict_place(r->arena, &by_needs, needs, sizeof(needs));
         if (!*group)
             vec_push(r->arena, &groups, *group = arena_new(r->arena, probe_list));
         vec_push(r->arena, *group, *probe);

@@ -7,6 +7,7 @@ import re
 import shlex
 import signal
 import subprocess
+import sys
 import time
 
 from harness import SONDE, Running, guest_only, sonde, workload
@@ -73,6 +74,24 @@ class Record(TraceCase):
         trace = self.record(*command("paths", "untouched", path))
         self.assertIn("/no/such/file", [fields.get("path") or fields.get("filename")
                                         for fields in self.fields(trace, "syscall_*")])
+
+    def test_what_arguments_point_to_is_read_wherever_they_stand(self):
+        script = self.write("calls.py", """import os, socket, sys
+os.chdir(sys.argv[1])
+here = os.open(".", os.O_RDONLY)
+os.symlink("a", "b", dir_fd=here)
+os.link("b", "c", src_dir_fd=here, follow_symlinks=False)
+server, client = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
+server.bind("s"), client.bind("t"), server.listen(), client.connect("s"), server.accept()
+print(*os.pipe(), *(end.detach() for end in socket.socketpair()), file=open("ends", "w"))""")
+        trace = self.record("--", sys.executable, "-IS", script, self.folder)
+        ends = [int(word) for word in (self.folder / "ends").read_text().split()]
+        for event, fields in [("entry_symlinkat", {"oldname": "a", "newname": "b"}),
+                              ("entry_linkat", {"oldname": "b", "newname": "c"}),
+                              ("entry_connect", {"path": "s"}), ("exit_accept4", {"path": "t"}),
+                              ("exit_pipe2", {"fildes": ends[:2]}),
+                              ("exit_socketpair", {"usockvec": ends[2:]})]:
+            self.assertHas(self.fields(trace, f"syscall_{event}")[-1], **fields)
 
     def test_a_name_with_control_codes_stays_text(self):
         trace = self.record(*command("paths", "plain"), os.fsdecode(b'/a\x1b[2J\n"\xff'))
