@@ -18,9 +18,9 @@ def is_sanitized():
     return b"__asan_init" in SONDE.read_bytes()
 
 
-def capped(*arguments):
+def capped(*arguments, mib=MEMORY_MIB):
     # A sanitizer reserves far more addresses than it uses, so it has to keep the cap itself.
-    memory = [] if is_sanitized() else [f"--as={MEMORY_MIB << 20}"]
+    memory = [] if is_sanitized() else [f"--as={mib << 20}"]
     options = f"{os.environ.get('ASAN_OPTIONS', '')}:hard_rss_limit_mb={2 * MEMORY_MIB}"
     return sonde(f"--cpu={CPU_SECONDS}", *memory, SONDE, *arguments, program="prlimit",
                  env={"ASAN_OPTIONS": options}, privileged=False)
@@ -30,10 +30,10 @@ class Limits(Case):
     def run_script(self, name, text):
         return capped("run", self.write(name, text))
 
-    def dump(self, metadata, stream=b""):
+    def dump(self, metadata, stream=b"", **cap):
         self.write("metadata", TRACE + metadata)
         self.write("stream", stream)
-        return capped("dump", self.folder)
+        return capped("dump", self.folder, **cap)
 
     def test_the_size_of_a_script(self):
         for name, text in ("a.d", "BEGIN { exit(0); }"), ("a.stp", "probe oneshot {}"):
@@ -69,7 +69,8 @@ class Limits(Case):
         doublings = "".join(f"struct s{n + 1} {{ struct s{n} a; struct s{n} b; }};"
                             for n in range(40))
         self.assertRefused(self.dump(f"struct s0 {{ {BYTE} x; }}; {doublings}"
-                                     "event { name = a; fields := struct s40; };"), "2097152")
+                                     "event { name = a; fields := struct s40; };", mib=64),
+                           "2097152")
 
     def test_the_values_of_an_event(self):
         event = "event { name = a; fields := struct { struct { } many[4000][4000]; %s x; }; };"

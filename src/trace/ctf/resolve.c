@@ -64,21 +64,27 @@ static const char *plain(const struct resolver *r, const char *name)
     return name + (r->metadata->version == 1 && name[0] == '_');
 }
 
-static struct ctf_type *copy_type(struct resolver *r, const struct ctf_type *type, int depth)
+static void count_fields(struct resolver *r, const struct ctf_type *type, int depth)
 {
-    struct arena *arena = r->metadata->arena;
+    if (!type || r->error->set)
+        return;
     if (depth > CTF_MAX_DEPTH || ++r->type_count > MAX_TYPES)
         error_set(r->error, "its types are nested over %d deep, or have over %d fields",
                   CTF_MAX_DEPTH, MAX_TYPES);
-    if (r->error->set)
-        return ctf_type_new(arena, CTF_STRUCT);
+    count_fields(r, type->element, depth + 1);
+    vec_each(member, &type->members)
+        count_fields(r, member->type, depth + 1);
+}
+
+static struct ctf_type *copy_type(struct arena *arena, const struct ctf_type *type)
+{
     struct ctf_type *copy = arena_copy(arena, type, sizeof(*type));
     if (type->element)
-        copy->element = copy_type(r, type->element, depth + 1);
+        copy->element = copy_type(arena, type->element);
     copy->members.items =
         arena_copy(arena, type->members.items, type->members.count * sizeof(struct ctf_member));
     vec_each(member, &copy->members)
-        member->type = copy_type(r, member->type, depth + 1);
+        member->type = copy_type(arena, member->type);
     return copy;
 }
 
@@ -220,11 +226,11 @@ static void resolve_type(struct resolver *r, struct ctf_type *type, const char *
 
 static void resolve_scope(struct resolver *r, enum ctf_scope scope, struct ctf_type **type)
 {
+    struct arena *arena = r->metadata->arena;
     if (*type && (*type)->form != CTF_STRUCT)
         error_set(r->error, "a header, context or payload is not a struct");
     r->scope = scope;
-    r->scopes[scope] = *type =
-        *type ? copy_type(r, *type, 1) : ctf_type_new(r->metadata->arena, CTF_STRUCT);
+    r->scopes[scope] = *type = *type ? copy_type(arena, *type) : ctf_type_new(arena, CTF_STRUCT);
     resolve_type(r, *type, "");
 }
 
@@ -242,6 +248,31 @@ static void add_event(struct resolver *r, struct ctf_event_class *event)
     r->stream->events.items[event->id] = event;
 }
 
+static bool is_of_stream(const struct ctf_metadata *metadata, const struct ctf_event_class *event,
+                         const struct ctf_stream_class *stream)
+{
+    return event->stream_id == stream->id || metadata->streams.count == 1;
+}
+
+/* Each use of a type gets a copy, and a few lines can use one billions of times. */
+static int check_size(struct resolver *r)
+{
+    const struct ctf_metadata *metadata = r->metadata;
+    count_fields(r, metadata->packet_header, 1);
+    vec_each(stream, &metadata->streams) {
+        count_fields(r, stream->packet_context, 1);
+        count_fields(r, stream->event_header, 1);
+        count_fields(r, stream->event_context, 1);
+        vec_each(event, &metadata->events) {
+            if (is_of_stream(metadata, event, stream)) {
+                count_fields(r, event->context, 1);
+                count_fields(r, event->payload, 1);
+            }
+        }
+    }
+    return r->error->set ? -1 : 0;
+}
+
 static void resolve_stream(struct resolver *r, struct ctf_stream_class *stream)
 {
     struct ctf_metadata *metadata = r->metadata;
@@ -250,7 +281,7 @@ static void resolve_stream(struct resolver *r, struct ctf_stream_class *stream)
     resolve_scope(r, SCOPE_EVENT_HEADER, &stream->event_header);
     resolve_scope(r, SCOPE_STREAM_CONTEXT, &stream->event_context);
     vec_each(event, &metadata->events)
-        if (event->stream_id == stream->id || metadata->streams.count == 1)
+        if (is_of_stream(metadata, event, stream))
             add_event(r, event);
     vec_each(clock, &metadata->clocks)
         if (stream->clock_name ? strcmp(clock->name, stream->clock_name) == 0
@@ -266,6 +297,8 @@ int ctf_resolve(struct ctf_metadata *metadata, struct error *error)
     metadata->slot_count = SLOT_FIRST_FREE;
     if (!metadata->streams.count)
         vec_push(metadata->arena, &metadata->streams, (struct ctf_stream_class){0});
+    if (check_size(&r) < 0)
+        return -1;
     r.stream = &metadata->streams.items[0];
     resolve_scope(&r, SCOPE_PACKET_HEADER, &metadata->packet_header);
     vec_each(stream, &metadata->streams)
