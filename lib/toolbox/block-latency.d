@@ -10,9 +10,12 @@
 
 inline int watched = !$target || progenyof($target);
 
+uint64_t began[caddr_t];
+
 io:::start
 /watched/
 {
+    unfinished += !began[args[0]->b_addr];
     began[args[0]->b_addr] = timestamp;
 }
 
@@ -23,9 +26,16 @@ io:::done
     this->direction = args[0]->b_flags & B_READ ? "read" : "write";
     @block_latency[this->device, this->direction] = quantize(timestamp - began[args[0]->b_addr]);
     began[args[0]->b_addr] = 0;
+    unfinished--;
 }
 
 END
 {
     printa("%s, %s, in nanoseconds:%@d\n", @block_latency);
+}
+
+END
+/unfinished/
+{
+    printf("Transfers that had not ended, and are left out: %d\n", unfinished);
 }

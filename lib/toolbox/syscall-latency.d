@@ -11,9 +11,10 @@ inline int watched = !$target || progenyof($target);
 inline string syscall = probefunc;
 
 syscall:::entry
-/watched/
+/watched && syscall != "exit" && syscall != "exit_group"/
 {
     self->began = timestamp;
+    unfinished++;
 }
 
 syscall:::return
@@ -21,9 +22,16 @@ syscall:::return
 {
     @syscall_latency[syscall] = quantize(timestamp - self->began);
     self->began = 0;
+    unfinished--;
 }
 
 END
 {
     printa("%s, in nanoseconds:%@d\n", @syscall_latency);
+}
+
+END
+/unfinished/
+{
+    printf("Calls that had not returned, and are left out: %d\n", unfinished);
 }

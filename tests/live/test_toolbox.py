@@ -97,6 +97,7 @@ class Files(Tool):
         name = os.path.basename(disk)
         table = json_table(result, "block_latency")
         self.assertEqual((table[name, "read"], table[name, "write"]), (7, 3))
+        self.assertNotIn("left out", result.out)
 
 
 class Memory(Tool):
@@ -128,9 +129,18 @@ class Calls(Tool):
         [naps] = [line for line in json_lines(result, "aggregation")
                   if line["keys"] == {"syscall": "clock_nanosleep"}]
         self.assertEqual(naps["value"], 5)
+        self.assertNotIn("left out", result.out)
         self.assertGreaterEqual(naps["buckets"][0]["max"], 10_000_000)
         self.assertLessEqual(sum(bucket["min"] * bucket["count"] for bucket in naps["buckets"]),
                              1000 * self.bounds(result, "microseconds")[1])
+
+    def test_syscall_latency_tells_of_a_call_that_is_still_under_way(self):
+        os.mkfifo(self.folder / "fifo")
+        self.addCleanup(os.close, os.open(self.folder / "fifo", os.O_RDWR))
+        result = self.tool("syscall-latency", self.script(f"""
+            cat {self.folder}/fifo >/dev/null 2>&1 &
+            until grep -qs pipe_read /proc/$!/wchan; do :; done"""))
+        self.assertRegex(result.out, "had not returned, and are left out: 1\n")
 
     @not_in_guest("live/perl runs the same script there")
     @x86_64_only  # sonde knows the insides of perl only there
