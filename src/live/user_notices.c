@@ -75,14 +75,18 @@ void user_notices_explain_silence(const struct loaded *loaded)
 {
     const char *told = NULL;
     vec_each(handler, &loaded->image.target.plan->handlers) {
-        if (!hook_is_user(handler->hook) || hits_of(loaded, handler))
+        if (!hook_is_user(handler->hook))
             continue;
+        bool has_fired = hits_of(loaded, handler);
         vec_each(each, &handler->probes) {
             const struct probe *probe = *each;
+            if (!probe->sites->mark)
+                continue;
             const char *advice =
-                probe->sites->mark ? usdt_advice(probe->provider, probe->name) : NULL;
+                has_fired ? usdt_caveat(probe) : usdt_advice(probe->provider, probe->name);
             if (advice && advice != told)
-                user_notice("%s:::%s never fired; %s", probe->provider, probe->name, advice);
+                user_notice("%s:::%s %s; %s", probe->provider, probe->name,
+                            has_fired ? "is incomplete" : "never fired", advice);
             told = advice ? advice : told;
         }
     }

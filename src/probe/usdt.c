@@ -21,8 +21,16 @@ static const struct {
      "Ruby fires its method probes only while a TracePoint is enabled, as by "
      "TracePoint.new(:call, :return) {}.enable"},
     {"python*", "function-*",
-     "Python has function probes only up to 3.10, and only if built --with-dtrace"},
+     "Python 3.11 to 3.14 lost their function probes, and others need --with-dtrace"},
 };
+
+const char *usdt_caveat(const struct probe *probe)
+{
+    if (pattern_matches("*python3.11*", probe->module) &&
+        pattern_matches("function-*", probe->name))
+        return "Python 3.11 fires its function probes for only a few of its calls";
+    return NULL;
+}
 
 const char *usdt_advice(const char *provider, const char *name)
 {

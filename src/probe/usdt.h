@@ -11,3 +11,5 @@ void usdt_match_module(struct catalogue *catalogue, struct probe_pattern pattern
                        const struct user_module *module, probe_list *found);
 /* If a runtime's probes fire only on some condition: what that is. Otherwise NULL. */
 const char *usdt_advice(const char *provider, const char *name);
+/* Why the probe's count is wrong even though it fires, or NULL. */
+const char *usdt_caveat(const struct probe *probe);

@@ -156,6 +156,12 @@ class Runtimes(Case):
         self.assertEqual(result.rows, [])
         self.assertRegex(result.err, "never fired; .*TracePoint")
 
+    @not_in_guest("an older kernel makes no difference")
+    def test_python_is_not_silent_about_the_calls_that_it_hides(self):
+        script = 'python$target:::function-entry /copyinstr(arg1) == "work"/ { @ = count(); }'
+        result = dtrace(script, command="/usr/bin/python3 -c 'def work(): pass\nwork()'")
+        self.assertTrue(result.rows == [["1"]] or "Python 3.11" in result.err, result)
+
     @guest_only("it probes every PHP of the system")
     @x86_64_only
     def test_an_installed_runtime_is_traced_from_its_first_call(self):
