@@ -1,4 +1,6 @@
 /* flags: -q -C -D GREETING=\"hello\" -I data */
+#!/usr/sbin/dtrace -Cs
+#pragma D option aggsortkey=1
 #include <stdint.h>
 #include "twice.h"
 

@@ -115,8 +115,8 @@ size_t d_kernel_buffer_bytes(const struct d_options *options)
 
 static int set_switch(bool *place, const char *value, struct error *error)
 {
-    *place = !value || is_among(value, "yes true enable enabled on set");
-    if (!*place && !is_among(value, "no false disable disabled off unset"))
+    *place = !value || is_among(value, "yes true enable enabled on set 1");
+    if (!*place && !is_among(value, "no false disable disabled off unset 0"))
         return error_set(error, "it can only be on or off");
     return 0;
 }

@@ -16,14 +16,16 @@ static const char *const STANDARD_FLAGS[] = {
     "-U__GNUC__", "-D__SUNW_D=1", "-D__SUNW_D_64=1", "-D__SUNW_D_VERSION=0x02000000", "-D__sonde=1",
 };
 
-/* A descriptor from which to read the script under its own name, without its #! line. */
+/* A descriptor to read the script from under its own name, without its #! line, wherever that is.
+ */
 static int open_input(const struct source *source)
 {
     int fd = memfd_create("script", MFD_CLOEXEC);
     const char *text = source->text;
-    if (strncmp(text, "#!", 2) == 0)
-        text += strcspn(text, "\n");
-    dprintf(fd, "#line 1 \"%.*s\"\n%s\n", (int)strcspn(source->name, "\"\\\n"), source->name, text);
+    const char *line = strncmp(text, "#!", 2) == 0 ? text : strstr(text, "\n#!");
+    int before = line ? (int)(line - text) + (*line == '\n') : 0;
+    dprintf(fd, "#line 1 \"%.*s\"\n%.*s%s\n", (int)strcspn(source->name, "\"\\\n"), source->name,
+            before, text, line ? strchrnul(text + before, '\n') : text);
     lseek(fd, 0, SEEK_SET);
     return fd;
 }
