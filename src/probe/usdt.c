@@ -12,6 +12,7 @@
 #include "probe/user_state.h"
 #include "sym/mark.h"
 #include "sym/process.h"
+#include "sym/task.h"
 
 static const struct {
     const char *provider, *name, *advice;
@@ -146,7 +147,8 @@ static int find_modules(struct catalogue *catalogue, const char *provider, modul
     for (const char *rest = provider + 1; *rest; rest++) {
         pid_t pid = user_parse_pid(rest);
         bool is_meant = !isdigit((unsigned char)rest[-1]) && !has_wildcard_in_pid(provider);
-        if (pid && getpgid(pid) >= 0 &&
+        /* Solaris's nfsv3 is no provider of process 3. */
+        if (pid && getpgid(pid) >= 0 && !task_stat(pid, pid).in_kernel &&
             user_modules_of(catalogue, pid, true, modules, is_meant ? error : &(struct error){0}) <
                 0 &&
             is_meant)
