@@ -195,6 +195,12 @@ struct kernel_type catalogue_type(struct catalogue *catalogue, const char *name,
     return type_library_search(catalogue->types, name, kind);
 }
 
+void catalogue_open_module(struct catalogue *catalogue, const char *module)
+{
+    if (*module && !strpbrk(module, "/."))
+        type_library_open(catalogue->types, module, &(struct error){0});
+}
+
 struct kallsyms *catalogue_kallsyms(struct catalogue *catalogue)
 {
     return &catalogue->symbols;

@@ -79,6 +79,8 @@ const struct probe_signature *catalogue_signature(struct catalogue *catalogue,
 const struct btf *catalogue_btf(struct catalogue *catalogue, struct error *error);
 /* Like kernel_type_find, but indexed, and it looks in the modules of the probes matched so far. */
 struct kernel_type catalogue_type(struct catalogue *catalogue, const char *name, uint32_t kind);
+/* Has catalogue_type look in this module too, if it is loaded. */
+void catalogue_open_module(struct catalogue *catalogue, const char *module);
 /* The kernel's symbols, which may not have been read yet. */
 struct kallsyms *catalogue_kallsyms(struct catalogue *catalogue);
 /* The address and, if BTF has it, the type of a kernel symbol. Returns -1 if there is none. */

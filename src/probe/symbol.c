@@ -1,6 +1,6 @@
 /*
  * The kernel takes tens of milliseconds to list its symbols, and a tenth of one to look a name up.
- * So the list is read only for a module's symbol, or where asking gives no address.
+ * So the list is read only where asking gives no address, or the symbol's type is not known.
  */
 #include "probe/symbol.h"
 
@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/quantity.h"
 #include "probe/kernel_type.h"
 #include "probe/provider.h"
 #include "probe/type_library.h"
@@ -74,29 +75,59 @@ bool symbol_exists(struct catalogue *catalogue, const char *name)
     return answer == 0 || (answer != ENOENT && listed(catalogue, name));
 }
 
+/* BTF has the types of functions and of per-CPU variables. These are others that scripts read. */
+static const struct {
+    const char *spelling, *names;
+} WELL_KNOWN[] = {
+    {"unsigned long", "jiffies max_pfn total_forks totalreserve_pages"},
+    {"u64", "jiffies_64"},
+    {"unsigned long[3]", "avenrun"},
+    {"unsigned long[8192]", "__per_cpu_offset"},
+    {"unsigned int", "nr_cpu_ids cpu_khz tsc_khz"},
+    {"int", "nr_threads max_threads crashing_cpu panic_timeout vm_swappiness"},
+    {"char[256]", "linux_banner linux_proc_banner boot_command_line"},
+    {"char *", "saved_command_line"},
+    {"struct pid *", "cad_pid"},
+    {"struct task_struct", "init_task"},
+    {"struct mm_struct", "init_mm"},
+    {"struct net", "init_net"},
+    {"struct uts_namespace", "init_uts_ns"},
+    {"struct pid_namespace", "init_pid_ns"},
+};
+
+static struct kernel_type spelt(struct catalogue *catalogue, const char *spelling)
+{
+    return type_library_parse(catalogue->types, spelling, strlen(spelling));
+}
+
 static struct kernel_type type_in(struct catalogue *catalogue, const char *module, const char *name)
 {
+    for (size_t i = 0; i < COUNT_OF(WELL_KNOWN) && strcmp(module, "vmlinux") == 0; i++)
+        if (is_among(name, WELL_KNOWN[i].names))
+            return spelt(catalogue, WELL_KNOWN[i].spelling);
     struct kernel_type type = type_library_find(catalogue->types, module, name, BTF_KIND_VAR);
     if (!type.id)
         type = type_library_find(catalogue->types, module, name, BTF_KIND_FUNC);
     return type.id ? kernel_type_at(type.btf, btf__type_by_id(type.btf, type.id)->type) : type;
 }
 
-static bool is_in_image(uint64_t address)
+/* A variable that has no room for a word, or is not aligned as one, is a smaller number. */
+static struct kernel_type type_by_room(struct catalogue *catalogue, uint64_t address)
 {
-    uint64_t start, end;
-    return ask_kernel("_stext", &start) == 0 && ask_kernel("_end", &end) == 0 && address >= start &&
-           address < end;
+    uint64_t room = address & -address;
+    vec_each(other, &catalogue->symbols.all)
+        if (other->address > address && other->address - address < room)
+            room = other->address - address;
+    if (!room || room >= sizeof(long))
+        return (struct kernel_type){0};
+    return spelt(catalogue, room >= sizeof(int) ? "int" : room >= sizeof(short) ? "u16" : "u8");
 }
 
 int symbol_find(struct catalogue *catalogue, const char *name, uint64_t *address,
                 struct kernel_type *type, struct error *error)
 {
-    if (ask_kernel(name, address) == 0) {
-        *type = type_in(catalogue, "vmlinux", name);
-        if (type->id || is_in_image(*address))
-            return 0;
-    }
+    if (ask_kernel(name, address) == 0 && (*type = type_in(catalogue, "vmlinux", name)).id)
+        return 0;
     if (kallsyms_read(&catalogue->symbols, error) < 0)
         return -1;
     const struct kernel_symbol *symbol = kallsyms_find(&catalogue->symbols, name);
@@ -113,5 +144,7 @@ int symbol_find(struct catalogue *catalogue, const char *name, uint64_t *address
     }
     *address = symbol->address;
     *type = type_in(catalogue, symbol->module, name);
+    if (!type->id && !symbol->is_code)
+        *type = type_by_room(catalogue, *address);
     return 0;
 }

@@ -224,6 +224,12 @@ static uint32_t find_named(struct type_library *library, const char *name)
 
 static int build_type(struct type_library *library, const char *spelling, size_t length)
 {
+    const char *bound =
+        length && spelling[length - 1] == ']' ? memrchr(spelling, '[', length) : NULL;
+    if (bound)
+        return btf__add_array(library->made, (int)find_named(library, "int"),
+                              build_type(library, spelling, bound - spelling),
+                              strtoul(bound + 1, NULL, 10));
     size_t pointers = 0;
     for (; length && strchr("* ", spelling[length - 1]); length--)
         pointers += spelling[length - 1] == '*';

@@ -30,8 +30,9 @@ struct kernel_type type_library_find(struct type_library *library, const char *m
 struct kernel_type type_library_search(struct type_library *library, const char *name,
                                        uint32_t kind);
 /*
- * The type of a C spelling such as "const struct iovec *", which the kernel itself need not use.
- * A name that the kernel does not know stands for void behind a pointer, and otherwise for long.
+ * The type of a C spelling such as "const struct iovec *" or "int[3]", which the kernel need not
+ * use. A name that the kernel does not know stands for void behind a pointer, and otherwise for
+ * long.
  */
 struct kernel_type type_library_parse(struct type_library *library, const char *spelling,
                                       size_t length);

@@ -152,8 +152,8 @@ class Raw(Case):
         self.assertEqual(result.rows, [["fbt", "100"], ["rawfbt", "100"], ["-1", "-17", "100"]])
 
 
+@guest_only("it needs symbols of variables, and a module")
 class Symbols(Case):
-    @guest_only("it needs symbols of variables, and a module")
     @needs_kernel_variables
     def test_each_kind_is_where_the_kernel_lists_it(self):
         names = ["vfs_read", "max_pfn", "runqueues", "__per_cpu_start", "v9fs_file_open"]
@@ -163,3 +163,24 @@ class Symbols(Case):
         result = dtrace(f"BEGIN {{ {lines} exit(0); }}")
         self.assertClean(result)
         self.assertEqual(result.rows, [[listed[name]] for name in names])
+
+    @needs_kernel_variables
+    def test_a_variable_has_its_own_size_and_type(self):
+        setting = Path("/proc/sys/kernel/panic_on_warn")
+        self.addCleanup(setting.write_text, setting.read_text())
+        setting.write_text("1")
+        result = dtrace("""BEGIN {
+            printf("%d %d %d %d\\n", `nr_cpu_ids, `crashing_cpu, `panic_on_warn, `init_task.pid);
+            printf("%d %d\\n", sizeof(`panic_on_warn), sizeof(`avenrun));
+            printf("%s", stringof(`linux_banner)); exit(0); }""")
+        self.assertClean(result)
+        self.assertEqual(result.rows[:2], [[str(os.cpu_count()), "-1", "1", "0"], ["4", "24"]])
+        self.assertEqual(result.rows[2][:3], ["Linux", "version", platform.release()])
+        self.assertPrints(stap('probe oneshot { println(@var("init_task")->prio) }'), "120\n")
+
+    def test_a_type_of_a_module_that_has_no_probe(self):
+        d = dtrace("BEGIN { trace(offsetof(struct netfs`netfs_inode, ops)); exit(0); }")
+        self.assertClean(d)
+        self.assertGreater(int(d.out), 500)
+        self.assertPrints(stap('probe oneshot { print(&@cast(0, "netfs_inode", "netfs")->ops) }'),
+                          d.out.strip())

@@ -152,6 +152,14 @@ static struct kernel_type type_named(struct catalogue *catalogue, const char *na
     return type;
 }
 
+/* Of a list such as "kernel:xfs". */
+static void open_modules(struct script *s, const char *list)
+{
+    char *rest = arena_strdup(s->arena, list);
+    for (const char *module; (module = strsep(&rest, ":"));)
+        catalogue_open_module(s->catalogue, module);
+}
+
 /* A module such as "<sys/time.h>" is a header of user space, whose types the kernel shares. */
 struct node *stap_c_cast(struct binder *b, struct node *pointer, const struct node *type,
                          const struct node *module)
@@ -164,6 +172,8 @@ struct node *stap_c_cast(struct binder *b, struct node *pointer, const struct no
                            type->text);
     if (!found.id && !catalogue_btf(s->catalogue, s->error))
         return pointer;
+    if (!found.id && module)
+        open_modules(s, module->text);
     if (!found.id)
         found = type_named(s->catalogue, type->text);
     if (!found.id)

@@ -240,6 +240,7 @@ static struct d_token lex_word(struct d_lexer *lexer)
     size_t length = *at == '@' ? 1 + word_length(at + 1) : word_length(at);
     while (*at != '@' && at[length] == '`') {
         token.kind = T_SYMBOL;
+        token.module = arena_strndup(lexer->c->arena, at, length);
         take(lexer, length + 1);
         at = here(lexer);
         length = word_length(at);

@@ -19,6 +19,7 @@ struct d_token {
     } kind;
     struct span span;
     const char *text;
+    const char *module; /* of a symbol */
     int64_t number;
     const struct d_type *type;
     const char *tag; /* of a bad one */

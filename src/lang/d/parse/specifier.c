@@ -26,6 +26,12 @@ static bool is_name(const struct d_token *token)
     return token->kind == T_WORD || token->kind == T_SYMBOL;
 }
 
+static void open_module_of(struct d_parser *p, const struct d_token *token)
+{
+    if (token->module)
+        catalogue_open_module(p->c->request->catalogue, token->module);
+}
+
 static const struct d_type *find_typedef(struct d_parser *p, const struct d_token *token,
                                          bool asks_kernel)
 {
@@ -34,7 +40,10 @@ static const struct d_type *find_typedef(struct d_parser *p, const struct d_toke
     const struct d_symbol *symbol = d_find_symbol(p->c, p->scope, token->text);
     if (symbol)
         return symbol->kind == D_IS_TYPE ? symbol->type : NULL;
-    return asks_kernel && !d_find_builtin(token->text) ? d_kernel_typedef(p->c, token->text) : NULL;
+    if (!asks_kernel || d_find_builtin(token->text))
+        return NULL;
+    open_module_of(p, token);
+    return d_kernel_typedef(p->c, token->text);
 }
 
 bool d_starts_type(struct d_parser *p, const struct d_token *token)
@@ -175,6 +184,7 @@ static const struct d_type *parse_tagged(struct d_parser *p, const char *keyword
     if (d_at(p, "{"))
         return parse_definition(p, keyword, NULL, NULL);
     const char *tag = p->token.text;
+    open_module_of(p, &p->token);
     if (is_name(&p->token))
         d_advance(p);
     else
