@@ -104,6 +104,24 @@ class Network(Case):
                          [f":connect-{end}" for end in ("request", "established", "request",
                                                         "refused")])
 
+    def test_headers_by_the_tapsets_own_functions(self):
+        result = stap(f"""probe kernel.trace("net_dev_queue") {{
+                {OURS}
+                ip = __get_skb_iphdr($skb)
+                tcp = __get_skb_tcphdr($skb)
+                if (__ip_skb_proto(ip) == 6 && (__tcp_skb_syn(tcp) || __tcp_skb_rst(tcp)))
+                    printdln(" ", get_netdev_name($skb->dev), ip_ntop(__ip_skb_saddr(ip)),
+                             __tcp_skb_sport(tcp), ip_ntop(__ip_skb_daddr(ip)),
+                             __tcp_skb_dport(tcp), __tcp_skb_ack(tcp), __tcp_skb_window(tcp) > 0,
+                             __tcp_skb_ack(tcp) ? __tcp_skb_ackseq(tcp) - first : 0)
+                if (__ip_skb_proto(ip) == 6 && !__tcp_skb_ack(tcp))
+                    first = __tcp_skb_seq(tcp)
+            }} global first""", command=workload("network", 4))
+        self.assertLines(result, ["lo 127.0.0.1 5001 127.0.0.2 5002 0 1 0",
+                                  "lo 127.0.0.2 5002 127.0.0.1 5001 1 1 1",
+                                  "lo 127.0.0.1 5003 127.0.0.2 5004 0 1 0",
+                                  "lo 127.0.0.2 5004 127.0.0.1 5003 1 0 1"])
+
     def test_packets_in_systemtap(self):
         result = stap(f"""
             function tcpmib_filter_key(sk, op) {{ return tcpmib_local_port(sk) }}

@@ -48,6 +48,10 @@ class Functions(Settled):
             f"reverse_path_walk({file}->f_path->dentry)": "[^/].*/inner/file",
             f"d_name({file}->f_path->dentry), inode_name({file}->f_inode)": "filefile",
             f"inode_path({file}->f_inode)": "/.*/inner/file",
+            f"__file_filename({file}), __file_filename(0), ppos_pos(&{file}->f_pos)":
+                "fileNULL10",
+            f"__file_ino({file}) == {file}->f_inode->i_ino, __file_bdev(0), bdevname(0)": "10N/A",
+            f"__file_dev({file}) == rcu_dereference({file}->f_inode->i_sb->s_dev)": "1",
         })
 
     def test_tasks(self):
@@ -67,7 +71,7 @@ class Functions(Settled):
     def test_memory_and_time(self):
         size, rss, data, shared, text, same, start, summary = self.values(
             "proc_mem_size()", "proc_mem_rss()", "proc_mem_data()", "proc_mem_shr()",
-            "proc_mem_txt()", "proc_mem_size(pid()) - proc_mem_size(1 << 30)",
+            "proc_mem_txt()", "proc_mem_size_pid(pid()) - proc_mem_size(1 << 30)",
             "task_start_time(tid()) == task->start_time && task_stime(tid()) <= task_stime()",
             'proc_mem_string(), " ", task_time_string(), " ", mem_page_size()')
         self.assertIn(int(data), range(8000, 8500))
