@@ -10,13 +10,11 @@
 
 inline int watched = !$target || progenyof($target);
 
-uint64_t began[caddr_t];
-
 io:::start
 /watched/
 {
-    unfinished += !began[args[0]->b_addr];
     began[args[0]->b_addr] = timestamp;
+    unfinished++;
 }
 
 io:::done

@@ -11,10 +11,10 @@ inline int watched = !$target || progenyof($target);
 inline string syscall = probefunc;
 
 syscall:::entry
-/watched && syscall != "exit" && syscall != "exit_group"/
+/watched/
 {
     self->began = timestamp;
-    unfinished++;
+    unfinished += syscall != "exit" && syscall != "exit_group";
 }
 
 syscall:::return
