@@ -1,3 +1,4 @@
+# A recording knows its tool by its text. To change one, see former_identity in src/cli/venue.c.
 # In the order in which `sonde run` lists them.
 embedded += {
   'toolbox_library': files(

@@ -5,7 +5,9 @@
 #include "base/output.h"
 #include "base/quantity.h"
 #include "cli/commands.h"
+#include "lang/source.h"
 #include "lang/stap/prologue.h"
+#include "lang/toolbox.h"
 #include "lang/words.h"
 #include "probe/recorded.h"
 #include "replay/replay.h"
@@ -63,6 +65,25 @@ void venue_identify(struct venue *venue, const char *text)
                                  2 * sizeof(uint64_t));
 }
 
+/*
+ * A tool whose text has changed since a release, but that needs no more of a recording than it did,
+ * still takes the recordings that were made for it then. Returns their identity, or the script's.
+ */
+static uint64_t former_identity(const struct venue *venue)
+{
+    static const struct {
+        const char *tool;
+        uint64_t identity;
+    } FORMER[] = {{"block-latency", 0xbe5de6c44921a30f}, {"syscall-latency", 0x1a9bc30dfe7dbcb8}};
+    for (size_t i = 0; i < COUNT_OF(FORMER); i++) {
+        struct venue tool = {0};
+        venue_identify(&tool, toolbox_source(FORMER[i].tool, &(struct error){0})->text);
+        if (tool.identity == venue->identity)
+            return FORMER[i].identity;
+    }
+    return venue->identity;
+}
+
 int venue_allow_command(const struct venue *venue, struct error *error)
 {
     if (!venue->from)
@@ -79,10 +100,11 @@ static int open_replay(struct venue *venue, struct catalogue *catalogue, char **
     const char *advice = arena_printf(
         venue->arena, "to capture what the script needs: sudo sonde record --for %s -- COMMAND",
         strlen(spelling) < LONGEST_SPELLING ? spelling : "SCRIPT");
-    venue->replay = replay_open(
-        venue->arena, catalogue,
-        (struct replay_options){venue->from, venue->kallsyms, advice, venue->identity, *target},
-        error);
+    venue->replay =
+        replay_open(venue->arena, catalogue,
+                    (struct replay_options){venue->from, venue->kallsyms, advice, venue->identity,
+                                            former_identity(venue), *target},
+                    error);
     if (venue->replay)
         *target = replay_target(venue->replay);
     return venue->replay ? 0 : -1;

@@ -309,8 +309,9 @@ struct replay *replay_open(struct arena *arena, struct catalogue *catalogue,
         r->manifest = arena_copy(arena, &(struct manifest){arena, .catalogue = catalogue},
                                  sizeof(struct manifest));
         manifest_read(r->manifest, arena_printf(arena, "%s/..", r->facts->path), machine, error);
-        r->is_same_script =
-            options.identity == r->manifest->identity && replay_target(r) == r->facts->target;
+        uint64_t identity = r->manifest->identity;
+        r->is_same_script = (identity == options.identity || identity == options.former_identity) &&
+                            replay_target(r) == r->facts->target;
     } else {
         catalogue_use_recorded(catalogue, machine);
         tracepoints_offer(r);

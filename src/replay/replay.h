@@ -9,10 +9,11 @@
 
 struct replay_options {
     const char *path;
-    const char *kallsyms; /* a copy of the recorded machine's, or NULL */
-    const char *advice;   /* how to record what the script needs */
-    uint64_t identity;    /* of the script, as in record/record.h */
-    pid_t target;         /* 0 for the process that was recorded */
+    const char *kallsyms;     /* a copy of the recorded machine's, or NULL */
+    const char *advice;       /* how to record what the script needs */
+    uint64_t identity;        /* of the script, as in record/record.h */
+    uint64_t former_identity; /* under which it may have been recorded too */
+    pid_t target;             /* 0 for the process that was recorded */
 };
 
 struct replay;

@@ -199,3 +199,14 @@ class Replayed(Processes, Files, Memory, Network, Calls, Time):
         self.assertClean(result, but="firings skipped")  # by the recorder, which has said so
         result.err = recording.out + recording.err
         return result
+
+    def test_a_recording_for_a_former_text_of_a_tool(self):
+        self.tool("syscall-latency", workload("chores", "naps", 5))
+        path = self.folder / "trace/script.json"
+        text = re.sub(r'"gate": "\w+"', '"gate": "1"', path.read_text())
+        for identity, status in ("1a9bc30dfe7dbcb8", 0), ("1", 1):
+            path.write_text(re.sub(r'"identity": "\w+"', f'"identity": "{identity}"', text))
+            result = sonde("run", "syscall-latency", "--json", "--from", path.parent)
+            self.assertStatus(result, status)
+            if status == 0:
+                self.assertEqual(json_table(result, "syscall_latency")["clock_nanosleep"], 5)
