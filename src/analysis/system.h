@@ -83,6 +83,8 @@ struct thread {
     struct process *process; /* NULL for an idle task */
     bool followed;           /* a trace that follows threads has all of this one's events */
     bool maybe_process;      /* it was made by clone3, whose flags the trace lacks */
+    bool has_clone_flags;    /* an event has said what its next child is: */
+    bool makes_thread;
     bool exiting, dead;
     bool sleeps_deeply; /* no signal would end its wait */
 

@@ -127,7 +127,15 @@ static void give_birth(struct system *system, struct thread *parent, int32_t tid
     child->mode = IN_SYSTEM;
 }
 
-/* ftrace's event does not say whether the child is a thread; the call that made it may. */
+static void on_new_task(const struct moment *m)
+{
+    if (!m->thread)
+        return;
+    m->thread->has_clone_flags = true;
+    m->thread->makes_thread = number_or(m, 0, 0) & CLONE_THREAD;
+}
+
+/* ftrace's event does not say whether the child is a thread; task_newtask or the call may. */
 static void on_fork(const struct moment *m)
 {
     enum {
@@ -142,12 +150,15 @@ static void on_fork(const struct moment *m)
     int32_t tid = (int32_t)number_or(m, CHILD_TID, 0);
     const struct syscall_meaning *call = parent->call.totals ? parent->call.totals->meaning : NULL;
     bool cloning = call && call->effect == EFFECT_CLONE;
-    bool is_thread = has_tids ? number_or(m, CHILD_PID, tid) != tid
-                              : cloning && call_argument(&parent->call, call->flags, CLONE_THREAD) &
-                                               CLONE_THREAD;
+    bool is_thread =
+        has_tids ? number_or(m, CHILD_PID, tid) != tid
+        : parent->has_clone_flags
+            ? parent->makes_thread
+            : cloning && call_argument(&parent->call, call->flags, CLONE_THREAD) & CLONE_THREAD;
     if (tid > 0)
         give_birth(m->system, parent, tid, is_thread ? parent->process->pid : tid,
-                   has_tids || !cloning || call->flags);
+                   has_tids || parent->has_clone_flags || !cloning || call->flags);
+    parent->has_clone_flags = false;
 }
 
 static void on_perf_fork(const struct moment *m)
@@ -176,6 +187,9 @@ static void on_name(const struct moment *m)
     if (tid > 0)
         thread_rename(thread_by_id(m->system, NULL, tid, (int32_t)number_or(m, PID, UNKNOWN_ID)),
                       field_of(m, COMM));
+    /* Some kernels leave the thread out. It is nearly always the running one. */
+    else if (m->binding->fields[TID] == NO_FIELD && m->thread)
+        thread_rename(m->thread, field_of(m, COMM));
 }
 
 static void on_exec(const struct moment *m)
@@ -239,6 +253,7 @@ const struct hook thread_hooks[] = {
      on_fork,
      0,
      {"parent_tid|parent_pid", "child_tid|child_pid", "child_pid"}},
+    {"*.task_newtask", on_new_task, 0, {"clone_flags"}},
     {"perf.fork", on_perf_fork, 0, {"pid", "tid", "parent_tid"}},
     {"perf.comm", on_name, 0, {"tid", "pid", "comm"}},
     {"*.task_rename", on_name, 0, {"tid|pid", "", "newcomm"}},

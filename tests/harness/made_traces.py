@@ -27,6 +27,9 @@ KINDS = {
     "lock_contended": ("lock", {"lockdep_addr": "q"}),
     "lock_acquired": ("lock", {"lockdep_addr": "q"}),
     "lock_release": ("lock", {"lockdep_addr": "q"}),
+    "sched_process_fork": ("sched", {"parent_pid": "i", "child_pid": "i"}),
+    "task_newtask": ("task", {"pid": "i", "clone_flags": "q"}),
+    "task_rename": ("task", {"oldcomm": "16s", "newcomm": "16s"}),
 }
 IDS = {name: number for number, name in enumerate(KINDS, 1)}
 CHAINED = "contention_begin"  # in perf's formats, this kind has a call chain

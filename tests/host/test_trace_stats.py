@@ -7,6 +7,7 @@ from harness.traces import TraceCase, only
 MS = 1_000_000
 READ, NANOSLEEP = 0, 35
 ASLEEP, PREEMPTED = 1, 256
+CLONE_THREAD = 0x10000
 
 
 def switch(ms, cpu, prev, state, to):
@@ -65,6 +66,16 @@ class Stats(TraceCase):
                         event(9, 0, 8, "sched_waking", "t7", 7))
         self.assertHas(only(stats["waits"]), reason="timer", time_ns=7 * MS, waker_tid=8,
                        waker="t8")
+
+    def test_threads_are_told_from_processes_without_system_calls(self):
+        stats = self.of(switch(1, 0, 0, 0, 7), event(2, 0, 7, "task_newtask", 8, CLONE_THREAD),
+                        event(3, 0, 7, "sched_process_fork", 7, 8),
+                        event(4, 0, 7, "task_newtask", 9, 0),
+                        event(5, 0, 7, "sched_process_fork", 7, 9),
+                        event(6, 0, 7, "task_rename", "t7", "maker"))
+        self.assertEqual(sorted((row["tid"], row["pid"]) for row in stats["threads"]),
+                         [(7, 7), (8, 7), (9, 9)])
+        self.assertHas(only(stats["threads"], tid=7), name="maker")
 
     def test_what_the_trace_cannot_show_is_unknown(self):
         stats = self.of(call(1, 0, 7, NANOSLEEP), event(9, 0, 7, "sys_exit", NANOSLEEP, 0))
