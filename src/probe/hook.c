@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -308,8 +309,17 @@ bool hook_has_batch(struct catalogue *catalogue)
            errno == EINVAL;
 }
 
+/* No trial can show this, as on a kernel without the checks the trial is what would crash it. */
+static bool checks_addresses_of_loads(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 && strverscmp(system.release, "6.9") >= 0;
+}
+
 struct kernel_cast hook_find_cast(struct catalogue *catalogue)
 {
+    if (!checks_addresses_of_loads() || hook_is_ruled_out("cast"))
+        return (struct kernel_cast){0};
     /* Any struct will do that starts with a 64-bit number. */
     struct kernel_cast cast = {catalogue_type(catalogue, "bpf_rdonly_cast", BTF_KIND_FUNC).id,
                                catalogue_type(catalogue, "timespec64", BTF_KIND_STRUCT).id};
@@ -321,10 +331,7 @@ struct kernel_cast hook_find_cast(struct catalogue *catalogue)
         {.code = BPF_JMP | BPF_EXIT},
     };
     struct program_image image = {.insns = insns, .insn_count = COUNT_OF(insns)};
-    int fd =
-        cast.function && !hook_is_ruled_out("cast")
-            ? hook_load(catalogue, &(struct probe){.hook = HOOK_TRACEPOINT}, false, &image, NULL)
-            : -1;
+    int fd = hook_load(catalogue, &(struct probe){.hook = HOOK_TRACEPOINT}, false, &image, NULL);
     return close_after(fd, fd) < 0 ? (struct kernel_cast){0} : cast;
 }
 

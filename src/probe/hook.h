@@ -56,8 +56,9 @@ bool hook_has_fentry(struct catalogue *catalogue);
 bool hook_has_batch(struct catalogue *catalogue);
 
 /*
- * Since Linux 6.2, a program may load through any number that it has cast to a kernel type with
- * this function. A load that faults gives 0. Both ids are 0 where the kernel does not allow it.
+ * A program may load through any number that it has cast to a kernel type with this function, and
+ * a load that faults gives 0. Both ids are 0 where the kernel does not allow it, and before Linux
+ * 6.9, which let such a load reach user memory on arm64 and the vsyscall page on x86-64.
  */
 struct kernel_cast {
     uint32_t function, type;
