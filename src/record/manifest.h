@@ -55,6 +55,7 @@ void manifest_free(struct manifest *manifest);
 #define MANIFEST_FILE "script.json"
 #define KERNEL_TYPES "types/kernel"
 #define PROGRAM_TYPES "types/program-"
+#define ADDED_TYPES "types/added-" /* on top of the kernel's */
 #define HOOK_NAMES "derived fentry fexit kprobe kretprobe uprobe uretprobe"
 extern const enum probe_hook manifest_hooks[7];
 

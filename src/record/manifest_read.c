@@ -52,7 +52,10 @@ static const struct btf *types_in(struct reader *r, const char *file)
         return catalogue_module_btf(r->m->catalogue, name, r->error);
     struct btf *btf = dict_get(&r->types, name);
     const char *path = arena_printf(r->m->arena, "%s/types/%s", r->folder, name);
-    if (!btf && (btf = btf__parse_raw(path))) {
+    const struct btf *base = strncmp(file, ADDED_TYPES, strlen(ADDED_TYPES)) == 0
+                                 ? catalogue_btf(r->m->catalogue, r->error)
+                                 : NULL;
+    if (!btf && (btf = btf__parse_raw_split(path, (struct btf *)base))) {
         vec_push(r->m->arena, &r->m->types, btf);
         dict_set(r->m->arena, &r->types, name, btf);
     }

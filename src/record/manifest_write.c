@@ -41,7 +41,8 @@ static const char *save_types(struct writer *w, const struct btf *btf)
     if (name)
         return name;
     name = module ? arena_printf(&w->scratch, KERNEL_TYPES "/%s", module)
-                  : arena_printf(&w->scratch, PROGRAM_TYPES "%zu", w->files.count);
+                  : arena_printf(&w->scratch, "%s%zu",
+                                 btf__base_btf(btf) ? ADDED_TYPES : PROGRAM_TYPES, w->files.count);
     *dict_place(&w->scratch, &w->files, &key, sizeof(key)) = (void *)name;
     if (btf__base_btf(btf))
         save_types(w, btf__base_btf(btf));

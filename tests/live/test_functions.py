@@ -178,6 +178,16 @@ class Symbols(Case):
         self.assertEqual(result.rows[2][:3], ["Linux", "version", platform.release()])
         self.assertPrints(stap('probe oneshot { println(@var("init_task")->prio) }'), "120\n")
 
+    @needs_kernel_variables
+    def test_a_recording_keeps_the_types_of_variables(self):
+        script = self.write("a.d", """#pragma D option quiet
+            syscall::getppid:entry /pid == $target/ {
+                printf("%d %.5s\\n", `avenrun[2] < 1 << 20, stringof(`linux_banner)); }""")
+        trace = self.folder / "trace"
+        self.assertStatus(sonde("record", "-o", trace, "--for", script, "--",
+                                *workload("pairs", 0, 0).split()), 0)
+        self.assertEqual(sonde("run", script, "--from", trace).rows, [["1", "Linux"]])
+
     def test_a_type_of_a_module_that_has_no_probe(self):
         d = dtrace("BEGIN { trace(offsetof(struct netfs`netfs_inode, ops)); exit(0); }")
         self.assertClean(d)
