@@ -10,7 +10,7 @@ embedded += {
     'devices.stp',
     'errno.stp',
     'headers.stp',
-  'ids.stp',
+    'ids.stp',
     'indent.stp',
     'inet.stp',
     'input.stp',

@@ -23,6 +23,9 @@ static int open_input(const struct source *source)
     int fd = memfd_create("script", MFD_CLOEXEC);
     const char *text = source->text;
     const char *line = strncmp(text, "#!", 2) == 0 ? text : strstr(text, "\n#!");
+    /* One that ends a comment is none. */
+    if (line && memmem(line, strcspn(line + 1, "\n") + 1, "*/", 2))
+        line = NULL;
     int before = line ? (int)(line - text) + (*line == '\n') : 0;
     dprintf(fd, "#line 1 \"%.*s\"\n%.*s%s\n", (int)strcspn(source->name, "\"\\\n"), source->name,
             before, text, line ? strchrnul(text + before, '\n') : text);

@@ -154,6 +154,9 @@ struct d_expr *d_guard_depth(struct d_checker *k, struct d_expr *target, struct 
                                            .lower = lower_new_depth};
     if (target->kind != X_PART || target->a->type->kind != D_STACK || !target->bits.count)
         return value;
+    if (target->may & D_MAY_ASSIGN)
+        return d_reject(k, target->span, "D_OP_LVAL",
+                        "the stack whose depth is set must be named without an assignment");
     struct d_expr call = {X_CALL, .type = value->type, .span = value->span, .builtin = &depth};
     vec_push(k->c->arena, &call.list, value);
     vec_push(k->c->arena, &call.list, target->a);
