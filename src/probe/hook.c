@@ -331,7 +331,8 @@ struct kernel_cast hook_find_cast(struct catalogue *catalogue)
         {.code = BPF_JMP | BPF_EXIT},
     };
     struct program_image image = {.insns = insns, .insn_count = COUNT_OF(insns)};
-    int fd = hook_load(catalogue, &(struct probe){.hook = HOOK_TRACEPOINT}, false, &image, NULL);
+    struct probe probe = {.module = "vmlinux", .hook = HOOK_TRACEPOINT};
+    int fd = hook_load(catalogue, &probe, false, &image, NULL);
     return close_after(fd, fd) < 0 ? (struct kernel_cast){0} : cast;
 }
 
