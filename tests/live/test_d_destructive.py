@@ -1,6 +1,7 @@
 """D's actions that change the traced process."""
 
 from harness import Case, dtrace, guest_only, workload
+from harness.kernels import needs_fentry
 
 
 class Destructive(Case):
@@ -28,6 +29,7 @@ class Destructive(Case):
         self.assertEqual(result.out, "ababXYgQ\0j\n\n")
 
     @guest_only("it changes what a kernel function returns")
+    @needs_fentry
     def test_return_makes_a_function_fail(self):
         names = [self.write(name, name + "\n") for name in ("a", "b", "c", "d")]
         # progenyof is a loop, so the second return() is made from within the loop's callback.
