@@ -207,6 +207,12 @@ class Processes(Case):
         self.assertEqual(sorted(result.out.splitlines()), [
             "process.begin 0 3", "process.begin 1 1", "process.end 0 3", "process.end 1 1"])
 
+    def test_threads_that_end_together_with_their_process(self):
+        loop = f"for i in $(seq 100); do {workload('calls', 4, 1)}; done"
+        result = stap("global n probe process.thread.end { n++ } probe end { println(n) }",
+                      command=f"sh {self.write('loop.sh', loop)}")
+        self.assertPrints(result, "400\n")
+
     @same_everywhere
     def test_lifetimes_of_threads_and_an_exec(self):
         path = workload("calls").split()[0]
