@@ -96,13 +96,15 @@ static struct user_site site_of(const struct request *r, const struct probe *pro
 {
     const variable_list *variables = &probe->sites->point->variables;
     struct user_site site = user_entry_site(r->module->file, address, r->pid);
+    site.kind = SITE_EXACT;
+    if (!variables->count)
+        return site;
     struct location *values =
         arena_array(r->catalogue->arena, struct location, C_ARGUMENT_COUNT + variables->count);
     memcpy(values, site.values, C_ARGUMENT_COUNT * sizeof(*values));
     vec_each(variable, variables)
         values[site.value_count++] = variable->location;
     site.values = values;
-    site.kind = SITE_EXACT;
     return site;
 }
 

@@ -103,7 +103,8 @@ static const char *runs_program(struct arena *arena, const char *name)
 static void set_text(struct request *r, const char *name, const char *text)
 {
     struct component *component = stap_component_named(r, name);
-    if (component && (!component->argument || component->argument->kind == NODE_STRING))
+    const struct node *old = component ? component->argument : NULL;
+    if (component && (!old || (old->kind == NODE_STRING && strcmp(old->text, text) != 0)))
         component->argument = stap_string(r->script->arena, r->point.span, text);
 }
 
