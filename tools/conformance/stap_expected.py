@@ -187,8 +187,8 @@ EXPECTED = {
     "tcpdumplike": on("tcp", rf"^{LOOPBACK} {LOOPBACK} \d+ 7777 0 0 0 0 1 0$",
                       rf"^{LOOPBACK} {LOOPBACK} \d+ 7777 0 1 1 0 0 0$"),
     "tcpipstat": on("tcp", "^Bytes Sent = 4000\nMessages sent = 4$", rf"^OutSegs = {N}$"),
-    "who_sent_it": on("udp", rf"\A(load\[<pid>\] sent packet to {LOOPBACK}:7777\n){{6}}\Z",
-                      words="-G the_dport=7777"),
+    "who_sent_it": on("udp", rf"\A(load\[<pid>\] sent packet to {LOOPBACK}:7778\n){{6}}\Z",
+                      words="-G the_dport=7778"),
     # process
     "auditbt": on("audit", r"^load\[<pid>\] audit\(.*hello", rf"^0x\w+ : \w*send{FRAME}"),
     "chng_cpu": on("hops", r"^thread <pid> \(load\) context switched on cpu1 state: 0$",

@@ -440,10 +440,11 @@ def tcp() -> Steps:
 def udp() -> Steps:
     """Six datagrams of 100 bytes, and three to a port that is closed."""
     receiver, sender = (socket.socket(socket.AF_INET, socket.SOCK_DGRAM) for _ in "rs")
-    receiver.bind(ADDRESS)
+    address = ADDRESS[0], 7778  # not that of TCP, whose closing sockets outlast their examples
+    receiver.bind(address)
     yield
     for _ in range(6):
-        sender.sendto(b"z" * 100, ADDRESS)
+        sender.sendto(b"z" * 100, address)
         receiver.recv(100)
     for _ in range(3):
         sender.sendto(b"z" * 100, (ADDRESS[0], 9))
