@@ -31,6 +31,19 @@ class LargeScripts(Case):
         self.assertClean(result)
         self.assertEqual(result.rows, [["1"]])
 
+    @not_emulated("Python takes long to start there")
+    def test_large_variables_in_many_threads(self):
+        program = self.write("threads.py", """import os, threading
+together = threading.Barrier(300)
+for _ in range(300):
+    threading.Thread(target=lambda: (os.getppid(), together.wait())).start()""")
+        result = dtrace("""
+            syscall::getppid:entry /pid == $target/ { self->a = "a"; self->b = "b"; self->c = "c"; }
+            syscall::getppid:return /pid == $target/ { @[self->a, self->b, self->c] = count(); }""",
+                        "-xstrsize=4k", command=f"/usr/bin/python3 {program}")
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["a", "b", "c", "300"]])
+
     def test_a_hundred_strings(self):
         lines = [f'printf("%s\\n", strjoin(execname, lltostr(arg0 + {i})))' for i in range(100)]
         self.assertEqual(self.run_once(lines), [[f"pairs{i + 1}"] for i in range(100)])
