@@ -38,6 +38,18 @@ class Several(Case):
                 self.assertIn(result.rows[1], [["answers", "3"], ["answers", "4"]])
                 self.assertEqual(result.rows[2:], [["returns", "15"]])
 
+    def test_a_loop_takes_nothing_for_a_firing_that_fails_its_predicate(self):
+        """Some kernels refuse so much storage to a thread that has another tracer's, and say so."""
+        with Running("dtrace", "-qn", GO + "syscall::getppid:entry /pid == $target/ { self->x++; }",
+                     "-c", workload("calls", 1, 1 << 40)) as other:
+            other.wait_for("go")
+            result = dtrace("""syscall::getppid:entry /pid == $target/ {
+                self->a = self->b = self->c = progenyof($pid) ? execname : "";
+                @[self->a, self->b, self->c] = count(); }""",
+                            "-xstrsize=4k", command=workload("calls", 1, 10_000))
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["calls"] * 3 + ["10000"]])
+
 
 class Itself(Case):
     @not_in_guest("it learns nothing from an older kernel")

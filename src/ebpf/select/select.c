@@ -40,14 +40,26 @@ static void merge(struct holdings *into, struct holdings from)
                     : from;
 }
 
+/* A predicate that fails must not go through the callback, and take all that the loops need. */
+static bool skips_loops(const struct flow *f, ir_label label)
+{
+    uint32_t there = f->s.slots->label_at[label];
+    const struct ir_insn *insn = &f->s.function->insns.items[there];
+    while (insn->op == IR_LABEL)
+        insn++;
+    return !f->in_loop && f->s.slots->looping[there] && insn->op == IR_RETURN;
+}
+
 static bool yields(const struct flow *f, uint32_t position, ir_label label)
 {
     uint32_t there = f->s.slots->label_at[label];
-    return f->in_loop ? there < position : f->s.slots->looping[there];
+    return f->in_loop ? there < position : f->s.slots->looping[there] && !skips_loops(f, label);
 }
 
 static lir_label label_for(struct flow *f, uint32_t position, ir_label label)
 {
+    if (skips_loops(f, label))
+        return f->finish;
     lir_label *known = yields(f, position, label) ? &f->yields[label] : &f->labels[label];
     if (!*known)
         *known = lir_label_new(f->s.l);
