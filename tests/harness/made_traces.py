@@ -27,11 +27,14 @@ KINDS = {
     "lock_contended": ("lock", {"lockdep_addr": "q"}),
     "lock_acquired": ("lock", {"lockdep_addr": "q"}),
     "lock_release": ("lock", {"lockdep_addr": "q"}),
+}
+# What a trace declares tells a reader what it can count on, so these are only for those who ask.
+WITH_TASKS = KINDS | {
     "sched_process_fork": ("sched", {"parent_pid": "i", "child_pid": "i"}),
     "task_newtask": ("task", {"pid": "i", "clone_flags": "q"}),
     "task_rename": ("task", {"oldcomm": "16s", "newcomm": "16s"}),
 }
-IDS = {name: number for number, name in enumerate(KINDS, 1)}
+IDS = {name: number for number, name in enumerate(WITH_TASKS, 1)}
 CHAINED = "contention_begin"  # in perf's formats, this kind has a call chain
 PAGE = 4096
 
@@ -40,7 +43,7 @@ def payload(event):
     values = [item for value in event.fields
               for item in (value if isinstance(value, list) else [value])]
     values = [value.encode() if isinstance(value, str) else value for value in values]
-    return struct.pack("<" + "".join(KINDS[event.name][1].values()), *values)
+    return struct.pack("<" + "".join(WITH_TASKS[event.name][1].values()), *values)
 
 
 def raw(event):
@@ -63,12 +66,12 @@ def format_text(name):
     text += field_line("unsigned char common_preempt_count", 3, 1, 0)
     text += field_line("int common_pid", 4, 4, 1) + "\n"
     offset = 8
-    for field, code in KINDS[name][1].items():
+    for field, code in WITH_TASKS[name][1].items():
         form = {"q": "long {}", "i": "int {}", "6Q": "unsigned long {}[6]", "16s": "char {}[16]"}
         size = struct.calcsize(code)
         text += field_line(form[code].format(field), offset, size, int(code in "qi"))
         offset += size
-    shown = [field for field, code in KINDS[name][1].items() if code in "qi"]
+    shown = [field for field, code in WITH_TASKS[name][1].items() if code in "qi"]
     labels = " ".join(f"{field}=%ld" for field in shown)
     return f'{text}\nprint fmt: "{labels}", {", ".join("REC->" + f for f in shown)}\n'.encode()
 
@@ -83,14 +86,14 @@ def page_headers():
     return b"header_page\0" + sized("Q", page.encode()) + b"header_event\0" + sized("Q", b"")
 
 
-def event_formats():
-    return struct.pack("<I", len(KINDS)) + b"".join(
+def event_formats(kinds=KINDS):
+    return struct.pack("<I", len(kinds)) + b"".join(
         facility.encode() + b"\0" + struct.pack("<I", 1) + sized("Q", format_text(name))
-        for name, (facility, _) in KINDS.items())
+        for name, (facility, _) in kinds.items())
 
 
-def tracing_data(version):
-    return tracing_start(version) + page_headers() + bytes(4) + event_formats() + bytes(16)
+def tracing_data(version, kinds=KINDS):
+    return tracing_start(version) + page_headers() + bytes(4) + event_formats(kinds) + bytes(16)
 
 
 def by_cpu(events):
@@ -125,17 +128,17 @@ def pages(events):
         yield page()
 
 
-def trace_dat_6_header(sizes):
-    head = tracing_data(b"6") + struct.pack("<I", len(sizes)) + b"flyrecord\0"
+def trace_dat_6_header(sizes, kinds=KINDS):
+    head = tracing_data(b"6", kinds) + struct.pack("<I", len(sizes)) + b"flyrecord\0"
     offset = -(-(len(head) + 16 * len(sizes)) // PAGE) * PAGE
     table = b"".join(struct.pack("<QQ", offset + sum(sizes[:cpu]), size)
                      for cpu, size in enumerate(sizes))
     return (head + table).ljust(offset, b"\0")
 
 
-def trace_dat_6(path, events):
+def trace_dat_6(path, events, kinds=KINDS):
     cpus = [b"".join(pages(own)) for own in by_cpu(events)]
-    path.write_bytes(trace_dat_6_header([len(cpu) for cpu in cpus]) + b"".join(cpus))
+    path.write_bytes(trace_dat_6_header([len(cpu) for cpu in cpus], kinds) + b"".join(cpus))
 
 
 def trace_dat_7(path, events):
@@ -204,7 +207,7 @@ def perf_rounds(events, compressed):
 
 
 def perf_data(path, events, compressed=False):
-    ids = b"".join(struct.pack("<Q", number) for number in IDS.values())
+    ids = b"".join(struct.pack("<Q", number) for number in map(IDS.get, KINDS))
     attrs = b"".join(perf_attr(name) + struct.pack("<QQ", 96 + 8 * IDS[name], 8) for name in KINDS)
     data, formats = perf_rounds(events, compressed), tracing_data(b"0.6")
     start = 104 + len(ids) + len(attrs)

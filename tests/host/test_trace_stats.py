@@ -1,7 +1,7 @@
 """sonde stats, on made-up traces whose every nanosecond is known."""
 
 from harness import sonde
-from harness.made_traces import Event, trace_dat_6
+from harness.made_traces import KINDS, WITH_TASKS, Event, trace_dat_6
 from harness.traces import TraceCase, only
 
 MS = 1_000_000
@@ -23,8 +23,8 @@ def call(ms, cpu, tid, number, first=0):
 
 
 class Stats(TraceCase):
-    def of(self, *events):
-        trace_dat_6(self.folder / "trace.dat", events)
+    def of(self, *events, kinds=KINDS):
+        trace_dat_6(self.folder / "trace.dat", events, kinds)
         return self.stats(self.folder / "trace.dat")
 
     def test_times_nest_and_add_up(self):
@@ -72,7 +72,7 @@ class Stats(TraceCase):
                         event(3, 0, 7, "sched_process_fork", 7, 8),
                         event(4, 0, 7, "task_newtask", 9, 0),
                         event(5, 0, 7, "sched_process_fork", 7, 9),
-                        event(6, 0, 7, "task_rename", "t7", "maker"))
+                        event(6, 0, 7, "task_rename", "t7", "maker"), kinds=WITH_TASKS)
         self.assertEqual(sorted((row["tid"], row["pid"]) for row in stats["threads"]),
                          [(7, 7), (8, 7), (9, 9)])
         self.assertHas(only(stats["threads"], tid=7), name="maker")
