@@ -248,7 +248,7 @@ class Functions(Case):
     def test_a_kernel_variable(self):
         script = 'probe oneshot { println(@cast(&@var("init_task"), "task_struct")->comm$) }'
         self.assertPrints(once(script), '"swapper/0"\n')
-        self.assertRefused(once('probe oneshot { println(@var("init_task")) }'), "what type")
+        self.assertRefused(once('probe oneshot { println(@var("modules")) }'), "what type")
 
     def test_the_vfs_tapset(self):
         result = once("""probe vfs.read.return {
