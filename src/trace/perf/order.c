@@ -175,25 +175,34 @@ static void end_top_run(struct perf_stream *s)
     free(run);
 }
 
-static void move_on(struct perf_stream *s)
+static bool damaged_in(struct perf_stream *s, const struct run *run, const char *what)
+{
+    return damaged(s, run->block ? run->offset : (size_t)(run->next - s->file.input->bytes), what);
+}
+
+static bool move_on(struct perf_stream *s)
 {
     struct run *run = s->runs.items[0].sequence;
     if (run->next == run->last) {
         end_top_run(s);
-        return;
+        return true;
     }
     do
         run->next += record_size(run->next);
     while (record_type(run->next) != PERF_RECORD_SAMPLE && !perf_is_event(record_type(run->next)));
     run->source = perf_source_of(&s->file, run->next);
+    /* It had one when it was queued, but a header's record may have come since. */
+    if (!run->source)
+        return damaged_in(s, run, "a record does not fit the events that were declared after it");
     heap_retime_top(&s->runs, perf_time_of(run->source, run->next));
+    return true;
 }
 
 static bool advance(struct stream *stream)
 {
     struct perf_stream *s = (struct perf_stream *)stream;
-    if (!s->moved_on)
-        move_on(s);
+    if (!s->moved_on && !move_on(s))
+        return false;
     while (!s->ended && (!s->runs.count || s->runs.items[0].time > s->safe_ns))
         next_round(s);
     s->moved_on = !s->runs.count;
@@ -202,8 +211,7 @@ static bool advance(struct stream *stream)
     const struct run *run = s->runs.items[0].sequence;
     stream->event.time_ns = s->runs.items[0].time;
     return perf_decode(&s->file, &s->decoder, run->source, run->next, &stream->event) ||
-           damaged(s, run->block ? run->offset : (size_t)(run->next - s->file.input->bytes),
-                   "a record is shorter than its fields");
+           damaged_in(s, run, "a record is shorter than its fields");
 }
 
 static void declare(struct stream *stream)
