@@ -151,10 +151,11 @@ static void on_fork(const struct moment *m)
     const struct syscall_meaning *call = parent->call.totals ? parent->call.totals->meaning : NULL;
     bool cloning = call && call->effect == EFFECT_CLONE;
     bool is_thread =
-        has_tids ? number_or(m, CHILD_PID, tid) != tid
-        : parent->has_clone_flags
-            ? parent->makes_thread
-            : cloning && call_argument(&parent->call, call->flags, CLONE_THREAD) & CLONE_THREAD;
+        cloning && call_argument(&parent->call, call->flags, CLONE_THREAD) & CLONE_THREAD;
+    if (has_tids)
+        is_thread = number_or(m, CHILD_PID, tid) != tid;
+    else if (parent->has_clone_flags)
+        is_thread = parent->makes_thread;
     if (tid > 0)
         give_birth(m->system, parent, tid, is_thread ? parent->process->pid : tid,
                    has_tids || parent->has_clone_flags || !cloning || call->flags);

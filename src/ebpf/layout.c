@@ -16,8 +16,7 @@ enum {
     MAX_MEMORY = 448 * MIB,
     MAX_THREAD_SIZE = 60 * KIB,
     STRAY_THREADS_SIZE = MIB,
-    /* A new kernel gives a handler no task storage beyond its largest slab, so all threads stray.
-     */
+    /* A new kernel gives a handler no task storage beyond its largest slab, so all stray. */
     LARGE_THREAD_SIZE = 7 * KIB,
     LARGE_STRAY_THREADS_SIZE = 64 * MIB,
     MAX_KEY_SIZE = 128 * KIB,
@@ -107,7 +106,7 @@ static int place_variables(struct layout *layout, const struct plan *plan, struc
             ends->thread > LARGE_THREAD_SIZE ? LARGE_STRAY_THREADS_SIZE : STRAY_THREADS_SIZE;
         layout->storage[plan->stray_threads->id] =
             (struct storage){layout->thread_size, .key_size = THREAD_KEY_SIZE,
-                             .limit = at_least(room / (layout->thread_size + 256), 16)};
+                             .limit = room / (layout->thread_size + 256)};
         ends->value = at_least(ends->value, SERIAL_SIZE + layout->thread_size);
         add_array(layout, program, plan->stray_threads, ends);
     }

@@ -83,6 +83,6 @@ struct kernel_type catalogue_type(struct catalogue *catalogue, const char *name,
 void catalogue_open_module(struct catalogue *catalogue, const char *module);
 /* The kernel's symbols, which may not have been read yet. */
 struct kallsyms *catalogue_kallsyms(struct catalogue *catalogue);
-/* The address and, if BTF has it, the type of a kernel symbol. Returns -1 if there is none. */
+/* The address and, if it is known, the type of a kernel symbol. Returns -1 if there is none. */
 int catalogue_symbol(struct catalogue *catalogue, const char *name, uint64_t *address,
                      struct kernel_type *type, struct error *error);

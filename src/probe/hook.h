@@ -54,6 +54,7 @@ bool hook_try(struct catalogue *catalogue, const struct probe *probe, bool link)
 /* These are found by trying. SONDE_WITHOUT=fentry,batch in the environment rules either out. */
 bool hook_has_fentry(struct catalogue *catalogue);
 bool hook_has_batch(struct catalogue *catalogue);
+bool hook_has_kprobes(void);
 
 /*
  * A program may load through any number that it has cast to a kernel type with this function, and
@@ -65,7 +66,6 @@ struct kernel_cast {
 };
 
 struct kernel_cast hook_find_cast(struct catalogue *catalogue);
-bool hook_has_kprobes(void);
 
 /* For hook_user.c. */
 bool hook_is_ruled_out(const char *feature);

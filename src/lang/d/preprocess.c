@@ -16,8 +16,7 @@ static const char *const STANDARD_FLAGS[] = {
     "-U__GNUC__", "-D__SUNW_D=1", "-D__SUNW_D_64=1", "-D__SUNW_D_VERSION=0x02000000", "-D__sonde=1",
 };
 
-/* A descriptor to read the script from under its own name, without its #! line, wherever that is.
- */
+/* A descriptor to read the script from under its own name, without its #! line. */
 static int open_input(const struct source *source)
 {
     int fd = memfd_create("script", MFD_CLOEXEC);
