@@ -29,7 +29,6 @@ void build_copy(struct routine *r);
 void build_length(struct routine *r);
 void build_join(struct routine *r);
 void build_compare(struct routine *r);
-void build_power_bucket(struct routine *r);
 void build_bounded_bucket(struct routine *r);
 void build_task_id(struct routine *r);
 

@@ -294,7 +294,6 @@ static const struct {
     [RUNTIME_LENGTH] = {build_length, 1},
     [RUNTIME_JOIN] = {build_join, 4},
     [RUNTIME_COMPARE] = {build_compare, 2},
-    [RUNTIME_POWER_BUCKET] = {build_power_bucket, 1},
     [RUNTIME_BOUNDED_BUCKET] = {build_bounded_bucket, 3},
     [RUNTIME_TASK_ID] = {build_task_id, 1},
     [RUNTIME_LOCATE] = {build_locate, 2},

@@ -29,7 +29,6 @@ enum function {
     RUNTIME_LENGTH,         /* (string) */
     RUNTIME_JOIN,           /* (to, a string that fits there, another, the size of `to`) */
     RUNTIME_COMPARE,        /* (string, string): 0, 1 or 2 for less, equal or greater */
-    RUNTIME_POWER_BUCKET,   /* (sample) */
     RUNTIME_BOUNDED_BUCKET, /* (bounds, their count, sample) */
     RUNTIME_TASK_ID,        /* (task): its id in sonde's pid namespace, or 0 */
     RUNTIME_SITE_PID,       /* (struct site_row) */

@@ -123,28 +123,6 @@ void build_compare(struct routine *r)
     next_word(r, loop, r->limits.string_size);
 }
 
-void build_power_bucket(struct routine *r)
-{
-    struct lir *l = r->l;
-    struct operand sign = lir_alu(l, r->params[0], BPF_ARSH, imm(63));
-    struct operand rest = lir_alu(l, lir_alu(l, r->params[0], BPF_XOR, sign), BPF_SUB, sign);
-    lir_branch(l, rest, IR_LT, imm(0), r->fail); /* INT64_MIN, whose bucket is 0 */
-    struct operand bits = lir_copy(l, imm(0));
-    for (int shift = 32; shift >= 4; shift /= 2) {
-        lir_label small = lir_if(l, lir_alu(l, rest, BPF_RSH, imm(shift)), IR_NE, imm(0));
-        lir_update(l, rest, BPF_RSH, imm(shift));
-        lir_update(l, bits, BPF_ADD, imm(shift));
-        lir_place(l, small);
-    }
-    /* The last four bits vary the most, so they are looked up and not branched on. */
-    static const int64_t BITS_IN = 0x4444444433332210;
-    struct operand place = lir_alu(l, lir_alu(l, rest, BPF_AND, imm(15)), BPF_LSH, imm(2));
-    lir_update(l, bits, BPF_ADD,
-               lir_alu(l, lir_alu(l, imm(BITS_IN), BPF_RSH, place), BPF_AND, imm(15)));
-    bits = lir_alu(l, lir_alu(l, bits, BPF_XOR, sign), BPF_SUB, sign);
-    lir_return(l, lir_add(l, bits, IR_POWER_ZERO_BUCKET));
-}
-
 /* A binary search with no branch on the data, which would double the verifier's paths each round.
  */
 void build_bounded_bucket(struct routine *r)

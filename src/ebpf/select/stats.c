@@ -13,12 +13,48 @@ static struct operand linear_bucket(struct lir *l, const struct ir_stats *stats,
     return bucket;
 }
 
+/* `sign` is 0 or -1. */
+static struct operand with_sign(struct lir *l, struct operand value, struct operand sign)
+{
+    return lir_alu(l, lir_alu(l, value, BPF_XOR, sign), BPF_SUB, sign);
+}
+
+/*
+ * With neither a call, whose return is dear where the kernel guards against speculation, nor a
+ * branch, which would multiply the verifier's paths. Once every bit below its highest is set, the
+ * sample's size is one of 65 numbers, which a De Bruijn sequence spreads over a table of widths.
+ */
+static struct operand power_bucket(struct selector *s, const struct ir_stats *stats,
+                                   struct operand sample)
+{
+    enum {
+        INDEX_BITS = 7
+    };
+    const uint64_t de_bruijn = 0x03f79d71b4cb0a89;
+    uint8_t widths[1 << INDEX_BITS] = {0};
+    for (uint64_t ones = UINT64_MAX; ones; ones >>= 1)
+        widths[ones * de_bruijn >> (64 - INDEX_BITS)] =
+            ir_bucket_of(stats, (int64_t)(ones & INT64_MAX)) - IR_POWER_ZERO_BUCKET;
+    uint32_t table =
+        layout_constant(s->target->plan->program->arena, s->layout, widths, sizeof(widths));
+
+    struct lir *l = s->l;
+    struct operand sign = lir_alu(l, sample, BPF_ARSH, imm(63));
+    struct operand ones = with_sign(l, sample, sign);
+    for (int shift = 1; shift < 64; shift *= 2)
+        lir_update(l, ones, BPF_OR, lir_alu(l, ones, BPF_RSH, imm(shift)));
+    lir_update(l, ones, BPF_MUL, imm((int64_t)de_bruijn));
+    struct operand index = lir_alu(l, ones, BPF_RSH, imm(64 - INDEX_BITS));
+    struct operand width = lir_load_sized(l, lir_indexed(l, in_memory(table), index), 1);
+    return lir_add(l, with_sign(l, width, sign), IR_POWER_ZERO_BUCKET);
+}
+
 struct operand bucket_of(struct selector *s, const struct ir_stats *stats, struct operand sample)
 {
     if (sample.form == OPERAND_CONSTANT)
         return imm(ir_bucket_of(stats, sample.value));
     if (stats->scale == IR_SCALE_POWER)
-        return lir_call(s->l, RUNTIME_POWER_BUCKET, sample);
+        return power_bucket(s, stats, sample);
     if (stats->scale == IR_SCALE_LINEAR)
         return linear_bucket(s->l, stats, sample);
     uint32_t bounds = layout_constant(s->target->plan->program->arena, s->layout, stats->bounds,
@@ -48,7 +84,7 @@ static void add_wide(struct lir *l, struct address wide, struct operand low, str
 static void add_square(struct lir *l, struct address squares, struct operand sample)
 {
     struct operand sign = lir_alu(l, sample, BPF_ARSH, imm(63));
-    struct operand size = lir_alu(l, lir_alu(l, sample, BPF_XOR, sign), BPF_SUB, sign);
+    struct operand size = with_sign(l, sample, sign);
     struct operand high = lir_alu(l, size, BPF_RSH, imm(32));
     struct operand low = lir_extend(l, size, 4, false);
     struct operand low_square = lir_alu(l, low, BPF_MUL, low);
