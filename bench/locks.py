@@ -1,11 +1,13 @@
 """Measures sonde lock beside perf lock."""
 
+import json
 import os
 import shlex
 import statistics
 import subprocess
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from recordings import verdict
 from tracers import PEERS, SONDE
@@ -16,6 +18,13 @@ LOAD_ROUNDS = 5 if "SONDE_GUEST" in os.environ else 21
 PERF_WITH_BPF = shlex.split(os.environ.get("PERF_WITH_BPF", "")) or [*PEERS, "perf"]
 LIVE = {"sonde": [SONDE, "lock", "--"], "perf": [*PERF_WITH_BPF, "lock", "contention", "-b", "--"]}
 CALLS = 8000 if "SONDE_GUEST" in os.environ else 40_000
+
+
+class Waits(NamedTuple):
+    number: int
+    ns: int
+    kind: str
+    is_named: bool
 
 
 def report_seconds(prefix: list[str], tool: str, path: Path) -> tuple[float, float]:
@@ -68,6 +77,28 @@ def compare_live(stage: Path) -> None:
           f" {theirs * 1000:.0f} ms: {theirs / ours:.1f} x (goal: at least 2)")
 
 
+def our_waits(load: list[str]) -> list[Waits]:
+    output = subprocess.check_output([SONDE, "lock", "-a", "-c", "--json", "--", *load], text=True)
+    return [Waits(row["contended"], row["wait_total"], row["type"], row["name"] != row["caller"])
+            for row in json.loads(output)["locks"] if not row["type"].startswith(("pthread", "futex"))]
+
+
+def perfs_waits(load: list[str]) -> list[Waits]:
+    """It names some locks by their slab cache alone, as &CACHE, which counts in its favour."""
+    table = subprocess.run([*PERF_WITH_BPF, "lock", "contention", "-abql", "-x,", "--", *load],
+                           capture_output=True, text=True, check=True).stderr
+    rows = [line.split(", ") for line in table.splitlines() if line[:1].isdigit()]
+    return [Waits(int(count), int(ns), kind, bool(name)) for count, ns, _, _, _, name, kind in rows]
+
+
+def describe(waits: list[Waits]) -> tuple[bool, str]:
+    share = sum(row.ns for row in waits if row.is_named) / max(sum(row.ns for row in waits), 1)
+    count = sum(row.number for row in waits)
+    spins = sum(row.number for row in waits if row.kind == "spinlock")
+    return (share >= 0.9 and count >= 1000 and spins > 0,
+            f"{share:.1%} of the time of {count:,} waits, {spins:,} of them for spinlocks")
+
+
 def works(command: list[str]) -> bool:
     return subprocess.run(["env", *command], capture_output=True).returncode == 0
 
@@ -86,3 +117,17 @@ def run_live(stage: Path, with_peers: bool) -> None:
     else:
         print("  Left out: it needs a perf built with BUILD_BPF_SKEL=1 in PERF_WITH_BPF,"
               " and a kernel with CONFIG_KALLSYMS_ALL=y")
+
+
+def run_names(stage: Path, with_peers: bool) -> None:
+    if "SONDE_GUEST" not in os.environ:
+        print("  Left out: it traces the whole system; run it in tools/guest with GUEST_CPUS=4")
+        return
+    loads = {"mapping memory and creating files":
+             [str(Path(SONDE).parent / "tests/workloads/locks"), "kernel", "1500", str(stage)],
+             "perf bench sched messaging": "perf bench sched messaging -g 4 -l 1000".split()}
+    for name, load in loads.items():
+        is_met, figures = describe(our_waits(load))
+        print(f"  {verdict(is_met):6} {name}: {figures} (goal: 90% of at least 1,000)")
+        if with_peers and works([*LIVE["perf"], "true"]):
+            print(f"         perf: {describe(perfs_waits(load))[1]}")

@@ -32,6 +32,7 @@ APART = {"growth": ("Inputs of ten times the size", growth.run),
          "providers": ("What a stable provider adds to the start", providers.run),
          "replay": ("A histogram of the latency of system calls, from a trace", replay.run),
          "lock-report": ("Reading what perf lock record wrote", locks.run_reports),
+         "lock-names": ("The share of waiting that is on named locks", locks.run_names),
          "lock-live": ("Tracing contention", locks.run_live)}
 NAMES = [*BENCHMARKS, *APART]
 

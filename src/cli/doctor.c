@@ -1,6 +1,7 @@
 /* sonde doctor: what this kernel and these privileges allow. Each thing is found by trying it. */
 #include <errno.h>
 #include <stdio.h>
+#include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
 #ifdef __x86_64__
@@ -135,8 +136,9 @@ static int check_uprobe_batches(struct catalogue *catalogue, struct error *error
 }
 
 /*
- * Under a hypervisor with which it cannot put a waiter to sleep, x86-64's kernel falls back on a
- * simpler spinlock, which has no tracepoints.
+ * A kernel that can put a virtual CPU to sleep tells of every wait. Under another hypervisor,
+ * x86-64's falls back on a simpler spinlock, which has no tracepoints. The usual spinlock tells of
+ * all but its first waiter.
  */
 static int check_spinlocks(struct catalogue *catalogue, struct error *error)
 {
@@ -155,14 +157,19 @@ static int check_spinlocks(struct catalogue *catalogue, struct error *error)
     bool is_offered = memcmp(words, "KVMK", 4) == 0
                           ? features & KVM_SLEEPS
                           : memcmp(words, "XenV", 4) == 0 || memcmp(words, "Micr", 4) == 0;
-    if (is_guest && !(is_offered && symbol_exists(catalogue, "__pv_queued_spin_lock_slowpath"))) {
+    if (is_guest && is_offered && symbol_exists(catalogue, "__pv_queued_spin_lock_slowpath"))
+        return 0;
+    if (is_guest) {
         error_set(error, "this virtual machine hides them");
         return error_hint(error, "boot a kernel built with CONFIG_PARAVIRT_SPINLOCKS=y under a "
                                  "hypervisor that supports it");
     }
 #endif
-    (void)catalogue, (void)error;
-    return 0;
+    (void)catalogue;
+    if (get_nprocs() >= 3)
+        return 0;
+    error_set(error, "the kernel tells only of a wait behind another, which few CPUs seldom make");
+    return error_hint(error, "use three CPUs or more");
 }
 
 static const struct check {

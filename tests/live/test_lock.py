@@ -6,7 +6,7 @@ import shlex
 import subprocess
 import time
 
-from harness import Running, guest_only, not_in_guest, sonde, workload, x86_64_only
+from harness import SONDE, Running, guest_only, not_in_guest, sonde, workload, x86_64_only
 from harness.made_traces import Event, perf_data
 from harness.traces import TraceCase, only
 
@@ -153,6 +153,17 @@ class Lock(TraceCase):
         for name in SEMAPHORES:
             self.assertHas(only(rows, name=name), owner="locks")
         self.assertFalse([row for row in rows if row["name"].startswith("0x")])
+
+    @x86_64_only
+    @guest_only("its hypervisor is known to have no paravirtual spinlocks")
+    def test_doctor_says_what_hides_the_waits_for_spinlocks(self):
+        bare = "yes" if os.cpu_count() > 2 else "no: the kernel tells only of a wait behind another"
+        cpuinfo = self.folder / "cpuinfo"
+        for flags, verdict in ("fpu", bare), ("fpu hypervisor", "no: this virtual machine hides"):
+            cpuinfo.write_text(f"flags\t: {flags}\n")
+            result = sonde("-m", "sh", "-c", 'mount --bind "$1" /proc/cpuinfo && exec "$2" doctor',
+                           "sh", cpuinfo, SONDE, program="unshare")
+            self.assertRegex(result.out, f"waits for spinlocks +{verdict}")
 
     @guest_only("it traces the whole system's locks")
     def test_the_machine_survives_a_script_that_takes_locks_of_its_own(self):

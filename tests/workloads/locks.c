@@ -97,16 +97,16 @@ static void *take_turns(void *index)
 static int *bare;
 static long bits;
 
-static void futex(long command, long value)
+static long futex(long command, long value)
 {
-    long futex_32 = 240;
     if (bits == 64)
-        syscall(SYS_futex, bare, command, value, NULL);
-    else
-        __asm__ volatile("int $0x80"
-                         : "+a"(futex_32)
-                         : "b"(bare), "c"(command), "d"(value), "S"(0L), "D"(-1L)
-                         : "memory", "r8", "r9", "r10", "r11");
+        return syscall(SYS_futex, bare, command, value, NULL);
+    long result;
+    __asm__ volatile("int $0x80"
+                     : "=a"(result)
+                     : "a"(240L), "b"(bare), "c"(command), "d"(value), "S"(0L), "D"(-1L)
+                     : "memory", "r8", "r9", "r10", "r11");
+    return result;
 }
 
 static void *use_futex(void *index)
@@ -117,8 +117,10 @@ static void *use_futex(void *index)
             futex(FUTEX_WAIT_PRIVATE, 1);
             futex(FUTEX_WAIT_PRIVATE, 0);
         } else {
-            keep(bare);
-            futex(FUTEX_WAKE_PRIVATE, 1);
+            /* A thread looks asleep until its CPU has taken the last wake-up. */
+            do
+                keep(bare);
+            while (futex(FUTEX_WAKE_PRIVATE, 1) == 0);
         }
     }
     return NULL;
