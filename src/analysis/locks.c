@@ -58,26 +58,16 @@ const struct ir_stats *lock_wait_stats(void)
     return &STATS;
 }
 
-static void merge_summary(struct agg_summary *into, struct agg_summary from)
-{
-    if (!from.count)
-        return;
-    into->min = into->count && into->min < from.min ? into->min : from.min;
-    into->max = into->count && into->max > from.max ? into->max : from.max;
-    into->count += from.count;
-    into->sum = (int64_t)((uint64_t)into->sum + (uint64_t)from.sum);
-}
-
 void lock_add_wait(struct lock_figures *figures, int64_t ns)
 {
-    merge_summary(&figures->waits, (struct agg_summary){1, ns, ns, .max = ns});
+    agg_summary_add(&figures->waits, &(struct agg_summary){1, ns, ns, .max = ns});
     figures->histogram =
         histogram_add(figures->histogram, LOCK_BUCKETS, ir_bucket_of(lock_wait_stats(), ns), 1);
 }
 
 void lock_add_hold(struct lock_figures *figures, int64_t ns)
 {
-    merge_summary(&figures->holds, (struct agg_summary){1, ns, ns, .max = ns});
+    agg_summary_add(&figures->holds, &(struct agg_summary){1, ns, ns, .max = ns});
 }
 
 void lock_add_buckets(struct lock_figures *figures, const int64_t *weights)
@@ -91,8 +81,8 @@ void lock_merge(struct lock_figures *into, const struct lock_figures *from)
 {
     into->acquired += from->acquired;
     into->contended += from->contended;
-    merge_summary(&into->waits, from->waits);
-    merge_summary(&into->holds, from->holds);
+    agg_summary_add(&into->waits, &from->waits);
+    agg_summary_add(&into->holds, &from->holds);
     if (from->histogram) {
         int64_t weights[LOCK_BUCKETS];
         histogram_expand(from->histogram, LOCK_BUCKETS, weights);

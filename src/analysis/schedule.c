@@ -1,5 +1,6 @@
 /* Whom each moment belongs to: switches, wake-ups, interrupts and traps. */
 #include "analysis/hooks.h"
+#include "trace/kernel_terms.h"
 
 /* The bits of a switch's `prev_state`. A preempted thread has none of them. */
 enum {
@@ -242,30 +243,24 @@ static void enter(struct cpu *cpu, enum activity activity, const char *name)
         cpu->nested[cpu->depth++] = (struct interrupt){activity, name};
 }
 
-/* What has a vector of its own on x86 is an interrupt like any other on arm64. */
 static void on_irq(const struct moment *m)
 {
     const char *name = text_or_null(m, 0);
-    if (name && strcmp(name, "arch_timer") == 0)
-        name = "timer";
-    else if (name && strcmp(name, "IPI") == 0)
-        name = "another CPU";
-    enter(m->cpu, IN_IRQ, name ? name : "irq");
+    for (int kind = A_TIMER; name && kind <= ANOTHER_CPU; kind++)
+        name = strcmp(name, interrupt_handlers[kind]) == 0 ? interrupt_names[kind] : name;
+    enter(m->cpu, IN_IRQ, name ? name : interrupt_names[AN_IRQ]);
 }
 
 static void on_vector(const struct moment *m)
 {
-    enter(m->cpu, IN_IRQ, strstr(m->event->class->name, "timer") ? "timer" : "another CPU");
+    enter(m->cpu, IN_IRQ, interrupt_names[interrupt_of_vector(m->event->class->name)]);
 }
 
 static void on_softirq(const struct moment *m)
 {
-    static const char *const NAMES[] = {
-        "HI softirq",       "TIMER softirq",   "NET_TX softirq", "NET_RX softirq",  "BLOCK softirq",
-        "IRQ_POLL softirq", "TASKLET softirq", "SCHED softirq",  "HRTIMER softirq", "RCU softirq",
-    };
     uint64_t vector = number_or(m, 0, -1);
-    enter(m->cpu, IN_SOFTIRQ, vector < COUNT_OF(NAMES) ? NAMES[vector] : "softirq");
+    bool is_known = vector < INTERRUPT_KINDS - FIRST_SOFTIRQ;
+    enter(m->cpu, IN_SOFTIRQ, is_known ? interrupt_names[FIRST_SOFTIRQ + vector] : "softirq");
 }
 
 static void on_interrupt_end(const struct moment *m)

@@ -76,3 +76,16 @@ void error_render(struct strbuf *out, const struct error *error, const char *sev
     if (error->hint[0] || !error->span.source)
         strbuf_putc(out, '\n');
 }
+
+void print_notice(const char *format, ...)
+{
+    struct error notice = {0};
+    struct strbuf line = {0};
+    va_list args;
+    va_start(args, format);
+    error_vat(&notice, (struct span){0}, NULL, format, args);
+    va_end(args);
+    escape_controls(&line, notice.message, strlen(notice.message));
+    fprintf(stderr, "sonde: %s\n", strbuf_text(&line));
+    strbuf_free(&line);
+}

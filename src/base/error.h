@@ -29,3 +29,6 @@ int error_hint(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds the whole report. `severity` is "error" or "warning". */
 void error_render(struct strbuf *out, const struct error *error, const char *severity,
                   bool with_tag);
+
+/* A line on stderr. What it quotes of a traced program cannot reach the terminal as controls. */
+void print_notice(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -58,4 +59,19 @@ int file_write_fd(int fd, const char *bytes, size_t length)
         done += file_write_until_signal(fd, bytes + done, length - done);
     while (done < length && errno == EINTR);
     return done < length ? -1 : 0;
+}
+
+int file_replace(const char *folder, const char *name, const char *bytes, size_t length)
+{
+    int parent = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (parent < 0)
+        return -1;
+    int fd = openat(parent, ".draft", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int status = fd < 0 || file_write_fd(fd, bytes, length) < 0
+                     ? -1
+                     : renameat(parent, ".draft", parent, name);
+    if (fd >= 0)
+        close(fd);
+    close(parent);
+    return status;
 }

@@ -10,3 +10,9 @@ int file_read(const char *path, size_t limit, struct strbuf *out);
 int file_write_fd(int fd, const char *bytes, size_t length);
 /* The same, but a signal ends the wait. Returns how much it wrote; if not all, errno says why. */
 size_t file_write_until_signal(int fd, const char *bytes, size_t length);
+/*
+ * Puts a file that only its owner can read in place of any other, so that a reader sees one or the
+ * other whole. It is drafted as FOLDER/.draft, and not flushed to the disk. Returns -1 with errno
+ * set.
+ */
+int file_replace(const char *folder, const char *name, const char *bytes, size_t length);

@@ -6,7 +6,6 @@
 #include "ebpf/site_row.h"
 #include "live/attach.h"
 #include "live/signals.h"
-#include "live/user_notices.h"
 
 enum {
     MAX_BATCH = 4096, /* a batch cannot be interrupted */
@@ -22,8 +21,8 @@ struct linker {
 
 static void warn(const struct probe *probe, const char *what, const char *reason)
 {
-    user_notice("warning: %s:%s:%s:%s %s: %s", probe->provider, probe->module, probe->function,
-                probe->name, what, reason);
+    print_notice("warning: %s:%s:%s:%s %s: %s", probe->provider, probe->module, probe->function,
+                 probe->name, what, reason);
 }
 
 static void leave_out(const struct probe *probe, const char *reason)

@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "live/signals.h"
-#include "live/user_notices.h"
 
 #define PATIENCE_NS NS_PER_SECOND
 
@@ -32,7 +31,7 @@ static bool goes_on(struct closing *closing)
     if (signals_came())
         return false;
     if (!atomic_flag_test_and_set(&closing->has_told))
-        user_notice("removing %zu probes, which this kernel does one at a time", count);
+        print_notice("removing %zu probes, which this kernel does one at a time", count);
     return true;
 }
 
@@ -80,9 +79,9 @@ static void hand_over(int *links, size_t count)
     close(done[0]);
     close(done[1]);
     if (child > 0)
-        user_notice("this kernel removes probes one at a time; process %d is removing the last "
-                    "%zu, whose handlers no longer run",
-                    child, count);
+        print_notice("this kernel removes probes one at a time; process %d is removing the last "
+                     "%zu, whose handlers no longer run",
+                     child, count);
 }
 
 void detach_links(const fd_list *links)

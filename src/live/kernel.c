@@ -221,7 +221,8 @@ void kernel_follow_cpus(struct kernel *k)
         if (change == CPU_LEFT)
             continue;
         late_watch_again(k->late, &k->host->error);
-        user_notice("CPU %u has come online; what is sampled there may lack its first second", cpu);
+        print_notice("CPU %u has come online; what is sampled there may lack its first second",
+                     cpu);
     }
 }
 
@@ -229,8 +230,8 @@ void kernel_explain_end(struct kernel *k)
 {
     const struct kallsyms *symbols = catalogue_kallsyms(k->plan->catalogue);
     if (symbols->has_sorted && symbols->all.count && !symbols->by_address.count)
-        user_notice("the kernel's addresses have no names: that takes CAP_SYSLOG, and "
-                    "kernel.kptr_restrict below 2");
+        print_notice("the kernel's addresses have no names: that takes CAP_SYSLOG, and "
+                     "kernel.kptr_restrict below 2");
     if (!k->host->error.set)
         overload_has_stopped(k->overload, &k->host->error);
 }

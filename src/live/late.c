@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "ebpf/site_row.h"
-#include "live/user_notices.h"
 #include "probe/user_late.h"
 #include "probe/user_move.h"
 
@@ -197,9 +196,9 @@ static void tell_of_gaps(struct catalogue *catalogue, const probe_list *probes)
         if (user_is_held_for_probes(catalogue, site->pid) || site->file == told)
             continue;
         told = site->file;
-        user_notice("a process had started to run %s before sonde could attach to it; what fired "
-                    "there until now is missing",
-                    told->path);
+        print_notice("a process had started to run %s before sonde could attach to it; what fired "
+                     "there until now is missing",
+                     told->path);
     }
 }
 
@@ -218,9 +217,9 @@ static void attach_arrivals(struct late *late, struct error *error)
     if (loader_control(late->loaded)->armed)
         tell_of_gaps(late->plan->catalogue, &arrivals->probes);
     if (arrivals->unplaced)
-        user_notice("%" PRIu64 " probes in files that were loaded late are left out: there is no "
-                    "more room for them; use a narrower pattern, or start sonde later",
-                    arrivals->unplaced);
+        print_notice("%" PRIu64 " probes in files that were loaded late are left out: there is no "
+                     "more room for them; use a narrower pattern, or start sonde later",
+                     arrivals->unplaced);
     arrivals->probes.count = arrivals->unplaced = 0;
 }
 

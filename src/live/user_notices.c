@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "base/escape.h"
 #include "probe/usdt.h"
 #include "sym/code.h"
 
@@ -15,19 +14,6 @@ enum {
     NOTABLE_HITS = 100000,
     NOTABLE_PERCENT = 20,
 };
-
-void user_notice(const char *format, ...)
-{
-    struct error notice = {0};
-    struct strbuf line = {0};
-    va_list args;
-    va_start(args, format);
-    error_vat(&notice, (struct span){0}, NULL, format, args);
-    va_end(args);
-    escape_controls(&line, notice.message, strlen(notice.message));
-    fprintf(stderr, "sonde: %s\n", strbuf_text(&line));
-    strbuf_free(&line);
-}
 
 static uint64_t hits_of(const struct loaded *loaded, const struct handler *handler)
 {
@@ -66,9 +52,9 @@ void user_notices_check_cost(struct user_notices *notices, const struct loaded *
         percent < NOTABLE_PERCENT)
         return;
     notices->has_told_cost = true;
-    user_notice("user probes fire %.0f times a second, and their traps take roughly %" PRIu64
-                "%% of a CPU; the program runs slower, and its measured times include that",
-                (double)hits * NS_PER_SECOND / (double)time_ns, percent);
+    print_notice("user probes fire %.0f times a second, and their traps take roughly %" PRIu64
+                 "%% of a CPU; the program runs slower, and its measured times include that",
+                 (double)hits * NS_PER_SECOND / (double)time_ns, percent);
 }
 
 void user_notices_explain_silence(const struct loaded *loaded)
@@ -85,8 +71,8 @@ void user_notices_explain_silence(const struct loaded *loaded)
             const char *advice =
                 has_fired ? usdt_caveat(probe) : usdt_advice(probe->provider, probe->name);
             if (advice && advice != told)
-                user_notice("%s:::%s %s; %s", probe->provider, probe->name,
-                            has_fired ? "is incomplete" : "never fired", advice);
+                print_notice("%s:::%s %s; %s", probe->provider, probe->name,
+                             has_fired ? "is incomplete" : "never fired", advice);
             told = advice ? advice : told;
         }
     }

@@ -9,9 +9,6 @@ struct user_notices {
     bool has_told_cost;
 };
 
-/* A line on stderr. What it quotes of a traced program cannot reach the terminal as controls. */
-void user_notice(const char *format, ...) PRINTF_LIKE(1, 2);
-
 /* Call it as the handlers are armed, and then from time to time. It speaks at most once. */
 void user_notices_check_cost(struct user_notices *notices, const struct loaded *loaded);
 /* At the end: gives the known reasons why probes of an interpreter have not fired. */

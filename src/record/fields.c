@@ -14,7 +14,6 @@ static const struct btf_type *record_of(struct kernel_type type)
     return type.btf && type.id ? btf__type_by_id(type.btf, type.id) : NULL;
 }
 
-/* What a pointer points to, or what an array holds. */
 /* Anything that is not an integer is taken as a word. */
 static struct ir_type integer_type(struct kernel_type type)
 {

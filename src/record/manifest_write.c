@@ -23,13 +23,8 @@ struct writer {
 
 static void write_file(struct writer *w, const char *name, const void *bytes, size_t size)
 {
-    const char *path = arena_printf(&w->scratch, "%s/%s", w->folder, name);
-    const char *draft = arena_printf(&w->scratch, "%s/.draft", w->folder);
-    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0 || file_write_fd(fd, bytes, size) < 0 || rename(draft, path) < 0)
-        error_errno(w->error, "cannot write %s", path);
-    if (fd >= 0)
-        close(fd);
+    if (file_replace(w->folder, name, bytes, size) < 0)
+        error_errno(w->error, "cannot write %s/%s", w->folder, name);
 }
 
 /* Returns the name of the file that the types are in. They are written only once. */

@@ -3,6 +3,7 @@
 #include <sys/sysinfo.h>
 
 #include "record/fields.h"
+#include "trace/kernel_terms.h"
 
 /* What is made of the value at a field's path. */
 enum reading {
@@ -128,10 +129,6 @@ static struct ir_value id_of(struct builder *t, const char *task, enum reading r
 /* As LTTng reports it: 256 if preempted, 16 if dead, 128 if idle, else the low bits. */
 static struct ir_value reported_state(struct builder *t, struct ir_value state)
 {
-    enum {
-        TASK_DEAD = 0x80,
-        TASK_IDLE = 0x402
-    };
     struct ir_builder *b = &t->c.b;
     struct ir_value reported = ir_copy_of(b, ir_const(256));
     ir_label done = ir_if(b, number_at(t, "0", ""), IR_EQ, ir_const(0));
@@ -171,8 +168,6 @@ static struct ir_value worked_out(struct builder *t, const struct field_source *
         {.number = 4}, {.number = 1}, {.number = 128}, {.number = 2}};
     static const struct ir_table RWBS_TABLE = {{IR_INT, .size = 4}, COUNT_OF(RWBS), .items = RWBS};
     enum {
-        MINOR_BITS = 20,
-        SECTOR_BITS = 9,
         REALTIME_PRIORITIES = 100
     };
     struct ir_builder *b = &t->c.b;
@@ -211,28 +206,18 @@ static struct written_field add_field(struct builder *t, const struct field_sour
                                   is_address ? 8 : 4, !is_address, is_address};
 }
 
-/* Indexes into `interrupt_names`. */
-enum {
-    AN_IRQ = 1,
-    A_TIMER,
-    ANOTHER_CPU,
-    FIRST_SOFTIRQ
-};
-
-/* What has a vector of its own on x86 is known on arm64 by the name of its handler. */
 static struct ir_value kind_of_irq(struct builder *t)
 {
     struct ir_builder *b = &t->c.b;
     struct ir_value kind = ir_copy_of(b, ir_const(AN_IRQ));
 #ifdef __aarch64__
-    static const char *const NAMES[] = {[A_TIMER] = "arch_timer", [ANOTHER_CPU] = "IPI"};
     ir_label done = ir_label_new(b);
     struct ir_value name =
         ir_compute(b, IR_STRING_OF(16),
                    (struct ir_insn){IR_READ, done, .a = number_at(t, "1.name", ""),
                                     .b = ir_const(15), .space = IR_KERNEL});
     for (int i = A_TIMER; i <= ANOTHER_CPU; i++) {
-        ir_label other = ir_if(b, name, IR_EQ, ir_text(NAMES[i]));
+        ir_label other = ir_if(b, name, IR_EQ, ir_text(interrupt_handlers[i]));
         ir_move(b, kind, ir_const(i));
         ir_place(b, other);
     }
@@ -248,7 +233,7 @@ static void note_interrupt(struct builder *t)
     if (duty == ENTER_IRQ && !*t->row->prefix)
         store.a = kind_of_irq(t);
     else if (duty == ENTER_IRQ)
-        store.a = ir_const(strstr(t->probe->name, "timer") ? A_TIMER : ANOTHER_CPU);
+        store.a = ir_const(interrupt_of_vector(t->probe->name));
     else if (duty == ENTER_SOFTIRQ)
         store.a = ir_op(&t->c.b, number_at(t, "0", ""), IR_ADD, ir_const(FIRST_SOFTIRQ));
     store.b = cpu_offset(t, duty == ENTER_IRQ || duty == LEAVE_IRQ ? IN_IRQ_AT : IN_SOFTIRQ_AT);
@@ -311,24 +296,10 @@ static void add_tracepoint(struct builder *t, struct recorder *r)
 
 static struct ir_table *make_interrupt_names(struct arena *arena)
 {
-    static const char *const NAMES[] = {"",
-                                        "irq",
-                                        "timer",
-                                        "another CPU",
-                                        "HI softirq",
-                                        "TIMER softirq",
-                                        "NET_TX softirq",
-                                        "NET_RX softirq",
-                                        "BLOCK softirq",
-                                        "IRQ_POLL softirq",
-                                        "TASKLET softirq",
-                                        "SCHED softirq",
-                                        "HRTIMER softirq",
-                                        "RCU softirq"};
-    struct datum *items = arena_array(arena, struct datum, COUNT_OF(NAMES));
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
-        items[i] = (struct datum){0, NAMES[i], strlen(NAMES[i])};
-    struct ir_table table = {IR_STRING_OF(sizeof("IRQ_POLL softirq")), COUNT_OF(NAMES),
+    struct datum *items = arena_array(arena, struct datum, INTERRUPT_KINDS);
+    for (size_t i = 0; i < INTERRUPT_KINDS; i++)
+        items[i] = (struct datum){0, interrupt_names[i], strlen(interrupt_names[i])};
+    struct ir_table table = {IR_STRING_OF(sizeof("IRQ_POLL softirq")), INTERRUPT_KINDS,
                              .items = items};
     return arena_copy(arena, &table, sizeof(table));
 }

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "probe/recorded.h"
 #include "replay/replayer.h"
+#include "report/text.h"
 #include "sym/kallsyms.h"
 
 enum {
@@ -218,11 +219,6 @@ static void start(struct feed *feed, struct host *host, struct eval *eval)
         timer->due_ns = feed->now_ns + timer->interval_ns;
 }
 
-static void add_seconds(struct strbuf *out, const char *word, int64_t ns)
-{
-    strbuf_printf(out, " %s %" PRId64 ".%09" PRId64, word, ns / NS_PER_SECOND, ns % NS_PER_SECOND);
-}
-
 /* Times are as `sonde dump` gives them. */
 static void report_gaps(const struct replay *r)
 {
@@ -230,10 +226,11 @@ static void report_gaps(const struct replay *r)
     vec_each(gaps, &r->gaps) {
         if (!gaps->count)
             continue;
-        strbuf_printf(&line, "sonde: CPU %td has %" PRIu64 " gap%s", gaps - r->gaps.items,
+        strbuf_printf(&line, "sonde: CPU %td has %" PRIu64 " gap%s from ", gaps - r->gaps.items,
                       gaps->count, gaps->count == 1 ? "" : "s");
-        add_seconds(&line, "from", gaps->from_ns);
-        add_seconds(&line, "to", gaps->to_ns);
+        text_seconds(&line, gaps->from_ns);
+        strbuf_puts(&line, " to ");
+        text_seconds(&line, gaps->to_ns);
         if (gaps->events)
             strbuf_printf(&line, ", of %s%" PRIu64 " events\n", gaps->uncounted ? "over " : "",
                           gaps->events);

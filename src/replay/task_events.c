@@ -5,14 +5,13 @@
 
 #include "base/quantity.h"
 #include "replay/tasks.h"
+#include "trace/kernel_terms.h"
 
 enum {
     WATCHED_FIELDS = 4,
     LTTNG_PRIORITY_BIAS = 100,
     REPORTED_DEAD = 0x30,
     REPORTED_IDLE = 0x80,
-    TASK_DEAD = 0x80,
-    TASK_IDLE = 0x402,
 };
 
 /* A thread that an event names. */

@@ -10,10 +10,9 @@
 #include "probe/kernel_type.h"
 #include "probe/recorded.h"
 #include "replay/replayer.h"
+#include "trace/kernel_terms.h"
 
 enum {
-    MINOR_BITS = 20,
-    SECTOR_BITS = 9,
     MOST_ARGUMENTS = 12
 };
 

@@ -14,6 +14,7 @@ sources += files(
   'ftrace/pages.c',
   'ftrace/tracedat.c',
   'input.c',
+  'kernel_terms.c',
   'perf/header.c',
   'perf/order.c',
   'perf/record.c',

@@ -7,7 +7,6 @@
 
 #include <stdio.h>
 
-#include "base/escape.h"
 #include "probe/pattern.h"
 #include "probe/perl/interpreter.h"
 #include "probe/user_state.h"
@@ -143,12 +142,9 @@ int perl_match_module(struct catalogue *catalogue, struct probe_pattern pattern,
 
 static void warn_once(struct derived_perl *derived)
 {
-    struct strbuf text = {0};
-    escape_controls(&text, derived->refusal.message, strlen(derived->refusal.message));
     if (!derived->has_warned)
-        fprintf(stderr, "sonde: %s\n", strbuf_text(&text));
+        print_notice("%s", derived->refusal.message);
     derived->has_warned = true;
-    strbuf_free(&text);
 }
 
 /* One odd perl on the machine should not keep a wildcard from the others. */

@@ -53,22 +53,10 @@ struct ctf_writer {
     struct held_packet *held, **evictable, **held_end;
 };
 
-static int create(struct ctf_writer *w, const char *path)
-{
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return fd < 0 ? error_errno(w->error, "cannot create %s", path) : fd;
-}
-
 static void write_metadata(struct ctf_writer *w, struct destination *to)
 {
-    const char *path = arena_printf(&w->arena, "%s/metadata", to->path);
-    const char *draft = arena_printf(&w->arena, "%s/.metadata", to->path);
-    int fd = create(w, draft);
-    if (fd < 0)
-        return;
-    if (file_write_fd(fd, w->metadata.data, w->metadata.length) < 0 || rename(draft, path) < 0)
-        error_errno(w->error, "cannot write %s", path);
-    close(fd);
+    if (file_replace(to->path, "metadata", w->metadata.data, w->metadata.length) < 0)
+        error_errno(w->error, "cannot write %s/metadata", to->path);
     to->metadata_length = w->metadata.length;
 }
 
@@ -87,6 +75,12 @@ static void close_destination(struct ctf_writer *w, struct destination *to)
     vec_each(fd, &to->fds)
         if (*fd > 0 && close(*fd) < 0)
             error_errno(w->error, "cannot write the trace in %s", to->path);
+}
+
+static int create(struct ctf_writer *w, const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    return fd < 0 ? error_errno(w->error, "cannot create %s", path) : fd;
 }
 
 /* A packet that does not fit on the disk is taken back, so that those before it can be read. */
