@@ -80,6 +80,8 @@ conformance: everything
 
 soak: everything
 	@$(SUDO) env BUILD=$(BUILD) tools/soak $(SOAK_SECONDS)
+	@tools/setup guests
+	@GUEST_CPUS=4 tools/guest $(lastword $(KERNELS)) env SOAK_SECONDS=60 tests/run 'live/lock/*survives*'
 
 bench: all
 	@tools/setup bench

@@ -78,9 +78,11 @@ def compare_live(stage: Path) -> None:
 
 
 def our_waits(load: list[str]) -> list[Waits]:
-    output = subprocess.check_output([SONDE, "lock", "-a", "-c", "--json", "--", *load], text=True)
+    output = subprocess.check_output([SONDE, "lock", "-a", "-c", "--json", "--", *load], text=True,
+                                     stderr=subprocess.DEVNULL)
     return [Waits(row["contended"], row["wait_total"], row["type"], row["name"] != row["caller"])
-            for row in json.loads(output)["locks"] if not row["type"].startswith(("pthread", "futex"))]
+            for row in json.loads(output)["locks"]
+            if not row["type"].startswith(("pthread", "futex"))]
 
 
 def perfs_waits(load: list[str]) -> list[Waits]:

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <linux/close_range.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 #include "analysis/hooks.h"
 
@@ -121,21 +122,26 @@ static struct traffic *traffic_of(struct system *system, struct thread *thread,
     return thread->last_traffic = *known;
 }
 
-static void count_bytes(const struct moment *m, int64_t fd, enum effect effect, uint64_t bytes)
+static void add_call(struct flow *flow, int64_t bytes)
+{
+    flow->calls++;
+    flow->bytes += bytes < 0 ? 0 : bytes;
+    flow->is_partial |= bytes < 0;
+}
+
+/* `bytes` is negative if it is not known. */
+static void count_bytes(const struct moment *m, int64_t fd, enum effect effect, int64_t bytes)
 {
     struct open_file *file = file_at(m->system, m->thread->process, fd);
     if (!file)
         return;
     struct traffic *traffic = traffic_of(m->system, m->thread, file->resource);
-    *(effect == EFFECT_READ    ? &traffic->reads
-      : effect == EFFECT_WRITE ? &traffic->writes
-                               : &traffic->maps) += 1;
-    *(effect == EFFECT_READ    ? &traffic->read_bytes
-      : effect == EFFECT_WRITE ? &traffic->written_bytes
-                               : &traffic->mapped_bytes) += bytes;
+    add_call(effect == EFFECT_READ    ? &traffic->read
+             : effect == EFFECT_WRITE ? &traffic->written
+                                      : &traffic->mapped,
+             bytes);
     if (file->service && effect != EFFECT_MAP)
-        *(effect == EFFECT_READ ? &file->service->received_bytes : &file->service->sent_bytes) +=
-            bytes;
+        add_call(effect == EFFECT_READ ? &file->service->received : &file->service->sent, bytes);
     /* An answer has come, so the server was not in the trace. */
     if (file->connector && effect == EFFECT_READ)
         socket_stop_connecting(m->system, file);
@@ -213,7 +219,9 @@ void files_on_return(const struct moment *m, const struct call *call, int64_t re
         break;
     case EFFECT_READ:
     case EFFECT_WRITE:
-        count_bytes(m, fd, meaning->effect, result);
+        if (flags == -1 || !(flags & MSG_PEEK))
+            count_bytes(m, fd, meaning->effect,
+                        meaning->returns_messages ? number_or(m, SYSCALL_BYTES, -1) : result);
         break;
     case EFFECT_MAP:
         count_bytes(m, flags & MAP_ANONYMOUS ? -1 : other, EFFECT_MAP, call->args[1]);

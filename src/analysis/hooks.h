@@ -5,7 +5,7 @@
 #include "base/strbuf.h"
 
 enum {
-    MAX_BOUND_FIELDS = 12
+    MAX_BOUND_FIELDS = 13
 };
 
 /* An event, and where it happened. */
@@ -94,6 +94,7 @@ struct syscall_meaning {
     enum effect effect;
     const char *reason;            /* for a wait inside it, unless that is on `fd` */
     int8_t fd, other, flags, path; /* 1 + the index of the argument, or 0 */
+    bool returns_messages;         /* and not bytes, which only sonde's recorder adds up */
 };
 
 enum {
@@ -102,7 +103,8 @@ enum {
     SYSCALL_PAIR,
     SYSCALL_V4,
     SYSCALL_V6,
-    SYSCALL_PORT
+    SYSCALL_PORT,
+    SYSCALL_BYTES
 };
 
 void bind_syscall(struct system *system, struct binding *binding, const struct event_class *class);

@@ -265,7 +265,14 @@ static void on_fork(const struct sighting *s)
 
 static void on_loss(const struct sighting *s)
 {
-    s->reader->locks->lost_events += event_field(s->event, LOSS_EVENTS).number;
+    /* A gap of unknown size held at least one. */
+    int64_t count = event_loss_field(s->event, LOSS_EVENTS, 0);
+    s->reader->locks->lost_events += count ? count : 1;
+}
+
+static void on_recorder_loss(const struct sighting *s)
+{
+    s->reader->locks->lost_events += event_skipped_count(s->event);
 }
 
 static const struct {
@@ -285,6 +292,7 @@ static const struct {
      on_site,
      {"site", "address", "is_user", "class", "type", "caller", "stack", "thread", "holder_tid",
       "holder"}},
+    {"sonde_loss", on_recorder_loss, {NULL}},
     {"sonde_lock_wait", on_wait, {"site", "ns"}},
     {"sonde_lock_hold", on_hold, {"site", "ns"}},
 };
@@ -298,7 +306,7 @@ static void bind(struct lock_reader *reader, struct lock_binding *binding,
         if (strcmp(class->name, HOOKS[i].name) != 0)
             continue;
         binding->run = HOOKS[i].run;
-        reader->has_lock_events |= class->role == EVENT_ORDINARY;
+        reader->has_lock_events |= strstr(class->name, "lock") || strstr(class->name, "contention");
         for (int j = 0; HOOKS[i].fields[j]; j++)
             binding->fields[j] = field_by_names(class, HOOKS[i].fields[j]);
     }

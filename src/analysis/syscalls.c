@@ -15,13 +15,16 @@ enum {
 };
 
 static const struct syscall_meaning MEANINGS[] = {
-    {"@(read|pread64|readv|preadv|preadv2|recvfrom|recvmsg)", EFFECT_READ, .fd = 1},
+    {"@(read|pread64|readv|preadv|preadv2)", EFFECT_READ, .fd = 1},
+    {"recvfrom", EFFECT_READ, .fd = 1, .flags = 4},
+    {"recvmsg", EFFECT_READ, .fd = 1, .flags = 3},
+    {"recvmmsg*", EFFECT_READ, .fd = 1, .flags = 4, .returns_messages = true},
+    {"sendmmsg", EFFECT_WRITE, .fd = 1, .returns_messages = true},
     {"@(write|pwrite64|writev|pwritev|pwritev2|sendto|sendmsg)", EFFECT_WRITE, .fd = 1},
     {"sendfile?(64)", EFFECT_TRANSFER, .fd = 2, .other = 1},
     {"@(splice|copy_file_range)", EFFECT_TRANSFER, .fd = 1, .other = 3},
-    {"@(fsync|fdatasync|sync_file_range|flock|ioctl|getdents64|recvmmsg|sendmmsg|ftruncate|"
-     "fallocate)",
-     EFFECT_USE, .fd = 1},
+    {"@(fsync|fdatasync|sync_file_range|flock|ioctl|getdents64|ftruncate|fallocate)", EFFECT_USE,
+     .fd = 1},
     {"open", EFFECT_OPEN, "file", .flags = 2, .path = 1},
     {"creat", EFFECT_OPEN, "file", .path = 1},
     {"openat", EFFECT_OPEN, "file", .fd = 1, .flags = 3, .path = 2},
@@ -194,7 +197,7 @@ static void on_late_path(const struct moment *m)
 #define CALL_FIELDS                                                                            \
     {                                                                                          \
         "id", "args", [SYSCALL_RESULT] = "ret", "path", "fildes|usockvec", "v4addr", "v6addr", \
-                      "dport|sport|port"                                                       \
+                      "dport|sport|port", "bytes"                                              \
     }
 
 const struct hook syscall_hooks[] = {

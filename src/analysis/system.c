@@ -43,10 +43,16 @@ const char *text_or_null(const struct moment *m, int which)
                : NULL;
 }
 
+static void on_recorder_loss(const struct moment *m)
+{
+    m->system->skipped_events += event_skipped_count(m->event);
+}
+
 static const struct hook *hook_for(struct system *system, const struct event_class *class)
 {
+    static const struct hook OWN[] = {{"*.sonde_loss", .run = on_recorder_loss}, {0}};
     static const struct hook *const LISTS[] = {schedule_hooks, thread_hooks, syscall_hooks,
-                                               file_hooks};
+                                               file_hooks, OWN};
     const char *name = intern_printf(system, "%s.%s", class->facility, class->name);
     for (size_t i = 0; i < COUNT_OF(LISTS); i++)
         for (const struct hook *hook = LISTS[i]; hook->names; hook++)

@@ -129,10 +129,16 @@ struct wait {
     int64_t time_ns;
 };
 
+/* Bytes that went one way. */
+struct flow {
+    uint64_t calls, bytes;
+    bool is_partial; /* the trace does not have the size of every call */
+};
+
 struct traffic {
     struct thread *thread;
     const struct resource *resource;
-    uint64_t reads, read_bytes, writes, written_bytes, maps, mapped_bytes;
+    struct flow read, written, mapped;
 };
 
 /* What one server has done for one client. */
@@ -143,7 +149,8 @@ struct service {
     } key;
     bool
         by_order; /* they were paired by the order of connects and accepts, for want of addresses */
-    uint64_t connections, received_bytes, sent_bytes;
+    uint64_t connections;
+    struct flow received, sent;
     int64_t cpu_ns;
 };
 
@@ -186,6 +193,7 @@ struct system {
     bool begun, follows_threads;
     int64_t start_ns, now_ns;
     uint64_t event_count, gap_count;
+    uint64_t skipped_events;          /* lost, though nothing marks where */
     const struct thread *last_thread; /* in which the last event happened, or NULL */
     const struct cpu *last_cpu;
 

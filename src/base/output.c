@@ -76,7 +76,7 @@ int output_open(struct output *output, const char *path, struct error *error)
     struct stat file;
     bool exists = stat(path, &file) == 0;
     *output = (struct output){path, .fd = -1};
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+    if (path_is_stdout(path))
         output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     else if (exists && !S_ISREG(file.st_mode))
         output->fd = open(path, O_WRONLY | O_CLOEXEC);
@@ -132,4 +132,9 @@ int output_close(struct output *output, struct error *error)
 void output_abandon(struct output *output)
 {
     output_close(output, &(struct error){.set = true});
+}
+
+bool path_is_stdout(const char *path)
+{
+    return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
 }

@@ -28,3 +28,5 @@ void output_abandon(struct output *output);
 bool path_resolve(const char *path, struct strbuf *out);
 /* Whether the two paths lead to one file, or would if it were there. */
 bool paths_meet(const char *path, const char *other);
+/* `path` may be NULL. */
+bool path_is_stdout(const char *path);

@@ -1,6 +1,7 @@
 /* Places in a script. A span travels from token to instruction, so that any stage can point. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/strbuf.h"
@@ -9,6 +10,7 @@ struct source {
     const char *name;
     const char *text; /* NUL-terminated, with no NUL inside */
     uint32_t length;
+    bool is_generated; /* by sonde, so its lines would tell a user nothing */
 };
 
 /* The bytes [start, end) of a source. A zeroed span is nowhere. */

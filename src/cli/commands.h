@@ -23,4 +23,4 @@ int stap_for(int argc, char **argv, struct script_caller caller);
 /* As record_run, and says what it has written. */
 int cli_write_trace(const struct record_options *options, struct error *error);
 /* Records the command, if there is one, or else the process `pid`, if that is not 0. */
-int cli_record(struct record_options options, pid_t pid, char *const *command);
+int cli_record(struct record_options options, pid_t pid, char *const *command, bool takes_stdout);

@@ -159,7 +159,7 @@ static int add_script(struct dtrace *d, int flag, const char *value)
         script.source =
             source_from_text(&d->arena, "<command line>", value, strlen(value), &d->error);
     } else {
-        script.source = source_from_file(&d->arena, value, &d->error);
+        script.source = script_read(&d->shared, value, &d->error);
         d->request.arguments.items[0] = value;
     }
     vec_push(&d->arena, &d->request.scripts, script);
@@ -226,6 +226,7 @@ static int act_on_flags(struct dtrace *d)
 static int open_venue(struct dtrace *d, char **argv)
 {
     struct venue *venue = &d->shared.venue;
+    venue->has_unseen_text = d->options.preprocesses || d->options.library_folders.count;
     vec_each(script, &d->request.scripts)
         venue_identify(venue, script->source->text);
     for (size_t i = 1; i < d->request.arguments.count; i++)
@@ -316,7 +317,8 @@ static int trace(struct dtrace *d, struct d_compiler *compiler)
         return -1;
     if (!result.stopped && !result.interrupted && !d->session.compile_only && !d->options.quiet)
         vec_each(target, &d->targets)
-            fprintf(stderr, "dtrace: pid %d has exited\n", target_pid(*target));
+            if (target_has_ended(*target))
+                fprintf(stderr, "dtrace: pid %d has exited\n", target_pid(*target));
     return result.stopped ? (uint8_t)result.status : EXIT_SUCCESS;
 }
 

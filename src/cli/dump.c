@@ -51,7 +51,7 @@ static bool take_option(struct request *request, int option)
     else if (option == 'B' || option == 'E')
         return read_trace_time(optarg, option == 'B' ? &filter->begin_ns : &filter->end_ns);
     else if (option == 'f')
-        request->output = optarg;
+        request->output = path_is_stdout(optarg) ? NULL : optarg;
     else
         *(option == 'j'   ? &request->json
           : option == 's' ? &request->statistics
@@ -75,7 +75,7 @@ static int dump(struct request *request, char *const *paths, size_t count)
     }
     unsigned sections = 1 << STATS_LOSSES | 1 << STATS_EVENTS | 1 << STATS_SYSCALLS;
     if (request->statistics && request->json)
-        stats_json(&reading.out, &system, sections);
+        stats_json(&reading.out, &system, sections, SIZE_MAX);
     else if (request->statistics)
         stats_print(&reading.out, &system, sections, SIZE_MAX);
     system_free(&system);
@@ -100,13 +100,19 @@ int cmd_dump(int argc, char **argv)
     };
     struct request request = {.filter = {.begin_ns = INT64_MIN, .end_ns = INT64_MAX}};
     int status = -1;
+    bool has_filter = false;
     for (int option;
          status < 0 && (option = getopt_long(argc, argv, "e:p:C:f:sdh", OPTIONS, NULL)) != -1;) {
+        has_filter |= strchr("epCBE", option) != NULL;
         if (option == 'h' || option == '?')
             status = cli_usage(option == 'h' ? "-h" : "", USAGE);
         else if (!take_option(&request, option))
             status = cli_bad_value(optarg, option == 'p' || option == 'C' ? "a list of numbers"
                                                                           : "a time in seconds");
+    }
+    if (status < 0 && has_filter && request.statistics && !request.events) {
+        print_notice("-s counts the whole trace; a filter is only for the events that -d prints");
+        status = EXIT_USAGE;
     }
     if (status < 0)
         status =

@@ -2,6 +2,7 @@
 #include "cli/list.h"
 
 #include "base/dict.h"
+#include "base/escape.h"
 #include "cli/commands.h"
 #include "probe/kernel_type.h"
 #include "probe/search.h"
@@ -25,9 +26,12 @@ static void declare(struct strbuf *out, const struct probe_arg *arg, const char 
         strbuf_printf(out, "uint64_t%s%s", name[0] ? " " : "", name);
 }
 
-static void write_out(FILE *out, struct strbuf *text)
+void list_write(FILE *out, struct strbuf *text)
 {
-    fputs(strbuf_text(text), out);
+    struct strbuf safe = {0};
+    escape_controls(&safe, text->data, text->length);
+    fputs(strbuf_text(&safe), out);
+    strbuf_free(&safe);
     strbuf_free(text);
 }
 
@@ -57,8 +61,10 @@ static void add_stability(struct strbuf *out, const struct probe *probe)
 void list_dtrace_row(FILE *out, struct catalogue *catalogue, const struct probe *probe,
                      bool with_types)
 {
-    fprintf(out, "%5u %10s %17s %33s %s\n", probe->id, probe->provider, probe->module,
-            probe->function, probe->name);
+    struct strbuf text = {0};
+    strbuf_printf(&text, "%5u %10s %17s %33s %s\n", probe->id, probe->provider, probe->module,
+                  probe->function, probe->name);
+    list_write(out, &text);
     if (!with_types)
         return;
     const struct probe_signature *signature = catalogue_signature(catalogue, probe);
@@ -70,7 +76,6 @@ void list_dtrace_row(FILE *out, struct catalogue *catalogue, const struct probe 
         count = probe->hook == HOOK_SYSCALL_RETURN ? 1 : COUNT_OF(results);
         args = results + COUNT_OF(results) - count;
     }
-    struct strbuf text = {0};
     add_stability(&text, probe);
     strbuf_puts(&text, count ? "\n\tArgument Types\n" : "\n\tArgument Types\n\t\tNone\n");
     for (uint32_t i = 0; i < count; i++) {
@@ -82,7 +87,7 @@ void list_dtrace_row(FILE *out, struct catalogue *catalogue, const struct probe 
         strbuf_putc(&text, '\n');
     }
     strbuf_putc(&text, '\n');
-    write_out(out, &text);
+    list_write(out, &text);
 }
 
 static void add_arguments(struct strbuf *out, const struct probe_signature *signature)
@@ -115,7 +120,7 @@ static void print_probe(struct catalogue *catalogue, const struct probe *probe)
     strbuf_printf(&line, "%s:%s:%s:%s", probe->provider, probe->module, function, probe->name);
     add_arguments(&line, catalogue_signature(catalogue, probe));
     strbuf_putc(&line, '\n');
-    write_out(stdout, &line);
+    list_write(stdout, &line);
 }
 
 int cmd_list(int argc, char **argv)

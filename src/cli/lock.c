@@ -235,7 +235,8 @@ static int trace(struct request *request, struct locks *locks, char *const *comm
         request->job == RECORD || request->html || lock_report_has_stacks(&request->report);
     if (request->job == RECORD && !options.folder)
         options.folder = DEFAULT_TRACE;
-    int status = cli_record(options, request->pid, command);
+    int status = cli_record(options, request->pid, command,
+                            request->report.json || path_is_stdout(request->html));
     if (status != EXIT_SUCCESS || request->job == RECORD)
         return status;
     struct strbuf out = {0};

@@ -1,5 +1,6 @@
 #include "cli/outputs.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,4 +44,22 @@ int cli_open_output(struct output *output, const char *path, char *const *inputs
     if (path && !error->set && spare_inputs(path, inputs, count, error) == 0)
         output_open(output, path, error);
     return error->set ? -1 : 0;
+}
+
+int cli_take_stdout(void)
+{
+    int fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    return fd;
+}
+
+struct target *cli_start_command(char *const *command, bool is_taken, struct error *error)
+{
+    int ours = is_taken ? cli_take_stdout() : -1;
+    struct target *target = target_start(command, error);
+    if (ours >= 0) {
+        dup2(ours, STDOUT_FILENO);
+        close(ours);
+    }
+    return target;
 }

@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "base/vec.h"
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "record/record.h"
 
 static const char USAGE[] =
@@ -32,6 +33,7 @@ struct request {
     struct record_options options;
     word_list patterns;
     pid_t pid;
+    bool takes_stdout;
     word_list script, maps; /* the words of --for; the flags of --map */
 };
 
@@ -173,8 +175,8 @@ static int record(struct request *request, char *const *command)
     struct record_options *options = &request->options;
     int status = EXIT_SUCCESS;
     if (*command || request->pid)
-        options->target =
-            *command ? target_start(command, &error) : target_grab(request->pid, &error);
+        options->target = *command ? cli_start_command(command, request->takes_stdout, &error)
+                                   : target_grab(request->pid, &error);
     if (!error.set && request->script.count)
         status = record_for_script(request);
     else if (!error.set)
@@ -184,9 +186,9 @@ static int record(struct request *request, char *const *command)
     return error.set ? cli_fail(&error) : status;
 }
 
-int cli_record(struct record_options options, pid_t pid, char *const *command)
+int cli_record(struct record_options options, pid_t pid, char *const *command, bool takes_stdout)
 {
-    return record(&(struct request){options, .pid = pid}, command);
+    return record(&(struct request){options, .pid = pid, takes_stdout}, command);
 }
 
 int cmd_record(int argc, char **argv)

@@ -15,7 +15,7 @@ static const char USAGE[] =
     "\n"
     "  -c COMMAND       start a command, and trace until it ends\n"
     "  -p PID           trace a running process\n"
-    "  -o FILE          write the output to a file\n"
+    "  -o FILE          write the output to a file; D adds to it\n"
     "  --show           print the script instead, to start one's own from\n"
     "  --folded         print stacks for flame graphs\n" SCRIPT_USAGE "\n"
     "A tool watches the whole system, or the process of -c or -p and its descendants:\n"
@@ -173,7 +173,7 @@ static const char *spell_script(struct invocation *run)
             vec_push(&run->arena, &line, flag->value);
         }
     }
-    return venue_spell(&run->arena, line.items, line.count);
+    return words_quote(&run->arena, &line);
 }
 
 static int run_script(struct invocation *run, int argc, char **argv)
@@ -189,6 +189,8 @@ static int run_script(struct invocation *run, int argc, char **argv)
     const struct source *source = source_from_file(&run->arena, path, &error);
     if (!source)
         return cli_fail(&error);
+    run->caller.path = path;
+    run->caller.source = source;
     if (run->shows)
         return fputs(source->text, stdout) < 0;
     words line = interpreter_line(&run->arena, source);

@@ -1,11 +1,11 @@
 #include "cli/script.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/quantity.h"
 #include "cli/outputs.h"
+#include "lang/source.h"
 #include "publish/json.h"
 #include "publish/publisher.h"
 #include "report/html/page.h"
@@ -41,17 +41,24 @@ int script_take_flag(struct script_flags *flags, enum script_flag flag, const ch
     return 0;
 }
 
+const struct source *script_read(struct script_flags *flags, const char *path, struct error *error)
+{
+    const struct source *read = flags->venue.caller.source;
+    return read && strcmp(path, flags->venue.caller.path) == 0
+               ? read
+               : source_from_file(flags->arena, path, error);
+}
+
 int script_take_output(const struct script_flags *flags, int fd)
 {
-    if (!flags->json || fd != STDOUT_FILENO)
-        return fd;
-    fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    return fd;
+    return flags->json && fd == STDOUT_FILENO ? cli_take_stdout() : fd;
 }
 
 int script_allow_output(const struct script_flags *flags, const char *path, struct error *error)
 {
+    char *symbols = (char *)flags->venue.kallsyms;
+    if (spare_inputs(path, &symbols, symbols != NULL, error) < 0)
+        return -1;
     return spare_inputs(path, flags->inputs.items, flags->inputs.count, error);
 }
 
@@ -89,7 +96,8 @@ int script_run(struct script_flags *flags, struct ir_program *program, struct ca
         return error_set(error, "%s is where the script's own output goes", flags->html);
     struct output output = {0};
     struct page page = {&output.buffer, 0};
-    if (cli_open_output(&output, flags->html, flags->inputs.items, flags->inputs.count, error) < 0)
+    if (script_allow_output(flags, flags->html, error) < 0 ||
+        output_open(&output, flags->html, error) < 0)
         return -1;
     page_begin(&page, "sonde run", flags->inputs.items, flags->inputs.count);
     run_published(flags, &page, program, catalogue, session, result, error);

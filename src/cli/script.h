@@ -62,15 +62,13 @@ static inline void script_add_input(struct script_flags *flags, const char *name
 
 int script_take_flag(struct script_flags *flags, enum script_flag flag, const char *value,
                      struct error *error);
+const struct source *script_read(struct script_flags *flags, const char *path, struct error *error);
 /* Fails if it is one of the inputs. */
 int script_allow_output(const struct script_flags *flags, const char *path, struct error *error);
 /* Fails if `flag`, which prints in a form of its own, is given together with --json. */
 int script_refuse_with_json(const struct script_flags *flags, bool is_given, const char *flag,
                             struct error *error);
-/*
- * Returns where to write, in place of `fd`. JSON has the standard output to itself: what commands
- * print that are started after this goes to the standard error.
- */
+/* Returns where to write, in place of `fd`: JSON has the standard output to itself. */
 int script_take_output(const struct script_flags *flags, int fd);
 /* As session_run, with all that the flags ask for. */
 int script_run(struct script_flags *flags, struct ir_program *program, struct catalogue *catalogue,

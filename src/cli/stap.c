@@ -1,13 +1,13 @@
 /* sonde stap: runs a SystemTap script, with the flags and exit statuses of stap(1). */
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "cli/commands.h"
+#include "cli/list.h"
 #include "cli/stap_flags.h"
 #include "lang/source.h"
 #include "sym/task.h"
@@ -24,7 +24,7 @@ static const struct source *read_script(struct stap_invocation *in, char **words
     if (text)
         return source_from_text(&in->arena, "<input>", text, strlen(text), &in->error);
     if (path)
-        return source_from_file(&in->arena, path, &in->error);
+        return script_read(&in->shared, path, &in->error);
     error_set(&in->error, "stap needs a script: a file, -e SCRIPT, or - for standard input");
     return NULL;
 }
@@ -33,6 +33,7 @@ static int open_venue(struct stap_invocation *in, const struct source *source, c
 {
     struct venue *venue = &in->shared.venue;
     pid_t target = (pid_t)in->pid;
+    venue->has_unseen_text = in->options.tapset_folders.count;
     venue_identify(venue, source->text);
     vec_each(argument, &in->options.arguments)
         venue_identify(venue, *argument);
@@ -58,8 +59,7 @@ static int list(struct stap_invocation *in, struct script *script)
 {
     struct strbuf lines = {0};
     int status = stap_list(script, in->list_variables, &lines);
-    fputs(strbuf_text(&lines), stdout);
-    strbuf_free(&lines);
+    list_write(stdout, &lines);
     return status;
 }
 
@@ -117,8 +117,7 @@ static int prepare_run(struct stap_invocation *in)
 /* Returns whether the command of -c ended by itself, and badly. */
 static bool command_failed(struct stap_invocation *in, const struct session_result *result)
 {
-    if (!in->target || result->interrupted ||
-        poll(&(struct pollfd){target_fd(in->target), POLLIN, 0}, 1, 0) != 1)
+    if (!in->target || result->interrupted || !target_has_ended(in->target))
         return false;
     int status = target_wait(in->target);
     if (status && !in->options.no_warnings)

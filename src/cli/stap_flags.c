@@ -82,7 +82,7 @@ static int64_t number_option(struct stap_invocation *in, int flag, int64_t most)
 static void take_script_option(struct stap_invocation *in, int flag)
 {
     struct stap_options *options = &in->options;
-    if (flag == 'D' || flag == 'G')
+    if (flag == 'D' || flag == 'G' || flag == 'E')
         venue_identify(&in->shared.venue, optarg);
     switch (flag) {
     case 'D':

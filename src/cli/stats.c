@@ -51,29 +51,34 @@ static void write_page(struct request *request, struct reading *reading,
     output_close(&request->page, &reading->error);
 }
 
-static int report(struct request *request, char *const *paths, size_t count)
+static int report(struct request *request, struct reading *reading)
 {
     struct system system = {0};
-    struct reading reading;
-    reading_open(&reading, paths, count, NULL, false);
-    for (const struct event *event; (event = reading_next(&reading));)
+    for (const struct event *event; (event = reading_next(reading));)
         system_add(&system, event);
     system_finish(&system);
 
     unsigned sections = request->sections ? request->sections
                         : request->json   ? STATS_EVERYTHING
                                           : OVERVIEW;
-    size_t most = request->most       ? (size_t)request->most
-                  : request->sections ? SIZE_MAX
-                                      : OVERVIEW_ROWS;
+    size_t most = request->most                        ? (size_t)request->most
+                  : request->sections || request->json ? SIZE_MAX
+                                                       : OVERVIEW_ROWS;
     if (request->html)
-        write_page(request, &reading, &system);
+        write_page(request, reading, &system);
     if (request->json)
-        stats_json(&reading.out, &system, sections | 1 << STATS_LOSSES);
+        stats_json(&reading->out, &system, sections | 1 << STATS_LOSSES, most);
     else if (!request->html)
-        stats_print(&reading.out, &system, sections | 1 << STATS_LOSSES, most);
+        stats_print(&reading->out, &system, sections | 1 << STATS_LOSSES, most);
     system_free(&system);
-    return reading_close(&reading);
+    return reading_close(reading);
+}
+
+static int report_on_traces(struct request *request)
+{
+    struct reading reading;
+    reading_open(&reading, request->subjects, request->subject_count, NULL, false);
+    return report(request, &reading);
 }
 
 static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *place)
@@ -91,13 +96,18 @@ static int report_on_command(struct request *request, char *const *command)
     struct record_options options = {mkdtemp(folder), .with_defaults = true};
     if (!options.folder)
         error_errno(&error, "cannot create %s", folder);
-    else if ((options.target = target_start(command, &error))) {
+    else if ((options.target = cli_start_command(
+                  command, request->json || path_is_stdout(request->html), &error))) {
         record_run(&options, &(uint64_t){0}, &error);
         target_free(options.target);
     }
-    int status = error.set ? cli_fail(&error) : report(request, &folder, 1);
+    struct reading reading;
+    if (!error.set)
+        reading_open(&reading, &folder, 1, NULL, false);
+    /* The files are mapped by now, so nothing is left behind however the report ends. */
     if (options.folder)
         nftw(folder, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
+    int status = error.set ? cli_fail(&error) : report(request, &reading);
     arena_free(&arena);
     return status;
 }
@@ -145,8 +155,7 @@ int cmd_stats(int argc, char **argv)
     if (cli_open_output(&request.page, request.html, request.subjects, request.subject_count,
                         &error) < 0)
         return cli_fail(&error);
-    status = traces ? report(&request, request.subjects, traces)
-                    : report_on_command(&request, request.subjects);
+    status = traces ? report_on_traces(&request) : report_on_command(&request, request.subjects);
     output_abandon(&request.page);
     return status;
 }

@@ -7,7 +7,6 @@
 #include "cli/commands.h"
 #include "lang/source.h"
 #include "lang/stap/prologue.h"
-#include "lang/toolbox.h"
 #include "lang/words.h"
 #include "probe/recorded.h"
 #include "replay/replay.h"
@@ -15,32 +14,6 @@
 enum {
     LONGEST_SPELLING = 400 /* that a hint has room for */
 };
-
-static void add_quoted(struct strbuf *out, const char *word)
-{
-    static const char PLAIN[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
-    bool is_plain = *word && !word[strspn(word, PLAIN)];
-    strbuf_repeat(out, '\'', !is_plain);
-    for (; *word; word++) {
-        if (*word == '\'')
-            strbuf_puts(out, "'\\'");
-        strbuf_putc(out, *word);
-    }
-    strbuf_repeat(out, '\'', !is_plain);
-}
-
-const char *venue_spell(struct arena *arena, const char *const *words, size_t count)
-{
-    struct strbuf line = {0};
-    for (size_t i = 0; i < count; i++) {
-        strbuf_repeat(&line, ' ', i > 0);
-        add_quoted(&line, words[i]);
-    }
-    const char *spelling = arena_strdup(arena, strbuf_text(&line));
-    strbuf_free(&line);
-    return spelling;
-}
 
 /* The command line, less what is about this trace and this output. */
 static const char *spell_command(struct arena *arena, char **argv)
@@ -56,7 +29,7 @@ static const char *spell_command(struct arena *arena, char **argv)
         else if (!is_among(*word, "-- --json"))
             vec_push(arena, &kept, *word);
     }
-    return venue_spell(arena, kept.items, kept.count);
+    return words_quote(arena, &kept);
 }
 
 void venue_identify(struct venue *venue, const char *text)
@@ -65,23 +38,26 @@ void venue_identify(struct venue *venue, const char *text)
                                  2 * sizeof(uint64_t));
 }
 
+/* 0 is that of no script. */
+static uint64_t identity_of(const struct venue *venue)
+{
+    return venue->has_unseen_text ? 0 : venue->identity;
+}
+
 /*
  * A tool whose text has changed since a release, but that needs no more of a recording than it did,
  * still takes the recordings that were made for it then. Returns their identity, or the script's.
  */
-static uint64_t former_identity(const struct venue *venue)
+static uint64_t former_identity(uint64_t identity)
 {
     static const struct {
-        const char *tool;
-        uint64_t identity;
-    } FORMER[] = {{"block-latency", 0xbe5de6c44921a30f}, {"syscall-latency", 0x1a9bc30dfe7dbcb8}};
-    for (size_t i = 0; i < COUNT_OF(FORMER); i++) {
-        struct venue tool = {0};
-        venue_identify(&tool, toolbox_source(FORMER[i].tool, &(struct error){0})->text);
-        if (tool.identity == venue->identity)
-            return FORMER[i].identity;
-    }
-    return venue->identity;
+        uint64_t now, before;
+    } CHANGES[] = {{0xa306a0b5015b74e7, 0xbe5de6c44921a30f},  /* block-latency */
+                   {0xf11728c5f372085b, 0x1a9bc30dfe7dbcb8}}; /* syscall-latency */
+    for (size_t i = 0; i < COUNT_OF(CHANGES); i++)
+        if (CHANGES[i].now == identity)
+            return CHANGES[i].before;
+    return identity;
 }
 
 int venue_allow_command(const struct venue *venue, struct error *error)
@@ -100,11 +76,11 @@ static int open_replay(struct venue *venue, struct catalogue *catalogue, char **
     const char *advice = arena_printf(
         venue->arena, "to capture what the script needs: sudo sonde record --for %s -- COMMAND",
         strlen(spelling) < LONGEST_SPELLING ? spelling : "SCRIPT");
-    venue->replay =
-        replay_open(venue->arena, catalogue,
-                    (struct replay_options){venue->from, venue->kallsyms, advice, venue->identity,
-                                            former_identity(venue), *target},
-                    error);
+    venue->replay = replay_open(
+        venue->arena, catalogue,
+        (struct replay_options){venue->from, venue->kallsyms, advice, identity_of(venue),
+                                former_identity(identity_of(venue)), *target},
+        error);
     if (venue->replay)
         *target = replay_target(venue->replay);
     return venue->replay ? 0 : -1;
@@ -146,7 +122,7 @@ int venue_run(struct venue *venue, struct ir_program *program, struct catalogue 
         return session_run(program, catalogue, session, result, error);
     struct record_options options = *venue->caller.recording;
     options.script =
-        &(struct record_script){program, catalogue, venue->identity, venue->is_lenient};
+        &(struct record_script){program, catalogue, identity_of(venue), venue->is_lenient};
     options.time_limit_ns = session->time_limit_ns;
     *result = (struct session_result){0};
     return cli_write_trace(&options, error);

@@ -8,6 +8,9 @@
 struct script_caller {
     const char *spelling; /* the words that `sonde record --for` takes for this script */
     const struct record_options *recording;
+    /* The file that `sonde run` has read, which may be a pipe. */
+    const char *path;
+    const struct source *source;
 };
 
 /* A zeroed one, with its arena, is the running kernel. */
@@ -17,16 +20,14 @@ struct venue {
     const char *from, *kallsyms;
     bool is_lenient; /* as for stap_add_prologues */
     uint64_t identity;
+    bool has_unseen_text; /* such as headers, which its identity leaves out */
     struct replay *replay;
 };
 
-/* The words, as a shell would need them. */
-const char *venue_spell(struct arena *arena, const char *const *words, size_t count);
 /* Takes one of the texts that make the script what it is: its source, its arguments. */
 void venue_identify(struct venue *venue, const char *text);
 /* Fails if a command is to be started for a replay. */
 int venue_allow_command(const struct venue *venue, struct error *error);
-/* Fails if the output would be written over the trace. */
 
 /*
  * Comes before the script is compiled, which has `argv` for its command line. If `target` is 0, it

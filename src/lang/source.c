@@ -43,7 +43,7 @@ const struct source *source_from_text(struct arena *arena, const char *name, con
         i += respell(&end, text + i, length - i);
 
     struct source *source = arena_new(arena, struct source);
-    *source = (struct source){arena_strdup(arena, name), clean, (uint32_t)(end - clean)};
+    *source = (struct source){arena_strdup(arena, name), clean, .length = (uint32_t)(end - clean)};
     return source;
 }
 

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -259,6 +260,11 @@ int target_release(struct target *target, struct error *error)
 int target_fd(const struct target *target)
 {
     return target->fd;
+}
+
+bool target_has_ended(const struct target *target)
+{
+    return poll(&(struct pollfd){target->fd, POLLIN, 0}, 1, 0) == 1;
 }
 
 int target_wait(struct target *target)

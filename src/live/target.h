@@ -23,6 +23,7 @@ void target_run_to_main(struct target *target);
 int target_release(struct target *target, struct error *error);
 /* A descriptor that becomes readable when the process has ended. */
 int target_fd(const struct target *target);
+bool target_has_ended(const struct target *target);
 /* Once it has ended: its wait status, or 0 if it is not sonde's child. */
 int target_wait(struct target *target);
 /* Ends a command that sonde started, if it still runs. A grabbed process is left alone. */

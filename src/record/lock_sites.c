@@ -4,6 +4,7 @@
 #include <sys/sysinfo.h>
 
 #include "base/clock.h"
+#include "eval/ledger.h"
 
 static struct ir_insn on_this_cpu(struct lock_tracer *t, struct clause *c, enum ir_op op,
                                   struct ir_value offset)
@@ -224,7 +225,9 @@ static int fill_table(const struct ir_action *action, struct host *host, const s
             take_times(t, host, agg_key(table, row, 0),
                        (struct lock_site){.tid = -1, .name = LOCK_NAME_LOST});
     }
-    locks->lost_events = host->losses[IR_LOSS_DELTA];
+    for (struct ledger_entry entry = {0}; ledger_next(host, &entry);)
+        if (entry.total && loss_is_of_events(entry.loss.name, strlen(entry.loss.name)))
+            locks->lost_events += entry.total;
     return 0;
 }
 

@@ -11,7 +11,7 @@ struct locks;
 struct record_script {
     struct ir_program *program;
     struct catalogue *catalogue;
-    uint64_t identity; /* a hash of its text and arguments */
+    uint64_t identity; /* a hash of its text and arguments; 0 if not all of that is known */
     bool is_lenient;   /* as for stap_add_prologues */
 };
 

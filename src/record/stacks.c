@@ -47,7 +47,7 @@ static void describe(struct recorder *r, struct symbolizer *symbolizer, struct w
         event.class = &r->file_class;
         event.values = (struct written_value[]){
             {(int64_t)base, NULL, 0}, written_text(file->path), written_text(file->build_id)};
-        ctf_write_event(r->writer, &event);
+        ctf_write_lasting(r->writer, event);
     }
     struct place_name name = symbolizer_name(symbolizer, place);
     event.class = &r->place_class;
@@ -55,7 +55,7 @@ static void describe(struct recorder *r, struct symbolizer *symbolizer, struct w
         (struct written_value[]){{(int64_t)place, NULL, 0},     written_text(name.module),
                                  written_text(name.function),   {(int64_t)name.offset, NULL, 0},
                                  {(int64_t)name.size, NULL, 0}, {(int64_t)name.address, NULL, 0}};
-    ctf_write_event(r->writer, &event);
+    ctf_write_lasting(r->writer, event);
 }
 
 void stacks_name_place(struct recorder *r, struct host *host, const struct written_event *event,

@@ -19,7 +19,7 @@ enum {
 /* What a call has in memory: 1 + the index of the argument that points to it, or 0. */
 struct shape {
     uint8_t paths[MAX_PATHS];
-    uint8_t address_in, address_out, pair_out;
+    uint8_t address_in, address_out, pair_out, messages_out;
     bool replaces_memory; /* an exec: what the arguments point to is gone if it succeeds */
 };
 
@@ -64,6 +64,8 @@ static struct shape shape_of(const struct probe *probe)
             shape.address_out = i + 1;
         else if (is_among(name, "fildes usockvec") && strchr(parameters[i].type, '*'))
             shape.pair_out = i + 1;
+        else if (strcmp(name, "mmsg") == 0)
+            shape.messages_out = i + 1;
     }
     return shape;
 }
@@ -116,6 +118,9 @@ static struct call_class *make_class(struct recorder *r, const struct probe *pro
         vec_push(r->arena, &fields,
                  (struct written_field){parameters[shape->pair_out - 1].name, WRITTEN_SEQUENCE, 4,
                                         .is_signed = true});
+    if (!is_entry && shape->messages_out)
+        vec_push(r->arena, &fields,
+                 (struct written_field){"bytes", WRITTEN_INTEGER, 8, .is_signed = true});
     if (is_entry && r->options->with_stacks)
         stacks_add_fields(r, &fields);
     for (int abi = 0; abi < ABI_COUNT; abi++) {
@@ -203,6 +208,8 @@ static int write_exit(const struct ir_action *action, struct host *host, const s
     else if (class->shape.pair_out)
         values[1] =
             (struct written_value){0, args[ARG_VALUES + 1].bytes, values[0].number == 0 ? 2 : 0};
+    else if (class->shape.messages_out)
+        values[1].number = args[ARG_VALUES + 1].number;
     return write_record(((const struct call_action *)action)->r, host,
                         &class->by_abi[args[ARG_COMPAT].number], args, values, NULL);
 }
@@ -300,12 +307,37 @@ static void retry_path(const struct builder *builder, struct clause *c, struct s
     ir_place(b, done);
 }
 
+/* The call returns a number of messages, and leaves each one's length beside it. -1 if unreadable.
+ */
+static struct ir_value sum_messages(struct clause *c, struct ir_value vector)
+{
+    struct ir_builder *b = &c->b;
+    /* A struct mmsghdr is eight of its caller's words, and the length is in the last. */
+    struct ir_value word = ir_op(b, ir_const(8), IR_SHR, ir_context(b, IR_CTX_COMPAT, 0));
+    struct ir_value length_at = ir_op(b, vector, IR_ADD, ir_op(b, word, IR_MUL, ir_const(7)));
+    struct ir_value left = ir_copy_of(b, ir_context(b, IR_CTX_RESULT, 0));
+    struct ir_value sum = ir_copy_of(b, ir_const(0));
+    ir_label next = ir_label_new(b), unreadable = ir_label_new(b);
+    ir_place(b, next);
+    ir_label done = ir_if(b, left, IR_GT, ir_const(0));
+    ir_update(b, sum, IR_ADD, ir_read(b, IR_INT_OF(4, false), IR_USER, length_at, unreadable));
+    ir_update(b, length_at, IR_ADD, ir_op(b, word, IR_MUL, ir_const(8)));
+    ir_update(b, left, IR_SUB, ir_const(1));
+    ir_jump(b, next);
+    ir_place(b, unreadable);
+    ir_move(b, sum, ir_const(-1));
+    ir_place(b, done);
+    return sum;
+}
+
 static void build_exit(const struct builder *builder, struct clause *c, struct shape shape)
 {
     struct ir_builder *b = &c->b;
     clause_add(c, ir_context(b, IR_CTX_RESULT, 0));
     if (shape.pair_out) {
         clause_add(c, read_bytes(c, argument(builder, c, SHAPE(pair_out), 0), 8, ir_const(8)));
+    } else if (shape.messages_out) {
+        clause_add(c, sum_messages(c, argument(builder, c, SHAPE(messages_out), 0)));
     } else if (shape.address_out) {
         struct ir_value length =
             read_bytes(c, argument(builder, c, SHAPE(address_out), 1), 4, ir_const(4));
@@ -373,6 +405,7 @@ void add_syscalls(struct recorder *r)
                         shape.paths[1],
                         is_entry ? shape.address_in : shape.address_out,
                         !is_entry && shape.pair_out,
+                        !is_entry && shape.messages_out,
                         !is_entry && shape.replaces_memory};
         probe_list **group = (probe_list **)dict_place(r->arena, &by_needs, needs, sizeof(needs));
         if (!*group)

@@ -40,7 +40,8 @@ int replay_refuse(const struct replay *r, struct error *error, struct span span,
 {
     va_list args;
     va_start(args, format);
-    error_vat(error, span, NULL, format, args);
+    error_vat(error, span.source && span.source->is_generated ? (struct span){0} : span, NULL,
+              format, args);
     va_end(args);
     return error_hint(error, "%s", r->options.advice);
 }

@@ -307,7 +307,8 @@ struct replay *replay_open(struct arena *arena, struct catalogue *catalogue,
                                  sizeof(struct manifest));
         manifest_read(r->manifest, arena_printf(arena, "%s/..", r->facts->path), machine, error);
         uint64_t identity = r->manifest->identity;
-        r->is_same_script = (identity == options.identity || identity == options.former_identity) &&
+        r->is_same_script = identity &&
+                            (identity == options.identity || identity == options.former_identity) &&
                             replay_target(r) == r->facts->target;
     } else {
         catalogue_use_recorded(catalogue, machine);

@@ -331,8 +331,7 @@ static void print_part(struct strbuf *out, const struct lock_report *report, str
     struct table table = tabulate(&g, of_conditions);
     if (report->json) {
         strbuf_puts(out, of_conditions ? ",\n\"conditions\":" : "{\"locks\":");
-        table.rows.count = table.rows.count < report->most ? table.rows.count : report->most;
-        table_json(out, &table);
+        table_json(out, &table, report->most);
     } else if (table.rows.count) {
         strbuf_puts(out, of_conditions ? "\nWaits for conditions, which are no contention:\n" : "");
         table_print(out, &table, report->most);

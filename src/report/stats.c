@@ -26,7 +26,7 @@ const char *stats_section_name(enum stats_section section)
 
 static uint64_t lost_events(const struct system *system, bool *exact)
 {
-    uint64_t count = 0;
+    uint64_t count = system->skipped_events;
     *exact = true;
     vec_each(gap, &system->gaps) {
         count += gap->events;
@@ -67,7 +67,7 @@ void stats_print(struct strbuf *out, const struct system *system, unsigned secti
     }
 }
 
-void stats_json(struct strbuf *out, const struct system *system, unsigned sections)
+void stats_json(struct strbuf *out, const struct system *system, unsigned sections, size_t most)
 {
     bool exact;
     uint64_t lost = lost_events(system, &exact);
@@ -83,7 +83,7 @@ void stats_json(struct strbuf *out, const struct system *system, unsigned sectio
             struct arena arena = {0};
             struct table table = SECTIONS[i].make(&arena, system);
             strbuf_printf(out, ",\n\"%s\":", SECTIONS[i].name);
-            table_json(out, &table);
+            table_json(out, &table, most);
             arena_free(&arena);
         }
     }

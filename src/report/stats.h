@@ -28,5 +28,5 @@ const char *stats_section_name(enum stats_section section);
 
 /* `sections` has a bit for each. `most` is how many rows a table may have. */
 void stats_print(struct strbuf *out, const struct system *system, unsigned sections, size_t most);
-void stats_json(struct strbuf *out, const struct system *system, unsigned sections);
+void stats_json(struct strbuf *out, const struct system *system, unsigned sections, size_t most);
 void stats_page(struct page *page, const struct system *system, unsigned sections, size_t most);

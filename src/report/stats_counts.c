@@ -133,6 +133,15 @@ struct table waits_table(struct arena *arena, const struct system *system)
     return table;
 }
 
+/* To a row's cells for calls and for bytes. */
+static void add_flow(struct cell *cells, const struct flow *flow)
+{
+    bool is_known = !flow->is_partial && (cells[1].known || !cells[0].known);
+    add_to(&cells[0], (int64_t)flow->calls);
+    add_to(&cells[1], (int64_t)flow->bytes);
+    cells[1].known = is_known;
+}
+
 struct table files_table(struct arena *arena, const struct system *system)
 {
     enum {
@@ -158,17 +167,12 @@ struct table files_table(struct arena *arena, const struct system *system)
     vec_each(item, &system->traffic) {
         const struct traffic *t = *item;
         const void *key[] = {t->thread->process, t->resource};
-        const uint64_t amounts[] = {t->reads,
-                                    t->read_bytes,
-                                    t->writes,
-                                    t->written_bytes,
-                                    t->maps,
-                                    t->mapped_bytes,
-                                    t->read_bytes + t->written_bytes};
         struct cell *row = row_for(&table, &rows, key, sizeof(key));
         name_process(row, t->thread->process);
-        for (size_t i = 0; i < COUNT_OF(amounts); i++)
-            add_to(&row[READS + i], (int64_t)amounts[i]);
+        add_flow(row + READS, &t->read);
+        add_flow(row + WRITES, &t->written);
+        add_flow(row + MAPS, &t->mapped);
+        add_to(&row[MOVED], (int64_t)(t->read.bytes + t->written.bytes));
         row[KIND] = text_cell(t->resource->kind);
         row[FILE_NAME] = text_cell(t->resource->name);
     }
@@ -213,8 +217,9 @@ struct table sockets_table(struct arena *arena, const struct system *system)
         }
         row[PROTOCOL] = text_cell(service->key.protocol);
         row[CONNECTIONS] = number_cell((int64_t)service->connections);
-        row[RECEIVED] = number_cell((int64_t)service->received_bytes);
-        row[SENT] = number_cell((int64_t)service->sent_bytes);
+        row[RECEIVED] =
+            number_cell_if(!service->received.is_partial, (int64_t)service->received.bytes);
+        row[SENT] = number_cell_if(!service->sent.is_partial, (int64_t)service->sent.bytes);
         row[CPU] = number_cell_if(system->evidence & SAW_SWITCHES, service->cpu_ns);
         row[ADDRESS] = text_cell(service->key.address);
     }

@@ -131,8 +131,8 @@ struct table processes_table(struct arena *arena, const struct system *system)
     vec_each(traffic, &system->traffic) {
         struct cell *row = dict_find(&rows, &(*traffic)->thread->process, sizeof(void *));
         if (row) {
-            add_to(&row[READ], (int64_t)(*traffic)->read_bytes);
-            add_to(&row[WRITTEN], (int64_t)(*traffic)->written_bytes);
+            add_to(&row[READ], (int64_t)(*traffic)->read.bytes);
+            add_to(&row[WRITTEN], (int64_t)(*traffic)->written.bytes);
         }
     }
     table_sort(&table, TIMES + ON_CPU);

@@ -103,10 +103,10 @@ void table_print(struct strbuf *out, const struct table *table, size_t most)
         strbuf_printf(out, "and %zu more\n", table->rows.count - count);
 }
 
-void table_json(struct strbuf *out, const struct table *table)
+void table_json(struct strbuf *out, const struct table *table, size_t most)
 {
     strbuf_putc(out, '[');
-    for (size_t row = 0; row < table->rows.count; row++) {
+    for (size_t row = 0; row < table->rows.count && row < most; row++) {
         strbuf_puts(out, row ? ",\n" : "\n");
         for (size_t i = 0; i < table->column_count && table->columns[i].key; i++) {
             struct cell cell = table->rows.items[row][i];

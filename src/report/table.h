@@ -46,7 +46,7 @@ void table_sort(struct table *table, size_t column);
 /* Says how many rows there are beyond `most`. */
 void table_print(struct strbuf *out, const struct table *table, size_t most);
 /* As an array of objects. */
-void table_json(struct strbuf *out, const struct table *table);
+void table_json(struct strbuf *out, const struct table *table, size_t most);
 
 static inline struct cell number_cell(int64_t number)
 {

@@ -58,3 +58,19 @@ int field_by_names(const struct event_class *class, const char *names)
     }
     return NO_FIELD;
 }
+
+bool loss_is_of_events(const char *name, size_t length)
+{
+    return memmem(name, length, "_firings", strlen("_firings")) ||
+           memmem(name, length, "updates", strlen("updates"));
+}
+
+uint64_t event_skipped_count(const struct event *event)
+{
+    struct value name = event_field_or_none(event, field_by_names(event->class, "name"));
+    struct value count = event_field_or_none(event, field_by_names(event->class, "count"));
+    return name.type->kind == FIELD_TEXT && count.type->kind == FIELD_INTEGER &&
+                   loss_is_of_events(name.bytes, name.count)
+               ? count.number
+               : 0;
+}

@@ -173,3 +173,9 @@ int member_index(const struct member *members, uint32_t count, const char *name)
 /* The first that the class has of some fields, whose names have | between them; or NO_FIELD. */
 int field_by_names(const struct event_class *class, const char *names);
 bool label_covers(const struct field_type *type, const struct label *label, int64_t number);
+
+/* Whether what goes by this name in a `sonde_loss` event, or in the ledger, stood for whole events.
+ */
+bool loss_is_of_events(const char *name, size_t length);
+/* How many whole events a `sonde_loss` event tells of. */
+uint64_t event_skipped_count(const struct event *event);

@@ -44,7 +44,7 @@ void fuzz_read_trace(char *path)
     }
     system_finish(&system);
     stats_print(&out, &system, (1 << STATS_SECTIONS) - 1, SIZE_MAX);
-    stats_json(&out, &system, (1 << STATS_SECTIONS) - 1);
+    stats_json(&out, &system, (1 << STATS_SECTIONS) - 1, SIZE_MAX);
 
     struct kallsyms none = {.path = "/dev/null"};
     struct symbolizer *symbolizer = symbolizer_new(&none);

@@ -1,6 +1,6 @@
 """Input beyond a limit of docs/limits.md is refused by name, in little time and memory.
 
-The limits on nesting and on what multiplies are tested with each language's command.
+The limits on what multiplies are tested with each language's command.
 """
 
 import functools
@@ -60,6 +60,41 @@ class Limits(Case):
         self.assertPrints(self.run_script("a.stp", script.format(",".join("1" * 9))), "7\n")
         self.assertRefused(self.run_script("a.stp", script.format(",".join("1" * 10))),
                            "at most 9 keys")
+
+    def test_nesting(self):
+        shapes = {450: lambda n: "x = " + "(" * n + "7" + ")" * n + ";",
+                  240: lambda n: "if (x) {" * n + "x = 7;" + "}" * n,
+                  480: lambda n: "if (!x) x = 2; else " * n + "x = 7;"}
+        for name, text in (("a.d", "BEGIN { x = 1; %s trace(x); exit(0); }"),
+                           ("a.stp", "probe oneshot { x = 1; %s println(x) }")):
+            for most, shape in shapes.items():
+                with self.subTest(name, most=most):
+                    self.assertEqual(self.run_script(name, text % shape(most)).rows[-1][-1], "7")
+                    self.assertRefused(self.run_script(name, text % shape(501)), "500 deep")
+
+    def test_a_chain_of_aliases(self):
+        def chain(count):
+            aliases = "".join(f"probe a{n + 1} = a{n} {{}}\n" for n in range(count - 1))
+            return self.run_script("a.stp", f"probe a0 = begin {{}} {aliases}"
+                                            f"probe a{count - 1} {{ println(7) exit() }}")
+
+        self.assertPrints(chain(50), "7\n")
+        self.assertRefused(chain(51), "more than 50 others")
+
+    def test_a_regular_expression(self):
+        script = 'probe oneshot { println("a%s" =~ "a.{%d}b") }'
+        self.assertPrints(self.run_script("a.stp", script % ("b" * 13, 12)), "1\n")
+        self.assertRefused(self.run_script("a.stp", script % ("", 100)), "too large")
+
+    def test_the_probes_of_a_description(self):
+        def listing(functions):
+            source = self.write("many.s", ".globl main\nmain: ret\n" + "".join(
+                f".type f{n}, %function\nf{n}: ret\n.size f{n}, . - f{n}\n" for n in range(functions)))
+            self.assertStatus(sonde("-o", "many", source, program="cc", cwd=self.folder), 0)
+            return capped("dtrace", "-ln", "pid$target:a.out:f[0-9]*:entry", "-c", self.folder / "many")
+
+        self.assertEqual(len(listing(250_000).rows), 1 + 250_000)
+        self.assertRefused(listing(250_001), "more than 250000 probes")
 
     def test_the_size_of_metadata(self):
         os.truncate(self.write("metadata", TRACE), (256 << 20) + 1)

@@ -24,6 +24,15 @@ class Files(ExportCase):
             self.assertRefused(sonde("run", "--html", script, script), "would be overwritten")
             self.assertEqual(script.read_text(), text)
 
+    def test_the_kernels_symbols_are_an_input(self):
+        symbols = self.write("kallsyms", "ffffffff81000000 T _text\n")
+        for name, text in ("a.d", "BEGIN { exit(0); }"), ("a.stp", "probe begin { exit() }"):
+            for flag in "-o", "--html":
+                self.assertRefused(sonde("run", "--from", self.trace(pipeline()), "--kallsyms",
+                                         symbols, flag, symbols, self.write(name, text)),
+                                   "would be overwritten")
+        self.assertEqual(symbols.read_text(), "ffffffff81000000 T _text\n")
+
     def test_nothing_is_written_among_a_trace_s_streams(self):
         trace = shutil.copytree(ROOT / "tests/recordings/format-1", self.folder / "trace")
         for name in "metadata", "new.html":

@@ -33,6 +33,16 @@ class Run(Case):
         for name in "./opens", "mine":
             self.assertPrints(sonde("run", name, cwd=self.folder), "mine\n")
 
+    def test_a_script_may_come_through_a_pipe(self):
+        for text in HELLO, '#!/usr/bin/stap\nprobe oneshot { println("mine") }':
+            for path in "-", "/dev/stdin":
+                self.assertPrints(sonde("run", path, stdin=text), "mine\n")
+
+    def test_only_a_process_that_has_ended_is_said_to_have(self):
+        for command, count in ("sleep 100", 0), ("true", 1):
+            result = sonde("dtrace", "--duration", 10 * count or 0.01, "-n", "END", "-c", command)
+            self.assertEqual(result.err.count("has exited"), count, result)
+
     def test_a_tool_for_one_process_says_so(self):
         self.assertRefused(sonde("run", "perl-calls"), "give -c COMMAND or -p PID")
 

@@ -5,6 +5,7 @@ import pty
 import subprocess
 
 from harness import SONDE, Case, dtrace, stap
+from harness.programs import PROGRAMS
 
 # The scripts work the character out, so that it is not their own literal text.
 D_TEXT = 'this->s = (char *)alloca(3); this->s[0] = 27; this->s[1] = 65; s = stringof(this->s);'
@@ -47,6 +48,13 @@ class Terminal(Case):
                 declaration = "global unread" if "unread" in statement else ""
                 self.assertEscaped(on_terminal(
                     "stap", "-e", f"{declaration} probe oneshot {{ {STAP_TEXT} {statement} }}"))
+
+    def test_a_programs_names_in_a_listing(self):
+        program = self.write("program", (PROGRAMS / "functions").read_bytes().replace(
+            b"measure\0", b"me\x1bsure\0"))
+        program.chmod(0o755)
+        self.assertEscaped(on_terminal("stap", "-l", f'process("{program}").function("me*")'))
+        self.assertEscaped(on_terminal("dtrace", "-c", program, "-ln", "pid$target::me*:entry"))
 
     def test_a_pipe_gets_the_bytes_as_they_are(self):
         self.assertPrints(dtrace(f'BEGIN {{ {D_TEXT} printf("%s", s); exit(0); }}'), "\x1bA\n")

@@ -82,6 +82,8 @@ class Formats(TraceCase):
                       counts.rows)
         self.assertPrints(sonde("dump", "-d", "-s", "-f", output, path), "")
         self.assertEqual(output.read_text(), sonde("dump", path).out + counts.out)
+        self.assertPrints(sonde("dump", "-s", "-f", "-", path, cwd=self.folder), counts.out)
+        self.assertStatus(sonde("dump", "-s", "-C", 1, path), 2)
         self.assertRefused(sonde("dump", "-f", path, path), "would be overwritten")
         self.assertEqual(len(self.events(path)), 1000)
 

@@ -1,11 +1,13 @@
 """sonde stats, on made-up traces whose every nanosecond is known."""
 
+import json
+
 from harness import sonde
 from harness.made_traces import KINDS, WITH_TASKS, Event, trace_dat_6
 from harness.traces import TraceCase, only
 
 MS = 1_000_000
-READ, NANOSLEEP = 0, 35
+READ, NANOSLEEP, SENDMMSG = 0, 35, 307
 ASLEEP, PREEMPTED = 1, 256
 CLONE_THREAD = 0x10000
 
@@ -51,6 +53,23 @@ class Stats(TraceCase):
         self.assertHas(only(stats["waits"]), tid=7, time_ns=31 * MS, waker="disk",
                        object="(descriptor 5 of process 7)")
         self.assertHas(only(stats["files"]), reads=1, read_bytes=100)
+
+    def test_json_keeps_as_many_rows_as_were_asked_for(self):
+        self.assertEqual(len(self.of(*(call(n, 0, 7, n) for n in range(20)))["syscalls"]), 20)
+        self.assertEqual(len(self.stats("-n", 3, self.folder / "trace.dat")["syscalls"]), 3)
+
+    def test_bytes_that_the_trace_lacks_are_not_0(self):
+        stats = self.of(call(1, 0, 7, SENDMMSG, 5), event(2, 0, 7, "sys_exit", SENDMMSG, 2),
+                        call(3, 0, 7, READ, 5), event(4, 0, 7, "sys_exit", READ, 10))
+        self.assertHas(only(stats["files"]), writes=1, written_bytes=None, read_bytes=10)
+
+    def test_firings_that_the_recorder_skipped_are_lost_events(self):
+        self.write("metadata", """trace { major = 1; minor = 8; byte_order = le; };
+            event { name = sonde_loss;
+                    fields := struct { string name; integer { size = 8; } count; }; };""")
+        self.write("stream", b"missed_firings\0\5string_ends\0\7nested_firings\0\1")
+        self.assertHas(self.stats(self.folder), lost_events=6)
+        self.assertHas(json.loads(sonde("lock", "report", "--json", self.folder).out), lost_events=6)
 
     def test_each_cpu_has_an_idle_task_of_its_own(self):
         stats = self.of(

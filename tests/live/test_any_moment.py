@@ -1,9 +1,10 @@
 """Signals, and changes in the target, at moments spread over all the system calls of a run.
 
-MOMENTS=1000 tries each of the calls. It also makes the tests run in a guest, where they are slow.
+MOMENTS=1000 tries each call after the loading of libraries. It also makes the tests run in a guest, where they are slow.
 """
 
 import contextlib
+import itertools
 import os
 import re
 import signal
@@ -53,8 +54,7 @@ def tell(target, line):
 class Signals(Case):
     def signal_at_each_moment(self, arguments, check):
         """A run has not finished while any process that it started is still there."""
-        for index, call in enumerate(moments(count_calls(*arguments) - 10)):
-            number = SIGNALS[index % len(SIGNALS)]
+        for call, number in itertools.product(moments(count_calls(*arguments) - 10), SIGNALS):
             with self.subTest(call=call, signal=number.name), paused_at(call, *arguments) as run:
                 paused = run.wait_for("paused|made", "err")[0] == "paused"
                 programs = programs_of(run.pid) if paused else []

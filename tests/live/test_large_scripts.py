@@ -72,6 +72,39 @@ for _ in range(300):
         self.assertEqual(result.rows, [["103"], ["219"]])
 
 
+class Limits(Case):
+    """Those of docs/limits.md that are met as a handler is made for the kernel."""
+
+    def run_clause(self, body, *flags):
+        return dtrace(f"syscall::getppid:entry /pid == $target/ {{ {body} }}", *flags,
+                      command=workload("pairs", 1, 0))
+
+    def test_a_threads_variables(self):
+        body = 'self->a = execname; self->b = execname; trace(strjoin(self->a, self->b));'
+        self.assertEqual(self.run_clause(body, "-xstrsize=29k").rows, [["pairspairs"]])
+        self.assertRefused(self.run_clause(body, "-xstrsize=31k"), "60 KiB")
+
+    def test_all_the_parts_of_a_key(self):
+        body = "@[%s] = count();"
+        text = 'arg1 ? copyinstr(arg1) : "none"'
+        self.assertEqual(self.run_clause(body % ",".join([text] * 3), "-xstrsize=32k").rows,
+                         [["none"] * 3 + ["1"]])
+        self.assertRefused(self.run_clause(body % ",".join([text] * 5), "-xstrsize=32k"), "128 KiB")
+
+    def test_the_buffers(self):
+        self.assertRefused(self.run_clause("trace(1);", "-xbufsize=1g"), "448 MiB")
+
+    @not_emulated("a million iterations take too long there")
+    def test_the_iterations_of_a_firing(self):
+        script = """probe syscall.getppid { if (pid() != target()) next
+            for (i = 0; i < %d * int_arg(1); i++) n += i & 1
+            println(n) }"""
+        results = [stap(script % count, "--suppress-time-limits", command=workload("pairs", 1, 0))
+                   for count in (1_000_000, 1_100_000)]
+        self.assertEqual([(result.rows, result.lost("stopped early")) for result in results],
+                         [([["500000"]], 0), ([], 1)])
+
+
 class ClausesOfSeveralCalls(Case):
     """The workload calls getppid and exit_group, and neither getuid nor getgid."""
 

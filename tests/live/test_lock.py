@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import signal
 import subprocess
 import time
 
@@ -24,7 +25,10 @@ class Lock(TraceCase):
     def report(self, *arguments):
         result = sonde("lock", *arguments)
         self.assertClean(result, but=SKIPS)
-        return json.loads(result.out)
+        report = json.loads(result.out)
+        if arguments[0] != "report":
+            self.assertEqual(report["lost_events"], result.lost("firings? (missed|skipped)"))
+        return report
 
     def live(self, *options, command):
         return self.report("--json", *options, "--", *command)
@@ -131,6 +135,18 @@ class Lock(TraceCase):
             row = only(rows, name="locks`account")
             self.assertHas(row, contended=1, type="pthread-mutex")
             self.assertGreater(row["wait_total"], 200 * MS)
+
+    @not_in_guest("the kernel makes no difference")
+    def test_a_signal_ends_the_run_with_its_report(self):
+        script = f"{workload('locks', 'turns', 3, 1)}; echo done; read line"
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            with Running("lock", "--json", "--", "sh", "-c", script) as running:
+                running.wait_for("done", "err")
+                running.process.send_signal(number)
+                running.wait_for("broken_locks")
+                result = running.finish()
+            self.assertClean(result, but=f"done|{SKIPS}")
+            self.assertHas(only(json.loads(result.out)["locks"], name="locks`account"), contended=3)
 
     def under_load(self, *options):
         """Whether threads meet is up to the scheduler, so the load is repeated until they have."""

@@ -48,6 +48,23 @@ class Record(TraceCase):
         self.assertTour(json.loads(result.out))
         self.assertEqual(list(self.folder.glob("sonde-*")), [])
 
+    def test_stats_leaves_nothing_when_its_reader_has_gone(self):
+        sonde("-c", '"$0" stats -- true | true', SONDE, program="sh",
+              env={"TMPDIR": str(self.folder)})
+        self.assertEqual(os.listdir(self.folder), [])
+
+    def test_a_report_for_programs_has_the_standard_output_to_itself(self):
+        for report in "stats", "lock":
+            for flags, start in (["--json"], "{"), (["--html", "-"], "<!"):
+                result = sonde(report, *flags, "--", "echo", "hello")
+                self.assertClean(result, but="^hello$|firings? missed")
+                self.assertEqual((result.out[:len(start)], result.err[:6]), (start, "hello\n"))
+
+    def test_bytes_of_many_messages_count_and_a_peek_does_not(self):
+        stats = self.stats(self.record(*command("messages", 5)))
+        self.assertHas(only(stats["files"], kind="socket"), writes=1, written_bytes=1500, reads=1,
+                       read_bytes=1500)
+
     def test_ids_are_those_of_a_pid_namespace(self):
         trace = self.folder / "trace"
         self.assertClean(sonde("--pid", "--fork", "--mount-proc", SONDE, "record", "-o", trace,
@@ -159,6 +176,25 @@ print(*os.pipe(), *(end.detach() for end in socket.socketpair()), file=open("end
             self.assertTrue(2000 < only(stats["syscalls"], name="getppid")["calls"] < 5000)
             self.assertFalse(stats["lost_events_exact"])
         self.assertEqual(len(self.fields(trace / "snapshot-2", "syscall_entry_exit_group")), 2)
+
+    def test_a_ring_keeps_the_names_of_its_stacks(self):
+        trace = self.record("--ring", "64k", "-g", *command("chains", "plain", 5000)) / "snapshot-1"
+        self.assertFalse(self.stats(trace)["lost_events_exact"])
+        named = {place["place"] for place in self.fields(trace, "sonde_place")}
+        calls = self.fields(trace, "syscall_entry_getppid")
+        self.assertLessEqual({*calls[-1]["callstack_user"], *calls[-1]["callstack_kernel"]}, named)
+        self.assertRegex(sonde("export", "--folded", "-", trace).out, ";main;a;b;c;getppid;")
+        self.assertStatus(sonde(trace, program="babeltrace2"), 0)
+
+    def test_a_signal_ends_a_recording_that_is_whole(self):
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            trace = self.folder / number.name
+            with Running("record", "-o", trace, *command("calls", 1, 1001, "hold")) as running:
+                self.await_calls(trace, 1000)
+                running.process.send_signal(number)
+                running.wait_for(WROTE, "err")
+                self.assertClean(running.finish(), but=WROTE)
+            self.assertEqual(only(self.stats(trace)["syscalls"], name="getppid")["calls"], 1000)
 
     def test_nothing_is_overwritten(self):
         self.write("precious", "data")

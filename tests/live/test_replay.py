@@ -101,6 +101,24 @@ class Replay(ReplayCase):
                 self.assertRefused(dtrace(script, "--from", trace), lack)
 
     @not_in_guest(NOT_THE_KERNEL)
+    def test_text_from_beside_a_script_makes_it_another_script(self):
+        count = "global n probe syscall.getppid { if (wanted(long_arg(1))) n++ }"
+        wanted = "function wanted(n) { return pid() == target() && n < %d }"
+        mark = "syscall::getppid:entry /pid == $target && arg0 < most/ { @ = count(); }"
+        most = "inline int most = %d;"
+        for words, name, text in [(["stap", "-e", count, "-E"], None, wanted),
+                                  (["stap", "-e", count, "-I", self.folder], "a.stp", wanted),
+                                  (["dtrace", "-qn", mark, "-L", self.folder], "a.d", most),
+                                  (["dtrace", "-Cqn", mark], None, "-Dmost=%d")]:
+            def keeping(limit):
+                return words if name and self.write(name, text % limit) else [*words, text % limit]
+
+            with self.subTest(words[-2:]):
+                trace = self.record("--for", *keeping(3), command=workload("calls", 1, 10))
+                self.assertRegex(sonde(*keeping(3), "--from", trace).out, r"^\s*(n=)?3\s*$")
+                self.assertRefused(sonde(*keeping(5), "--from", trace), "tests of another script")
+
+    @not_in_guest(NOT_THE_KERNEL)
     def test_lines_from_two_cpus_come_in_event_order(self):
         script = MARK + ' { printf("%d\\n", arg0); }'
         result = self.replay(dtrace, script,
@@ -164,6 +182,11 @@ class Replay(ReplayCase):
             syscall::getppid:entry { trace("+"); }
             pid$target::main:return { trace(arg1); }""", trace)
         self.assertEqual(result.rows, [["3++++0"]])
+
+    @not_in_guest(NOT_THE_KERNEL)
+    def test_a_refusal_quotes_no_text_that_sonde_wrote(self):
+        result = sonde("run", "page-faults", "--from", self.record(command="true"))
+        self.assertRefused(result, r"\Asonde: error: the trace has no events of .*--for page-faults")
 
     @not_in_guest(NOT_THE_KERNEL)
     def test_a_snapshot_of_a_ring(self):

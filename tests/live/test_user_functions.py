@@ -3,6 +3,7 @@
 import platform
 import re
 import signal
+from pathlib import Path
 
 from harness import Case, Running, SONDE, dtrace, not_emulated, not_in_guest, sonde, x86_64_only
 from harness.leftovers import await_true, code_of
@@ -175,6 +176,22 @@ class Namespaces(Case):
         self.assertClean(result)
         self.assertEqual(result.rows[-1], [pid, "10"])
 
+    def test_a_target_two_pid_namespaces_below_has_the_id_that_sonde_sees(self):
+        nest = ["unshare", "--pid", "--fork"] * 2
+        with Running(*nest[1:], PROGRAMS / "functions", "serve", 5, program=nest[0]) as target:
+            target.wait_for("ready 1$")
+            pid = target.pid
+            for _ in range(2):
+                pid = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+            with Running("dtrace", "-q", "-p", pid, "-n", """BEGIN { printf("go\\n"); }
+                         pid$target::add:entry { @[pid] = count(); }""") as tracer:
+                tracer.wait_for("go")
+                target.send()
+                target.finish()
+                result = tracer.finish()
+        self.assertClean(result)
+        self.assertEqual(result.rows, [["go"], [str(pid), "10"]])
+
     def test_a_binary_that_only_the_target_can_see(self):
         hidden = self.folder / "hidden"
         steps = (f"mount -t tmpfs none {self.folder} && cp {PROGRAMS}/functions {hidden} && "
@@ -190,6 +207,10 @@ class Namespaces(Case):
                 result = tracer.finish()
         self.assertClean(result)
         self.assertEqual(result.rows, [["go"], ["hidden", "10"]])
+
+
+# Without batches the kernel takes over a minute to remove 2,000 probes, one by one.
+HAS_BATCHES = tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 10)
 
 
 class ManyProbes(Case):
@@ -212,14 +233,12 @@ class ManyProbes(Case):
         return result.rows[1:]
 
     def test_two_thousand_functions(self):
-        # Without batches the kernel takes over a minute to remove that many, one by one.
-        has_batches = tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 10)
-        pattern, end = ("f_*", 3000) if has_batches else ("f_10??", 1100)
+        pattern, end = ("f_*", 3000) if HAS_BATCHES else ("f_10??", 1100)
         self.assertEqual(self.trace(pattern, signal.SIGINT),
                          [[f"f_{number}", "1"] for number in range(1000, end)])
 
     def test_nothing_is_left_after_sigkill(self):
-        self.assertEqual(self.trace("f_100?", signal.SIGKILL), [])
+        self.assertEqual(self.trace("f_*" if HAS_BATCHES else "f_100?", signal.SIGKILL), [])
 
 
 @x86_64_only

@@ -11,6 +11,7 @@ foreach name : [
   'kernel_work',
   'lives',
   'locks',
+  'messages',
   'network',
   'paced',
   'pairs',

@@ -179,7 +179,7 @@ static void lex_argument(struct lexer *l, bool glued)
     } else if (*start == '@') {
         add(l, string_token(text, strlen(text)), start, glued);
     } else {
-        struct source pasted = {"", text, strlen(text)};
+        struct source pasted = {"", text, .length = strlen(text)};
         token_list tokens = stap_lex(l->arena, &pasted, NULL);
         for (size_t i = 0; i + 1 < tokens.count; i++)
             add(l, tokens.items[i], start, i ? tokens.items[i].glued : glued);

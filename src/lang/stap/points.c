@@ -66,7 +66,9 @@ static int follow_alias(struct matcher *m, const struct probe_decl *alias, const
     struct point full = part_of(s, name, 0, name->components.count);
     size_t first = m->matches->count;
     if (++m->depth > MAX_ALIAS_DEPTH)
-        return script_fail(s, name->span, "this alias leads back to itself");
+        return script_fail(s, name->span,
+                           "this alias leads back to itself, or through more than %d others",
+                           MAX_ALIAS_DEPTH);
     suffix.optional = suffix.components.count || has_wildcard(point);
     int status = match_list_of(m, &alias->points, alias->unit, &suffix);
     m->depth--;

@@ -125,8 +125,8 @@ static const struct source *source_of(const struct script *s)
         write_prologue(&text, s->prologue);
     }
     struct source *source = arena_new(s->arena, struct source);
-    *source =
-        (struct source){s->prologue->file, arena_strdup(s->arena, strbuf_text(&text)), text.length};
+    *source = (struct source){s->prologue->file, arena_strdup(s->arena, strbuf_text(&text)),
+                              text.length, .is_generated = true};
     strbuf_free(&text);
     return source;
 }

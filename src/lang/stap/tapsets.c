@@ -238,7 +238,7 @@ probe_decl_list stap_find_aliases(struct script *s, const char *pattern)
 struct parser stap_parser_of(struct script *s, const char *name, const char *text)
 {
     struct source *source = arena_new(s->arena, struct source);
-    *source = (struct source){name, text, strlen(text)};
+    *source = (struct source){name, text, .length = strlen(text)};
     token_list tokens;
     preprocess(s, source, arena_new(s->arena, struct dict), &tokens);
     return stap_parser(s->arena, &tokens, &s->generated, s->error);

@@ -72,7 +72,7 @@ static int read_metadata(struct ctf_trace *ctf, const char *path, struct error *
     if (input && input->size > MAX_METADATA)
         error_set(error, "%s is larger than metadata may be (%d MiB)", path, MAX_METADATA >> 20);
     if (input && !error->set && unpack_metadata(input, &text, error) == 0) {
-        struct source source = {path, strbuf_text(&text), text.length};
+        struct source source = {path, strbuf_text(&text), .length = text.length};
         bool is_json = source.text[0] == '\036';
         if ((is_json ? ctf_parse_json : ctf_parse_tsdl)(&ctf->metadata, &source, error) < 0 ||
             ctf_resolve(&ctf->metadata, error) < 0)

@@ -51,6 +51,7 @@ struct ctf_writer {
     /* For a ring. Those from `evictable` on may go; `held_size` counts only them. */
     size_t ring_size, held_size;
     struct held_packet *held, **evictable, **held_end;
+    struct held_packet *last_kept; /* the one before those, or NULL */
 };
 
 static void write_metadata(struct ctf_writer *w, struct destination *to)
@@ -116,7 +117,7 @@ static void hold_packet(struct ctf_writer *w, const struct strbuf *packet)
 {
     struct held_packet *held = *w->held_end = xcalloc(1, sizeof(*held));
     held->bytes.data = memcpy(xrealloc(NULL, packet->length, 1), packet->data, packet->length);
-    held->bytes.length = packet->length;
+    held->bytes.length = held->bytes.capacity = packet->length;
     w->held_end = &held->next;
     w->held_size += packet->length;
     while (w->held_size > w->ring_size && *w->evictable != held) {
@@ -175,22 +176,41 @@ static void add_value(struct strbuf *out, const struct written_field *field,
     }
 }
 
-void ctf_write_event(struct ctf_writer *w, const struct written_event *event)
+static void add_event(struct ctf_writer *w, struct strbuf *packet,
+                      const struct written_event *event, uint64_t time_ns)
 {
     struct written_class *class = event->class;
     if (!class->id) {
         class->id = ++w->class_count;
         metadata_add_class(&w->metadata, class);
     }
-    struct cpu_stream *stream = open_packet(w, event->cpu, event->time_ns);
-    struct written_header header = {class->id, stream->end_ns, event->pid, event->tid};
-    strbuf_add(&stream->packet, &header, sizeof(header));
+    struct written_header header = {class->id, time_ns, event->pid, event->tid};
+    strbuf_add(packet, &header, sizeof(header));
     for (uint32_t i = 0; i < class->field_count; i++)
-        add_value(&stream->packet, &class->fields[i], &event->values[i]);
+        add_value(packet, &class->fields[i], &event->values[i]);
     w->event_count++;
+}
+
+void ctf_write_event(struct ctf_writer *w, const struct written_event *event)
+{
+    struct cpu_stream *stream = open_packet(w, event->cpu, event->time_ns);
+    add_event(w, &stream->packet, event, stream->end_ns);
     w->latest_ns = stream->end_ns > w->latest_ns ? stream->end_ns : w->latest_ns;
     if (stream->packet.length >= w->packet_size)
         end_packet(w, event->cpu);
+}
+
+void ctf_write_lasting(struct ctf_writer *w, struct written_event event)
+{
+    if (!w->last_kept) {
+        ctf_write_event(w, &event);
+        return;
+    }
+    struct strbuf *bytes = &w->last_kept->bytes;
+    event.pid = event.tid = UNKNOWN_ID;
+    add_event(w, bytes, &event, ((struct written_packet *)bytes->data)->timestamp_end);
+    struct written_packet *packet = (struct written_packet *)bytes->data;
+    packet->content_size = packet->packet_size = 8 * bytes->length;
 }
 
 /* Readers place a loss between the packet before and the one that counts it, which starts anew. */
@@ -209,8 +229,8 @@ void ctf_writer_flush(struct ctf_writer *w, bool keep)
             open_packet(w, cpu, w->latest_ns);
         end_packet(w, cpu);
     }
-    if (keep) {
-        w->evictable = w->held_end;
+    for (; keep && *w->evictable; w->evictable = &w->last_kept->next) {
+        w->last_kept = *w->evictable;
         w->held_size = 0;
     }
 }

@@ -73,6 +73,9 @@ void ctf_writer_begin(struct ctf_writer *writer, uint32_t cpu_count, uint64_t ti
 void ctf_writer_close(struct ctf_writer *writer);
 
 void ctf_write_event(struct ctf_writer *writer, const struct written_event *event);
+/* For what later events need, such as a name. A ring puts it with what it keeps, as of that time.
+ */
+void ctf_write_lasting(struct ctf_writer *writer, struct written_event event);
 /* The events came after all that has been written for this CPU. */
 void ctf_write_loss(struct ctf_writer *writer, uint32_t cpu, uint64_t count);
 /* Ends each CPU's packet. With `keep`, a ring never lets go of what it has so far. */

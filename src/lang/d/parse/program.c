@@ -147,7 +147,7 @@ void d_parse_library(struct d_compiler *c, struct span part)
 const struct d_node *d_parse_library_expression(struct d_compiler *c, const char *text)
 {
     struct source *source = arena_new(c->arena, struct source);
-    *source = (struct source){"<library>", text, strlen(text)};
+    *source = (struct source){"<library>", text, .length = strlen(text)};
     struct d_parser p = {.c = c, .scope = &c->library};
     start(&p, (struct span){source, 0, source->length});
     return d_parse_expression(&p);
