@@ -164,7 +164,7 @@ PROVIDERS = [
     provider("threads 10000", ("proc:::lwp-create", "args[1]->pr_fname"),
              ("t:sched:sched_process_fork", "comm"), ("kprocess.create", "execname()")),
     provider("signals 50000", ("proc:::signal-send", "args[2]"),
-             ("t:signal:signal_generate", "args.sig"), ("signal.send", "sig_name"),
+             ("t:signal:signal_generate", "args.sig"), ("signal.send", "sig"),
              is_exact=False),
     provider("switches 30000", ("sched:::off-cpu", "args[1]->pr_pid"),
              ("t:sched:sched_switch", "args.next_pid"),

@@ -63,7 +63,8 @@ struct frame {
     uint64_t ring, ring_size;
     uint64_t head, published; /* the same, but for the records of a firing that is under way */
     uint64_t dropped;         /* records that found no room */
-    uint64_t unused[5];
+    uint64_t caller;          /* of the last tracepoint whose stack was taken, or 0 */
+    uint64_t unused[4];
     uint64_t tail; /* on a line of its own, as the host writes it */
     uint64_t unused_after_tail[7];
 

@@ -178,12 +178,12 @@ print(*os.pipe(), *(end.detach() for end in socket.socketpair()), file=open("end
         self.assertEqual(len(self.fields(trace / "snapshot-2", "syscall_entry_exit_group")), 2)
 
     def test_a_ring_keeps_the_names_of_its_stacks(self):
-        trace = self.record("--ring", "64k", "-g", *command("chains", "plain", 5000)) / "snapshot-1"
+        trace = self.record("--ring", "200k", "-g", *command("chains", "plain", 5000))
+        trace /= "snapshot-1"
         self.assertFalse(self.stats(trace)["lost_events_exact"])
-        named = {place["place"] for place in self.fields(trace, "sonde_place")}
-        calls = self.fields(trace, "syscall_entry_getppid")
-        self.assertLessEqual({*calls[-1]["callstack_user"], *calls[-1]["callstack_kernel"]}, named)
-        self.assertRegex(sonde("export", "--folded", "-", trace).out, ";main;a;b;c;getppid;")
+        names = {place["place"]: place["function"] for place in self.fields(trace, "sonde_place")}
+        stack = self.fields(trace, "syscall_entry_getppid")[-1]["callstack_user"]
+        self.assertEqual([names.get(place) for place in stack[:5]], "getppid c b a main".split())
         self.assertStatus(sonde(trace, program="babeltrace2"), 0)
 
     def test_a_signal_ends_a_recording_that_is_whole(self):

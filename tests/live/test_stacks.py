@@ -179,6 +179,14 @@ class Kernel(Case):
         self.assertEqual((int(depth), caller, module), (len(frames), frames[1], "vmlinux"))
         self.check_flames(flames)
 
+    def test_tracepoints_that_take_turns_each_start_at_their_own_caller(self):
+        clause = "/pid == $target && arg0 == SIGUSR1/ { @[probename, stack(1)] = count(); }"
+        result = dtrace(f"rawtp:::signal_generate, rawtp:::signal_deliver {clause}", "--folded",
+                        command="bash -c 'trap : USR1; for i in {1..20}; do kill -USR1 $$; done'")
+        self.assertClean(result)
+        self.assertRegex(result.out, r"\Asignal_deliver;\S*get_signal 20\n"
+                                     r"signal_generate;\S*send_signal\S* 20\n\Z")
+
     def check_flames(self, out):
         self.assertEqual(folded(out), [("_start;" + PLAIN, 40), ("_start;" + SORTED, 40)])
         for line in out.splitlines():

@@ -196,6 +196,16 @@ static enum ir_op any_change(struct generator *g, const struct ir_var *var)
     return kind == IR_STATS || (kind == IR_INT && one_in(g, 2)) ? sum_for(var) : IR_SET;
 }
 
+/* The code generator looks such an element up only once. */
+static void write_read_and_set(struct generator *g, struct variable variable)
+{
+    struct ir_insn set = on_any_element(g, IR_SET, variable);
+    struct ir_value step = any_value(g, IR_INT);
+    struct ir_value old = ir_get(&g->b, variable.var, set.args);
+    set.a = ir_op(&g->b, old, one_in(g, 2) ? IR_XOR : IR_SUB, step);
+    ir_add(&g->b, set);
+}
+
 static void write_any_use(struct generator *g, struct variable variable)
 {
     struct ir_var *var = variable.var;
@@ -212,6 +222,8 @@ static void write_any_use(struct generator *g, struct variable variable)
         ir_add(&g->b, on_any_element(g, IR_DELETE, variable));
     else if (choice < 6 && variable.role == ROLE_WALKED)
         write_walk(g, variable);
+    else if (choice == 6 && var->type.kind == IR_INT && !var->limit)
+        write_read_and_set(g, variable);
     else
         write_change(g, on_any_element(g, any_change(g, var), variable));
 }

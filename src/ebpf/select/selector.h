@@ -28,6 +28,7 @@ struct selector {
     struct operand task;                  /* none, unless finding the probe took it */
     struct operand frame, thread, locked; /* 0 until they are taken */
     struct operand clock;                 /* the time that the script last read, or 0 */
+    struct operand element;               /* what the last read of a map found, or 0 */
     struct holdings held;
     lir_label skipped; /* where a firing goes that cannot have what it needs */
 

@@ -59,21 +59,50 @@ static struct operand is_probed(struct selector *s, struct operand frame)
     return lir_alu(l, lir_add(l, lir_alu(l, offset, BPF_RSH, imm(4)), -1), BPF_ARSH, imm(63));
 }
 
-/* The size of the frames above the probed code. No branch is taken, to spare the verifier. */
-static struct operand size_of_handler(struct selector *s, struct address frames)
+/* All ones if it is the address that the last tracepoint here was called from. */
+static struct operand is_last_caller(struct selector *s, struct operand frame)
 {
     struct lir *l = s->l;
-    bool has_trampoline = s->handler->hook == HOOK_FENTRY || s->handler->hook == HOOK_FEXIT;
-    struct operand size = lir_copy(l, imm(0));
+    struct operand other = lir_alu(l, frame, BPF_XOR, lir_load(l, FRAME_FIELD(s->frame, caller)));
+    struct operand differs = lir_alu(l, other, BPF_OR, lir_alu(l, imm(0), BPF_SUB, other));
+    return lir_alu(l, lir_alu(l, differs, BPF_ARSH, imm(63)), BPF_XOR, imm(-1));
+}
+
+/* The offset of the first or last frame that passes; else -8. No branch, to spare the verifier. */
+static struct operand find_frame(struct selector *s, struct address frames, bool wants_first,
+                                 struct operand (*passes)(struct selector *, struct operand))
+{
+    struct lir *l = s->l;
+    struct operand found = lir_copy(l, imm(-8));
     for (int64_t i = 0; i < STACK_HANDLER_FRAMES; i++) {
-        /* The first that is the probed function counts, or the last that is glue. */
-        int64_t at = 8 * (has_trampoline ? STACK_HANDLER_FRAMES - 1 - i : i);
-        struct operand frame = lir_load(l, beyond(frames, at));
-        struct operand counts = (has_trampoline ? is_probed : is_glue)(s, frame);
-        struct operand change = lir_alu(l, size, BPF_XOR, imm(has_trampoline ? at : at + 8));
-        lir_update(l, size, BPF_XOR, lir_alu(l, change, BPF_AND, counts));
+        int64_t at = 8 * (wants_first ? STACK_HANDLER_FRAMES - 1 - i : i);
+        struct operand counts = passes(s, lir_load(l, beyond(frames, at)));
+        struct operand change = lir_alu(l, found, BPF_XOR, imm(at));
+        lir_update(l, found, BPF_XOR, lir_alu(l, change, BPF_AND, counts));
     }
-    return lir_at_most(l, size, 8L * STACK_HANDLER_FRAMES);
+    return found;
+}
+
+/* The size of the frames above the probed code. */
+static struct operand size_of_handler(struct selector *s, struct address frames)
+{
+    const int64_t most = 8L * STACK_HANDLER_FRAMES;
+    struct lir *l = s->l;
+    if (s->handler->hook == HOOK_FENTRY || s->handler->hook == HOOK_FEXIT) {
+        struct operand size = find_frame(s, frames, true, is_probed);
+        struct operand none = lir_alu(l, size, BPF_ARSH, imm(63));
+        return lir_at_most(l, lir_alu(l, size, BPF_AND, lir_alu(l, none, BPF_XOR, imm(-1))), most);
+    }
+    /* The search for glue takes a call for each frame, and most tracepoints have one caller. */
+    struct operand size = find_frame(s, frames, true, is_last_caller);
+    lir_label known = lir_label_new(l);
+    lir_label unset = lir_if(l, lir_load(l, FRAME_FIELD(s->frame, caller)), IR_NE, imm(0));
+    lir_branch(l, size, IR_GE, imm(0), known);
+    lir_place(l, unset);
+    lir_move(l, size, lir_at_most(l, lir_add(l, find_frame(s, frames, false, is_glue), 8), most));
+    lir_store(l, FRAME_FIELD(s->frame, caller), lir_load(l, lir_indexed(l, frames, size)));
+    lir_place(l, known);
+    return lir_at_most(l, size, most);
 }
 
 /* The link register at a kprobe; or what was in it, if a return probe has just taken it over. */
@@ -125,9 +154,10 @@ void select_kernel_stack(struct selector *s, const struct ir_insn *insn)
     struct operand size = take_frames(s, frames, room + spare);
     if (!context_is_registers(s)) {
         struct operand own = size_of_handler(s, frames);
+        struct operand to = lir_pointer(l, frames);
+        struct operand from = lir_pointer(l, lir_indexed(l, frames, own));
+        lir_helper(l, probe_read_kernel, to, lir_at_most(l, size, room), from);
         lir_update(l, size, BPF_SUB, own);
-        lir_helper(l, probe_read_kernel, lir_pointer(l, frames), imm(room),
-                   lir_pointer(l, lir_indexed(l, frames, own)));
     }
     clear_words(s, beyond(frames, room), spare);
     lir_label fits = lir_if(l, size, IR_GT, imm(room));

@@ -161,7 +161,8 @@ static void branch_unless_zero(struct selector *s, struct ir_value value, lir_la
     select_comparison(s, &test, IR_NE, target);
 }
 
-static void write_element(struct selector *s, const struct access *a)
+/* `is_looked_up` if the last read was of this element. */
+static void write_element(struct selector *s, const struct access *a, bool is_looked_up)
 {
     struct lir *l = s->l;
     lir_label remove = lir_label_new(l);
@@ -173,7 +174,7 @@ static void write_element(struct selector *s, const struct access *a)
         lir_jump(l, a->insn->op == IR_SET ? remove : a->done);
         lir_place(l, not_zero);
     }
-    struct operand element = look_up(s, a);
+    struct operand element = is_looked_up ? s->element : look_up(s, a);
     lir_branch(l, element, IR_NE, imm(0), found);
     insert_element(s, a);
     /* Another CPU may have come first. */
@@ -192,15 +193,44 @@ static void write_element(struct selector *s, const struct access *a)
     delete_element(s, a);
 }
 
+static bool changes_a_key(const struct ir_insn *insn, const struct access *a)
+{
+    for (uint32_t i = 0; i < a->var->key_count; i++)
+        if (ir_same_value(insn->dst, a->insn->args[i]))
+            return true;
+    return false;
+}
+
+/* As in `a[k] = a[k] + 1`: only arithmetic has come since the element was read. */
+static bool follows_its_read(const struct selector *s, const struct access *a)
+{
+    if (a->insn->op != IR_SET || a->storage->has_inline_elements)
+        return false;
+    for (const struct ir_insn *insn = a->insn; insn > s->function->insns.items;) {
+        insn--;
+        if (changes_a_key(insn, a))
+            return false;
+        if (insn->op >= IR_EXTEND && insn->op <= IR_SAR)
+            continue;
+        bool is_same = insn->op == IR_GET && insn->var == a->var;
+        for (uint32_t i = 0; is_same && i < a->var->key_count; i++)
+            is_same = ir_same_value(insn->args[i], a->insn->args[i]);
+        return is_same;
+    }
+    return false;
+}
+
 static void use_map(struct selector *s, const struct access *a)
 {
-    build_key(s, a);
+    bool is_looked_up = follows_its_read(s, a);
+    if (!is_looked_up)
+        build_key(s, a);
     if (a->insn->op == IR_DELETE) {
         delete_element(s, a);
     } else if (!reads(a->insn)) {
-        write_element(s, a);
+        write_element(s, a, is_looked_up);
     } else {
-        struct operand element = look_up(s, a);
+        struct operand element = s->element = look_up(s, a);
         lir_branch(s->l, element, IR_EQ, imm(0), a->absent);
         if (a->insn->op == IR_HAS)
             set_number(s, a->insn->dst, imm(1));
