@@ -166,6 +166,17 @@ class Functions(Case):
 
 
 class Namespaces(Case):
+    def trace_served(self, target, pid, key):
+        """Returns the rows of a target's ten calls of add."""
+        with Running("dtrace", "-q", "-p", pid, "-n", f"""BEGIN {{ printf("go\\n"); }}
+                     pid$target::add:entry {{ @[{key}] = count(); }}""") as tracer:
+            tracer.wait_for("go")
+            target.send()
+            target.finish()
+            result = tracer.finish()
+        self.assertClean(result)
+        return result.rows[1:]
+
     def test_sonde_and_its_target_in_a_new_pid_namespace(self):
         with Running("--pid", "--fork", "--mount-proc", SONDE, "dtrace", "-qn",
                      "pid$target::add:entry { @[pid] = count(); }",
@@ -183,14 +194,7 @@ class Namespaces(Case):
             pid = target.pid
             for _ in range(2):
                 pid = int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
-            with Running("dtrace", "-q", "-p", pid, "-n", """BEGIN { printf("go\\n"); }
-                         pid$target::add:entry { @[pid] = count(); }""") as tracer:
-                tracer.wait_for("go")
-                target.send()
-                target.finish()
-                result = tracer.finish()
-        self.assertClean(result)
-        self.assertEqual(result.rows, [["go"], [str(pid), "10"]])
+            self.assertEqual(self.trace_served(target, pid, "pid"), [[str(pid), "10"]])
 
     def test_a_binary_that_only_the_target_can_see(self):
         hidden = self.folder / "hidden"
@@ -199,14 +203,7 @@ class Namespaces(Case):
         with Running("--mount", "sh", "-c", steps, program="unshare") as target:
             target.wait_for("ready")
             self.assertFalse(hidden.exists())
-            with Running("dtrace", "-q", "-p", target.pid, "-n", """BEGIN { printf("go\\n"); }
-                         pid$target::add:entry { @[probemod] = count(); }""") as tracer:
-                tracer.wait_for("go")
-                target.send()
-                target.finish()
-                result = tracer.finish()
-        self.assertClean(result)
-        self.assertEqual(result.rows, [["go"], ["hidden", "10"]])
+            self.assertEqual(self.trace_served(target, target.pid, "probemod"), [["hidden", "10"]])
 
 
 # Without batches the kernel takes over a minute to remove 2,000 probes, one by one.

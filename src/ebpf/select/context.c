@@ -12,15 +12,24 @@ bool context_is_registers(const struct selector *s)
     return hook == HOOK_TICK || hook == HOOK_PROFILE || hook_has_cookie(hook);
 }
 
+static bool asks_for_probe(const struct ir_function *function)
+{
+    vec_each(insn, &function->insns)
+        if (insn->op == IR_EMIT || (insn->op == IR_CONTEXT && insn->context == IR_CTX_PROBE))
+            return true;
+    return false;
+}
+
 void identify_probe(struct selector *s)
 {
     uint32_t known = handler_probe_id(s->handler);
+    if (hook_is_user(s->handler->hook))
+        enter_user_probe(s);
     if (is_syscall(s))
         s->probe = identify_syscall(s);
-    else if (hook_is_user(s->handler->hook))
-        s->probe = identify_user_probe(s);
-    else if (s->handler->probes.count && !known)
-        s->probe = lir_helper(s->l, get_attach_cookie, s->context);
+    else if (s->handler->probes.count && !known && asks_for_probe(s->function))
+        s->probe = lir_extend(s->l, lir_helper(s->l, get_attach_cookie, s->context),
+                              sizeof(uint32_t), false);
     if (known)
         s->probe = imm(known);
 }

@@ -94,7 +94,8 @@ void select_context(struct selector *s, const struct ir_insn *insn);
 struct operand task_id(struct selector *s, enum ir_context context);
 
 /* user.c */
-struct operand identify_user_probe(struct selector *s);
+/* Leaves the program if the site is for another process. */
+void enter_user_probe(struct selector *s);
 struct operand site_value(struct selector *s, uint32_t index);
 /* Has the kernel bring in the pages of that much user memory, so that a read can be tried again. */
 void fault_in(struct selector *s, struct operand address, uint32_t size);

@@ -55,7 +55,7 @@ static void check_depth(struct selector *s)
 }
 
 /* The process that the site is for, or 0. */
-static struct operand site_pid(struct selector *s, struct operand both)
+static struct operand site_pid(struct selector *s)
 {
     const struct user_site *first = s->handler->probes.items[0]->sites->list.items;
     bool varies = false;
@@ -66,23 +66,21 @@ static struct operand site_pid(struct selector *s, struct operand both)
     }
     if (first && !varies)
         return imm(first->pid);
-    return lir_call(s->l, RUNTIME_SITE_PID, lir_alu(s->l, both, BPF_RSH, imm(32)));
+    return lir_call(s->l, RUNTIME_SITE_PID, lir_alu(s->l, cookie(s), BPF_RSH, imm(32)));
 }
 
-struct operand identify_user_probe(struct selector *s)
+void enter_user_probe(struct selector *s)
 {
     struct lir *l = s->l;
     place_rows(s);
-    struct operand both = cookie(s);
     /* The kernel's own filter lets in a vfork child, and the returns of other traced processes. */
-    struct operand pid = site_pid(s, both);
+    struct operand pid = site_pid(s);
     lir_label any = lir_if(l, pid, IR_NE, imm(0));
     lir_return_if(l, pid, IR_NE, task_id(s, IR_CTX_PID), imm(0));
     lir_place(l, any);
     count_hit(s);
     if (s->handler->hook == HOOK_URETPROBE)
         check_depth(s);
-    return lir_extend(l, both, sizeof(uint32_t), false);
 }
 
 /* The register that the value is in at every site, or NULL. */
