@@ -78,7 +78,7 @@ void agg_reset(struct agg_table *table, struct agg_row *row);
 struct agg_summary agg_summary(const struct agg_table *table, const struct agg_row *row);
 void agg_summary_add(struct agg_summary *summary, const struct agg_summary *more);
 int64_t agg_variance(const struct agg_summary *summary);
-/* Of the whole population, from the mean and the mean square as integers. */
+/* Of the whole population, rounded down. */
 int64_t agg_deviation(struct agg_summary samples);
 /* Of all the row's buckets together. */
 int64_t agg_weight(const struct agg_table *table, const struct agg_row *row);

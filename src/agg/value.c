@@ -233,14 +233,17 @@ int64_t agg_weight(const struct agg_table *table, const struct agg_row *row)
     return histogram_total(histogram_of(table, row), ir_bucket_count(&table->var->stats));
 }
 
-/* Rounding sum² / count up makes the result the exact quotient, rounded down. */
-int64_t agg_variance(const struct agg_summary *summary)
+/* The sum of the squared distances from the mean. A quotient of it is exact, rounded down. */
+static unsigned __int128 spread_of(const struct agg_summary *summary)
 {
-    if (summary->count < 2)
-        return 0;
     unsigned __int128 squared_sum = (__int128)summary->sum * summary->sum;
     unsigned __int128 of_mean = (squared_sum + summary->count - 1) / summary->count;
-    return (int64_t)((summary->squares - of_mean) / (summary->count - 1));
+    return summary->squares > of_mean ? summary->squares - of_mean : 0;
+}
+
+int64_t agg_variance(const struct agg_summary *summary)
+{
+    return summary->count < 2 ? 0 : (int64_t)(spread_of(summary) / (summary->count - 1));
 }
 
 static int64_t square_root(unsigned __int128 square)
@@ -254,12 +257,7 @@ static int64_t square_root(unsigned __int128 square)
 
 int64_t agg_deviation(struct agg_summary samples)
 {
-    if (!samples.count)
-        return 0;
-    __int128 mean = samples.sum / (int64_t)samples.count;
-    unsigned __int128 mean_square = samples.squares / samples.count;
-    unsigned __int128 squared_mean = mean * mean;
-    return mean_square > squared_mean ? square_root(mean_square - squared_mean) : 0;
+    return samples.count ? square_root(spread_of(&samples) / samples.count) : 0;
 }
 
 int64_t agg_extract(const struct agg_table *table, const struct agg_row *row, enum ir_part part,

@@ -302,14 +302,21 @@ bool source_point_global(struct catalogue *catalogue, const struct probe *probe,
 }
 
 struct kernel_type source_type_in(struct catalogue *catalogue, struct elf_file *file,
-                                  const char *name)
+                                  const char *name, const struct probe *probe)
 {
     const char *question = arena_printf(catalogue->arena, "type %s in %s", name, file->path);
     const note_list *told = catalogue_recall(catalogue, question);
-    if (told)
-        return told->items[0].type;
+    if (told) {
+        size_t i = told->count - 1;
+        while (i && told->items[i].probe != probe)
+            i--;
+        return told->items[i].type;
+    }
     struct source_info *info = catalogue_is_recorded(catalogue) ? NULL : source_of(catalogue, file);
-    struct kernel_type type = {info ? info->btf : NULL, info ? source_type_named(info, name) : 0};
-    catalogue_note(catalogue, (struct note){question, .type = type});
+    struct source_point *point = probe ? probe->sites->point : NULL;
+    Dwarf_Die *scope = point && point->info == info ? &point->scope : NULL;
+    struct kernel_type type = {info ? info->btf : NULL,
+                               info ? source_type_named(info, name, scope) : 0};
+    catalogue_note(catalogue, (struct note){question, probe, .type = type});
     return type;
 }

@@ -39,9 +39,9 @@ void source_point_at(struct catalogue *catalogue, const struct user_module *modu
  */
 bool source_point_global(struct catalogue *catalogue, const struct probe *probe, const char *name,
                          struct probe_arg *address);
-/* The id is 0 if the file has no such type. */
+/* The id is 0 if the file has no such type. The source file of `probe`, if any, is preferred. */
 struct kernel_type source_type_in(struct catalogue *catalogue, struct elf_file *file,
-                                  const char *name);
+                                  const char *name, const struct probe *probe);
 /* The source file, and the line in it, of an address that a file was linked for; or NULL. */
 const char *source_line_of(struct catalogue *catalogue, const char *path, uint64_t address,
                            int *line);

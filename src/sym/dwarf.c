@@ -80,11 +80,18 @@ static void index_children(struct source_info *info, Dwarf_Die *parent, bool in_
     }
 }
 
+/* With -gsplit-dwarf a unit is only a skeleton, and its entries are in a file of their own. */
+static Dwarf_Die *whole_unit(Dwarf_Die *unit, Dwarf_Die *split)
+{
+    /* libdw 0.188 aborts in dwarf_decl_file unless the files have been asked for. */
+    return split->addr && dwarf_getsrcfiles(split, &(Dwarf_Files *){0}, NULL) == 0 ? split : unit;
+}
+
 static void index_units(struct source_info *info, Dwarf *dwarf)
 {
     Dwarf_Die unit, split;
     for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, &split) == 0;)
-        index_children(info, split.addr ? &split : &unit, false, 0);
+        index_children(info, whole_unit(&unit, &split), false, 0);
 }
 
 struct source_info *source_open(struct elf_file *file)
@@ -174,9 +181,9 @@ void source_find_lines(struct source_info *info, const char *file_pattern, int f
                        line_list *lines)
 {
     struct dict taken = {0};
-    Dwarf_Die unit;
+    Dwarf_Die unit, split;
     for (Dwarf_CU *at = NULL;
-         dwarf_get_units(info->dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
+         dwarf_get_units(info->dwarf, at, &at, NULL, NULL, &unit, &split) == 0;) {
         Dwarf_Lines *table;
         size_t count = 0;
         if (has_file(&unit, file_pattern))
@@ -191,7 +198,7 @@ void source_find_lines(struct source_info *info, const char *file_pattern, int f
             dwarf_lineendsequence(row, &ends);
             if (begins && !ends && line.line >= first && line.line <= last && line.file &&
                 source_file_matches(file_pattern, line.file))
-                add_line(info, &unit, line, &taken, lines);
+                add_line(info, whole_unit(&unit, &split), line, &taken, lines);
         }
     }
 }

@@ -80,8 +80,8 @@ bool source_global(struct source_info *info, const char *name, const char *file_
 
 /* The type of a variable, or of a function's result. With `as_pointer`, what points at that. */
 uint32_t source_type_of(struct source_info *info, Dwarf_Die *typed, bool as_pointer);
-/* "struct " or "union " may stand before the name. */
-uint32_t source_type_named(struct source_info *info, const char *name);
+/* "struct " or "union " may stand before the name. The unit of `scope`, if any, is preferred. */
+uint32_t source_type_named(struct source_info *info, const char *name, Dwarf_Die *scope);
 /* The type of a variable or result, without typedefs and qualifiers. False for void. */
 bool source_bare_type(Dwarf_Die *typed, Dwarf_Die *type);
 bool source_is_aggregate(Dwarf_Die *type);

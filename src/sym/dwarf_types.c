@@ -169,11 +169,24 @@ uint32_t source_type_of(struct source_info *info, Dwarf_Die *typed, bool as_poin
                             : id_under(info, typed));
 }
 
-uint32_t source_type_named(struct source_info *info, const char *name)
+/* Two units may each have a type of their own under one name. */
+static bool find_in_unit(Dwarf_Die *scope, Dwarf_Die *like, Dwarf_Die *found)
+{
+    Dwarf_Die unit;
+    if (!scope || !scope->addr || !dwarf_diecu(scope, &unit, NULL, NULL))
+        return false;
+    for (int last = dwarf_child(&unit, found); !last; last = dwarf_siblingof(found, found))
+        if (dwarf_tag(found) == dwarf_tag(like) && !dwarf_hasattr(found, DW_AT_declaration) &&
+            dwarf_diename(found) && strcmp(dwarf_diename(found), dwarf_diename(like)) == 0)
+            return true;
+    return false;
+}
+
+uint32_t source_type_named(struct source_info *info, const char *name, Dwarf_Die *scope)
 {
     const char *space = strchr(name, ' ');
-    Dwarf_Die *die = find_named(info, name, false);
+    Dwarf_Die near, *die = find_named(info, name, false);
     if (!die && space)
         die = find_named(info, space + 1, true);
-    return die ? finish(info, id_of(info, die, 0)) : 0;
+    return die ? finish(info, id_of(info, find_in_unit(scope, die, &near) ? &near : die, 0)) : 0;
 }

@@ -1,8 +1,10 @@
 #include "sym/elf.h"
 
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
@@ -152,20 +154,26 @@ struct bytes elf_file_build_id(const struct elf_file *file)
     return note.contents;
 }
 
-/* Takes the file at `path`, in the file's own root or else in sonde's, if it is of the same build.
- */
-static void try_debug_file(struct elf_file *file, const char *path)
+/* With no build id, the checksum in the debug link tells. */
+static bool is_of_same_build(const struct elf_file *file, const struct elf_file *debug,
+                             uint32_t crc)
+{
+    struct bytes wanted = elf_file_build_id(file), id = elf_file_build_id(debug);
+    if (!wanted.size)
+        return crc32_z(0, debug->contents.data, debug->contents.size) == crc;
+    return id.size == wanted.size && memcmp(id.data, wanted.data, id.size) == 0;
+}
+
+/* Takes the file at `path`, in the file's own root or else in sonde's. */
+static void try_debug_file(struct elf_file *file, const char *path, uint32_t crc)
 {
     const char *roots[] = {file->root, ""};
-    struct bytes wanted = elf_file_build_id(file);
     for (size_t i = !file->root[0]; i < COUNT_OF(roots) && !file->debug; i++) {
         struct elf_file *debug = elf_file_open(roots[i], path, &(struct error){0});
         if (!debug)
             continue;
-        struct bytes id = elf_file_build_id(debug);
         bool is_itself = debug->device == file->device && debug->inode == file->inode;
-        if (!is_itself && id.size == wanted.size &&
-            (!id.size || memcmp(id.data, wanted.data, id.size) == 0))
+        if (!is_itself && is_of_same_build(file, debug, crc))
             file->debug = debug;
         else
             elf_file_close(debug);
@@ -182,22 +190,21 @@ static void seek_by_build_id(struct elf_file *file)
     for (size_t i = 0; i < id.size; i++)
         strbuf_printf(&path, "%02x%s", id.data[i], i ? "" : "/");
     strbuf_puts(&path, ".debug");
-    try_debug_file(file, strbuf_text(&path));
+    try_debug_file(file, strbuf_text(&path), 0);
     strbuf_free(&path);
 }
 
 /* The places that gdb looks in. */
 static void seek_by_link(struct elf_file *file)
 {
-    GElf_Shdr header;
-    Elf_Data *link = elf_getdata(elf_file_section(file, ".gnu_debuglink", &header), NULL);
-    if (!link || !link->d_buf || !memchr(link->d_buf, 0, link->d_size))
+    GElf_Word crc;
+    const char *name = dwelf_elf_gnu_debuglink(file->elf, &crc);
+    if (!name)
         return;
-    const char *name = link->d_buf;
     const char *folder = arena_strndup(&file->arena, file->path, file->name - file->path);
-    try_debug_file(file, arena_printf(&file->arena, "%s%s", folder, name));
-    try_debug_file(file, arena_printf(&file->arena, "%s.debug/%s", folder, name));
-    try_debug_file(file, arena_printf(&file->arena, DEBUG_FOLDER "%s%s", folder, name));
+    try_debug_file(file, arena_printf(&file->arena, "%s%s", folder, name), crc);
+    try_debug_file(file, arena_printf(&file->arena, "%s.debug/%s", folder, name), crc);
+    try_debug_file(file, arena_printf(&file->arena, DEBUG_FOLDER "%s%s", folder, name), crc);
 }
 
 struct elf_file *elf_file_debug(struct elf_file *file)

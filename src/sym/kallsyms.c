@@ -19,6 +19,8 @@ static void add_line(struct kallsyms *symbols, char *line)
     struct arena *arena = &symbols->names;
     char *rest;
     struct kernel_symbol symbol = {.address = strtoull(line, &rest, 16), .module = "vmlinux"};
+    if (rest == line || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+        return;
     strtok_r(rest, " ", &line);
     const char *name = strtok_r(NULL, "\t\r\n", &line);
     if (!name || is_padding(name))
@@ -67,7 +69,10 @@ int kallsyms_read(struct kallsyms *symbols, struct error *error)
     while (!has_enough_programs(symbols) && fgets(line, sizeof(line), file))
         add_line(symbols, line);
     fclose(file);
-    return 0;
+    if (!symbols->path || symbols->all.count)
+        return 0;
+    error_set(error, "%s holds no symbols", symbols->path);
+    return error_hint(error, "it must be a plain copy of /proc/kallsyms");
 }
 
 const struct kernel_symbol *kallsyms_find(const struct kallsyms *symbols, const char *name)

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 #include <glob.h>
+#include <limits.h>
+#include <stdio.h>
 
 #ifdef __x86_64__
 #define TRIPLET "x86_64-linux-gnu"
@@ -63,18 +65,49 @@ static const char *next_dynamic(const struct elf_file *file, int64_t tag, int *i
     return NULL;
 }
 
-static const char *folders_of(struct elf_cache *cache, const struct elf_file *file)
+static void add_own_folders(struct strbuf *folders, const struct elf_file *file, int64_t tag)
 {
-    const char *own = next_dynamic(file, DT_RUNPATH, &(int){0}), *set = getenv("LD_LIBRARY_PATH");
+    const char *own = next_dynamic(file, tag, &(int){0});
+    while (own && *own) {
+        size_t length = !strncmp(own, "$ORIGIN", strlen("$ORIGIN"))       ? strlen("$ORIGIN")
+                        : !strncmp(own, "${ORIGIN}", strlen("${ORIGIN}")) ? strlen("${ORIGIN}")
+                                                                          : 0;
+        strbuf_add(folders, length ? file->path : own, length ? file->name - file->path : 1);
+        own += length ? length : 1;
+    }
+    strbuf_putc(folders, ':');
+}
+
+/* The folders that ldconfig is told of, as distributions arrange it. */
+static void add_configured_folders(struct strbuf *folders)
+{
+    glob_t files = {0};
+    glob("/etc/ld.so.conf{.d/*.conf,}", GLOB_BRACE, NULL, &files);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        FILE *file = fopen(files.gl_pathv[i], "re");
+        for (char line[PATH_MAX]; file && fgets(line, sizeof(line), file);)
+            if (line[0] == '/')
+                strbuf_printf(folders, "%.*s:", (int)strcspn(line, "# \t\r\n"), line);
+        if (file)
+            fclose(file);
+    }
+    globfree(&files);
+}
+
+/* In the order of ld.so(8). */
+static const char *folders_of(struct elf_cache *cache, const struct elf_file *program,
+                              const struct elf_file *file)
+{
+    const char *set = getenv("LD_LIBRARY_PATH");
     struct strbuf folders = {0};
-    own = own ? own : next_dynamic(file, DT_RPATH, &(int){0});
+    if (!next_dynamic(file, DT_RUNPATH, &(int){0})) {
+        add_own_folders(&folders, file, DT_RPATH);
+        add_own_folders(&folders, program, DT_RPATH);
+    }
     strbuf_printf(&folders, "%s:", set ? set : "");
-    for (const char *origin; own && (origin = strstr(own, "$ORIGIN"));
-         own = origin + strlen("$ORIGIN"))
-        strbuf_printf(&folders, "%.*s%.*s", (int)(origin - own), own,
-                      (int)(file->name - file->path), file->path);
-    const char *all =
-        arena_printf(&cache->arena, "%s%s:" SYSTEM_FOLDERS, strbuf_text(&folders), own ? own : "");
+    add_own_folders(&folders, file, DT_RUNPATH);
+    add_configured_folders(&folders);
+    const char *all = arena_printf(&cache->arena, "%s" SYSTEM_FOLDERS, strbuf_text(&folders));
     strbuf_free(&folders);
     return all;
 }
@@ -87,7 +120,7 @@ void libraries_find(struct elf_cache *cache, struct elf_file *program, const cha
     add_once(cache, program, &needed);
     for (size_t i = 0; i < needed.count; i++) {
         const struct elf_file *user = needed.items[i];
-        const char *folders = folders_of(cache, user), *name;
+        const char *folders = folders_of(cache, program, user), *name;
         for (int index = 0; (name = next_dynamic(user, DT_NEEDED, &index));) {
             search(cache, folders, name, &needed);
             if (fnmatch(pattern, name, 0) == 0)
@@ -95,5 +128,5 @@ void libraries_find(struct elf_cache *cache, struct elf_file *program, const cha
         }
     }
     if (found->count == before)
-        search(cache, folders_of(cache, program), pattern, found);
+        search(cache, folders_of(cache, program, program), pattern, found);
 }

@@ -53,6 +53,8 @@ const struct syscall_row *call_numbered(const struct event_class *class, int64_t
 #endif
     bool is_32_bit = is_compat(class) || fnmatch("@(i?86|armv*)", machine, FNM_EXTMATCH) == 0;
     bool is_x86 = strstr(machine, "86");
+    if (!is_x86 && fnmatch("@(aarch64|arm*|riscv64|loongarch64)", machine, FNM_EXTMATCH) != 0)
+        return NULL;
     for (const struct syscall_row *row = syscall_rows; row < syscall_rows + syscall_row_count;
          row++)
         if (number >= 0 && number == (is_x86 ? (is_32_bit ? row->i386 : row->x86_64)

@@ -18,6 +18,10 @@ struct value event_raw_field(const struct event *event, const struct member *mem
         return (struct value){type, {integer_at(event->raw + offset, size, type->is_signed)}, 0};
     if (member->placement == RAW_REST) {
         size = event->raw_size - offset;
+    } else if (member->placement == RAW_COUNTED) {
+        uint64_t count = offset < 8 ? 0 : integer_at(event->raw + offset - 8, 4, false);
+        size = count * (type->element->bits / 8);
+        size = size < event->raw_size - offset ? size : event->raw_size - offset;
     } else if (member->placement != RAW_FIXED) {
         uint32_t place = integer_at(event->raw + offset, 4, false);
         offset = (member->placement == RAW_RELATIVE ? offset + 4 : 0) + (place & 0xffff);

@@ -27,6 +27,7 @@ struct member {
     enum {
         RAW_FIXED,
         RAW_REST,
+        RAW_COUNTED, /* the rest, up to as many items as the int a word before it says */
         RAW_LOCATED,
         RAW_RELATIVE
     } placement;

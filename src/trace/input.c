@@ -28,7 +28,7 @@ int input_open(struct input *input, const char *path, struct error *error)
     *input = (struct input){path, .bytes = ""};
     int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat file;
-    if (fd >= 0 && fstat(fd, &file) == 0 && S_ISFIFO(file.st_mode))
+    if (fd >= 0 && fstat(fd, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)))
         fd = spool(fd);
     void *bytes = MAP_FAILED;
     if (fd >= 0 && fstat(fd, &file) == 0)

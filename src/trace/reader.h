@@ -1,6 +1,7 @@
 /* What a reader of a format gives, and what it is given. */
 #pragma once
 
+#include "base/dict.h"
 #include "base/heap.h"
 #include "trace/input.h"
 #include "trace/trace.h"
@@ -19,8 +20,8 @@ struct trace {
     VEC(struct input *) inputs;
     VEC(struct stream *) streams;
     time_heap heap;
-    bool started, has_given; /* an event */
-    bool halted;             /* by damage after which no stream should go on */
+    bool started, has_given;    /* an event */
+    struct dict folders, rings; /* that the search for CTF traces has met */
     class_list classes;
     struct error damage;
 };

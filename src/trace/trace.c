@@ -65,24 +65,49 @@ void trace_mark_loss(struct trace *trace, const struct trace_facts *facts, struc
     event->pid = event->tid = UNKNOWN_ID;
 }
 
+static bool starts_with(const struct input *input, const char *magic)
+{
+    return input->size >= strlen(magic) && memcmp(input->bytes, magic, strlen(magic)) == 0;
+}
+
+static int refuse(const struct input *input, struct error *error)
+{
+    static const struct {
+        const char *magic, *program;
+    } PACKERS[] = {
+        {"\037\213", "gzip"}, {"\3757zXZ", "xz"}, {"\050\265\057\375", "zstd"}, {"BZh", "bzip2"}};
+    for (size_t i = 0; i < COUNT_OF(PACKERS); i++) {
+        if (starts_with(input, PACKERS[i].magic)) {
+            error_set(error, "%s is compressed with %s", input->path, PACKERS[i].program);
+            return error_hint(error, "unpack it first, or pipe it from %s -dc and name it as -",
+                              PACKERS[i].program);
+        }
+    }
+    if (starts_with(input, "2ELIFREP"))
+        return error_set(error, "%s was recorded on a big-endian machine, which sonde cannot read",
+                         input->path);
+    error_set(error, input->size ? "%s is not a perf.data or a trace.dat" : "%s is empty",
+              input->path);
+    return error_hint(error, "for a CTF trace, name its folder");
+}
+
 static int open_one(struct trace *trace, const char *path, struct error *error)
 {
     struct stat file;
-    if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
-        return ctf_open(trace, path, error);
+    if (stat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
+        /* perf record --threads writes a folder, whose header is in the first of these. */
+        const char *header = arena_printf(&trace->arena, "%s/data", path);
+        if (stat(arena_printf(&trace->arena, "%s.0", header), &file) < 0 || stat(header, &file) < 0)
+            return ctf_open(trace, path, error);
+        path = header;
+    }
     struct input *input = trace_add_input(trace, path, error);
     if (!input)
         return -1;
-    for (size_t i = 0; i < COUNT_OF(FILE_FORMATS); i++) {
-        size_t length = strlen(FILE_FORMATS[i].magic);
-        if (input->size >= length && memcmp(input->bytes, FILE_FORMATS[i].magic, length) == 0)
+    for (size_t i = 0; i < COUNT_OF(FILE_FORMATS); i++)
+        if (starts_with(input, FILE_FORMATS[i].magic))
             return FILE_FORMATS[i].open(trace, input, error);
-    }
-    if (input->size >= 8 && memcmp(input->bytes, "2ELIFREP", 8) == 0)
-        return error_set(error, "%s was recorded on a big-endian machine, which sonde cannot read",
-                         path);
-    error_set(error, input->size ? "%s is not a perf.data or a trace.dat" : "%s is empty", path);
-    return error_hint(error, "for a CTF trace, name its folder");
+    return refuse(input, error);
 }
 
 struct trace *trace_open(char *const *paths, size_t count, struct error *error)
@@ -146,7 +171,7 @@ const struct event *trace_next(struct trace *trace)
     else if (trace->has_given && trace->heap.count)
         move_on(trace);
     trace->has_given = true;
-    for (; trace->heap.count && !trace->halted; move_on(trace)) {
+    for (; trace->heap.count; move_on(trace)) {
         const struct stream *stream = trace->heap.items[0].sequence;
         if (stream->event.class)
             return &stream->event;

@@ -1,12 +1,16 @@
 """sonde dump, on made-up traces in every format."""
 
+import gzip
 import json
 import os
 import random
+import re
 import shutil
+import socket
 import struct
+import subprocess
 
-from harness import ROOT, Running, sonde
+from harness import BUILD, ROOT, Running, sonde
 from harness import made_traces as made
 from harness.made_traces import KINDS, LOST, WRITERS, Event
 from harness.traces import TraceCase, only
@@ -61,6 +65,33 @@ class Formats(TraceCase):
             running.process.stdin.write(self.made(made.perf_pipe, EVENTS[:50]).read_bytes())
             self.assertEqual(len(running.finish().rows), 50)
 
+    def test_a_trace_from_a_socket(self):
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            ours.sendall(self.made(made.perf_pipe, EVENTS[:50]).read_bytes())
+            ours.shutdown(socket.SHUT_WR)
+            out = subprocess.check_output([BUILD / "sonde", "dump", "-"], stdin=theirs)
+        self.assertEqual(out.count(b"\n"), 50)
+
+    def test_a_trace_with_two_names_is_read_once(self):
+        path = self.made(made.ctf_1)
+        (self.folder / "latest").symlink_to(path)
+        self.assertEqual(len(self.events(self.folder)), 1000)
+        self.assertEqual(len(self.events(path, self.folder / "latest")), 1000)
+
+    def test_snapshots_of_one_ring_are_not_added_up(self):
+        for name in "snapshot-1", "snapshot-2":
+            shutil.copytree(ROOT / "tests/recordings/format-1", self.folder / name)
+        self.assertRefused(sonde("stats", self.folder), "snapshot-2/kernel are snapshots of one")
+        self.assertEqual(self.events(self.folder / "snapshot-2"),
+                         self.events(ROOT / "tests/recordings/format-1"))
+
+    def test_a_recording_of_a_later_format_is_refused(self):
+        trace = shutil.copytree(ROOT / "tests/recordings/format-1", self.folder / "trace")
+        path = trace / "kernel/metadata"
+        path.write_text(path.read_text().replace("sonde_format = 1", "sonde_format = 99"))
+        self.assertRefused(sonde("dump", trace), "is of format 99")
+
     def test_filters(self):
         path, middle = self.made(made.ctf_1), EVENTS[500].time
         seconds = f"{middle // 10**9}.{middle % 10**9:09}"
@@ -100,6 +131,85 @@ class Formats(TraceCase):
                 self.assertHas(only(stats["syscalls"]), name="read", calls=1, timed=0,
                                total_ns=None)
                 self.assertEqual((stats["total_events"], stats["files"]), (2, []))
+
+    def test_lttng_loses_events_at_the_end_of_the_packet_that_counts_them(self):
+        def packet(end, lost, *calls):
+            body = b"".join(struct.pack("<HIi", made.IDS[name], time, 7) + bytes(size)
+                            for name, time, size in calls)
+            return struct.pack("<IQQQQI", 0xc1fc1fc1, calls[0][1], end, 8 * (40 + len(body)), lost,
+                               0) + body
+
+        path = self.made(made.ctf_1, EVENTS[:1])
+        for stream in path.glob("stream_*"):
+            stream.unlink()
+        with (path / "metadata").open("a") as metadata:
+            metadata.write('env { tracer_name = "lttng-modules"; };')
+        (path / "stream_0").write_bytes(
+            packet(110, 0, ("sys_enter", 100, 56))
+            + packet(9000, 5, ("sys_exit", 110, 16), ("sys_enter", 200, 56))
+            + packet(9000, 5, ("sys_exit", 9000, 16)))
+        stats = self.stats(path)
+        self.assertHas(only(stats["losses"]), events=5, from_ns=200, to_ns=9000)
+        self.assertHas(only(stats["syscalls"]), calls=2, timed=1, total_ns=10)
+
+    def test_losses_that_perf_counts_at_its_end(self):
+        """Its totals include what is marked already, and what a filter refused is no loss."""
+        path = self.made(made.perf_pipe, [EVENTS[0], EVENTS[1]._replace(name=LOST, fields=[7]),
+                                          EVENTS[2]])
+        with path.open("ab") as file:
+            for flags, count in (0, 400), (0, 100), (1 << 15, 9000):
+                file.write(struct.pack("<IHHQ24xQ", 13, flags, 48, count, 1))
+        self.assertEqual([loss["events"] for loss in self.stats(path)["losses"]], [7, 493])
+
+    def one_cpu(self, layout, records, options=b""):
+        """A trace.dat with one kind of event, of the facility ftrace."""
+        text = "name: {}\nID: 4\n".format(layout[0]) + "".join(
+            made.field_line(*field, 0) for field in layout[1:])
+        head = (made.tracing_start(b"6") + made.page_headers() + struct.pack("<I", 1)
+                + made.sized("Q", text.encode()) + bytes(20) + struct.pack("<I", 1)
+                + b"options  \0" + options + bytes(2) + b"flyrecord\0"
+                + struct.pack("<QQ", made.PAGE, made.PAGE))
+        data = b"".join(struct.pack("<IIHHi", 5 << 5, len(record) + 12, 4, 0, 7) + record
+                        for record in records)
+        page = struct.pack("<QQ", 1000, len(data)) + data
+        return self.write("trace.dat", head.ljust(made.PAGE, b"\0") + page.ljust(made.PAGE, b"\0"))
+
+    def test_losses_that_trace_cmd_counts_at_its_end(self):
+        counts = b"CPU: 0\noverrun: 100\ncommit overrun: 2\ndropped events: 9\n\0"
+        path = self.one_cpu(["x", ("int n", 8, 4)], [bytes(4)], b"\2\0" + made.sized("I", counts))
+        self.assertHas(only(self.stats(path)["losses"]), cpu=0, events=11)
+
+    def test_a_kernel_stack_has_the_frames_that_it_says(self):
+        path = self.one_cpu(
+            ["kernel_stack", ("int size", 8, 4), ("unsigned long caller[8]", 16, 64)],
+            [struct.pack(f"<i4x{room}Q", size, *range(room))
+             for size, room in ((5, 5), (12, 12), (3, 11))])
+        self.assertEqual([event["fields"]["caller"] for event in self.events(path)],
+                         [list(range(size)) for size in (5, 12, 3)])
+
+    def test_a_type_with_loc_in_its_name_is_plain(self):
+        path = self.one_cpu(["x", ("enum my_lock_kind kind", 8, 4)], [struct.pack("<i", 3)])
+        self.assertEqual(only(self.events(path))["fields"], {"kind": 3})
+
+    def test_calls_of_an_unknown_machine_are_not_named(self):
+        for machine, name in ("aarch64", "getdents64"), ("x86_64", "wait4"), ("ppc64le", "61"):
+            uname = made.sized("I", f"Linux host 6.1 {machine}\0".encode())
+            path = self.one_cpu(["sys_enter", ("long id", 8, 8)], [struct.pack("<q", 61)],
+                                b"\5\0" + uname)
+            self.assertRegex(only(self.stats(path)["syscalls"])["name"], f"{name}$")
+
+    def test_damage_to_one_trace_does_not_end_another(self):
+        cut, whole = self.made(made.ctf_1, EVENTS[:100]), self.made(made.perf_data, EVENTS[100:])
+        os.truncate(cut / "stream_0", 300)
+        result = sonde("dump", cut, whole)
+        self.assertRefused(result, "stream_0 is damaged")
+        self.assertEqual(result.out, sonde("dump", cut).out + sonde("dump", whole).out)
+
+    def test_damaged_layouts_in_a_perf_data_are_told(self):
+        path = self.made(made.perf_data)
+        path.write_bytes(re.sub(rb"header_page\0.{8}", b"header_page\0" + b"\xff" * 8,
+                                path.read_bytes(), flags=re.DOTALL))
+        self.assertRefused(sonde("dump", path), "the layouts of its events make no sense")
 
     def cuts(self, path, count):
         """Cuts a trace's file at many places; yields each offset and what sonde makes of it."""
@@ -159,6 +269,14 @@ class Formats(TraceCase):
         self.assertRefused(sonde("stats", self.folder / "absent"), "No such file")
         self.assertRefused(sonde("stats", self.folder), "no CTF trace")
         self.assertRefused(sonde("dump", self.write("v9", made.tracing_start(b"9"))), "version 9")
+        self.assertRefused(sonde("dump", self.write("gz", gzip.compress(b"PERFILE2"))), "with gzip")
+        self.assertRefused(sonde("export", "--folded", "-", "--kallsyms", self.folder / "text",
+                                 ROOT / "tests/recordings/format-1"), "text holds no symbols")
+        self.write("data.0", "")
+        header = bytearray(self.made(made.perf_data).read_bytes())
+        header[72 + 3] |= 1  # the feature of folders
+        self.write("data", bytes(header))
+        self.assertRefused(sonde("dump", self.folder), "was recorded with --threads")
         self.assertStatus(sonde("dump", "--begin", "soon", self.folder), 2)
 
     def ctf(self, metadata, stream):

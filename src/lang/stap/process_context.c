@@ -24,14 +24,6 @@ struct node *stap_process_global(struct binder *b, struct span span, const char 
                          IR_USER);
 }
 
-static struct kernel_type type_among(struct script *s, const file_list *files, const char *name)
-{
-    struct kernel_type type = {0};
-    for (size_t i = 0; i < files->count && !type.id; i++)
-        type = source_type_in(s->catalogue, files->items[i], name);
-    return type;
-}
-
 struct kernel_type stap_process_type(struct binder *b, const char *name, const struct node *module)
 {
     struct script *s = b->script;
@@ -40,5 +32,9 @@ struct kernel_type stap_process_type(struct binder *b, const char *name, const s
         user_find_programs(s->catalogue, module->text, &files);
     else if (!module && stap_is_in_process(b->site) && b->unit->origin != UNIT_LIBRARY)
         vec_push(s->arena, &files, b->site->probe->sites->list.items[0].file);
-    return type_among(s, &files, name);
+    const struct probe *probe = stap_is_in_process(b->site) ? b->site->probe : NULL;
+    struct kernel_type type = {0};
+    for (size_t i = 0; i < files.count && !type.id; i++)
+        type = source_type_in(s->catalogue, files.items[i], name, probe);
+    return type;
 }

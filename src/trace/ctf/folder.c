@@ -1,5 +1,6 @@
 /* Finds the CTF traces in and under a folder, and reads their metadata. */
 #include <dirent.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "trace/ctf/stream.h"
@@ -82,6 +83,24 @@ static int read_metadata(struct ctf_trace *ctf, const char *path, struct error *
     return error->set ? -1 : 0;
 }
 
+/* Snapshots of one ring share their start, and any events that the ring still held. */
+static int check_overlap(struct trace *trace, const char *folder, struct error *error)
+{
+    const char *name = strstr(folder, "snapshot-");
+    while (name && fnmatch("snapshot-+([0-9])+(/)kernel*(/)", name, FNM_EXTMATCH) != 0)
+        name = strstr(name + 1, "snapshot-");
+    if (!name)
+        return 0;
+    void **other = dict_place(&trace->arena, &trace->rings, folder, name - folder);
+    if (!*other) {
+        *other = (void *)folder;
+        return 0;
+    }
+    error_set(error, "%s and %s are snapshots of one ring, so events would be counted twice",
+              (const char *)*other, folder);
+    return error_hint(error, "name one of them");
+}
+
 static struct ctf_trace *open_if_trace(struct trace *trace, const char *folder, struct error *error)
 {
     const char *path = arena_printf(&trace->arena, "%s/metadata", folder);
@@ -91,15 +110,28 @@ static struct ctf_trace *open_if_trace(struct trace *trace, const char *folder, 
     struct ctf_trace *ctf = arena_new(&trace->arena, struct ctf_trace);
     *ctf = (struct ctf_trace){trace, trace_new_facts(trace, folder, "CTF"),
                               .metadata = {&trace->arena}};
-    if (read_metadata(ctf, path, error) < 0)
+    if (read_metadata(ctf, path, error) < 0 || ctf_read_facts(ctf, error) < 0 ||
+        (ctf->facts->is_own && check_overlap(trace, ctf->facts->path, error) < 0))
         return NULL;
-    ctf_read_facts(ctf);
     return ctf;
 }
 
 static int is_visible(const struct dirent *entry)
 {
     return entry->d_name[0] != '.' && strcmp(entry->d_name, "metadata") != 0;
+}
+
+/* A link such as "latest" leads to a folder that also has a name of its own. */
+static bool is_new_folder(struct trace *trace, const char *folder)
+{
+    struct stat file;
+    if (stat(folder, &file) < 0)
+        return true;
+    uint64_t key[] = {file.st_dev, file.st_ino};
+    void **seen = dict_place(&trace->arena, &trace->folders, key, sizeof(key));
+    bool is_new = !*seen;
+    *seen = trace;
+    return is_new;
 }
 
 /* Returns how many traces it has found. */
@@ -119,7 +151,8 @@ static int search(struct trace *trace, const char *folder, int depth, struct err
             usable && ctf && S_ISREG(file.st_mode) ? trace_add_input(trace, path, error) : NULL;
         if (input)
             ctf_add_stream(ctf, input);
-        else if (usable && !ctf && S_ISDIR(file.st_mode) && depth < MAX_FOLDER_DEPTH)
+        else if (usable && !ctf && S_ISDIR(file.st_mode) && depth < MAX_FOLDER_DEPTH &&
+                 is_new_folder(trace, path))
             found += search(trace, path, depth + 1, error);
         free(entries[i]);
     }
@@ -129,7 +162,7 @@ static int search(struct trace *trace, const char *folder, int depth, struct err
 
 int ctf_open(struct trace *trace, const char *folder, struct error *error)
 {
-    if (!search(trace, folder, 0, error))
+    if (is_new_folder(trace, folder) && !search(trace, folder, 0, error))
         error_set(error, "there is no CTF trace in %s: no folder there has a file named metadata",
                   folder);
     return error->set ? -1 : 0;

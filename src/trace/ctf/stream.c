@@ -2,8 +2,7 @@
 
 #include "base/clock.h"
 #include "trace/ctf/decode.h"
-
-#define PACKET_MAGIC 0xc1fc1fc1
+#include "trace/ctf/written_metadata.h"
 
 /* What a stream's last packet said. */
 struct history {
@@ -19,11 +18,20 @@ struct file_stream {
     size_t released;
     struct ctf_decoder decoder;
     const struct ctf_stream_class *class;
-    size_t next_packet; /* an offset */
-    bool cut;           /* the file ends inside this packet */
-    bool losses_due;    /* the packet is open, but its losses have not been looked at */
+    size_t next_packet;   /* an offset */
+    bool cut;             /* the file ends inside this packet */
+    bool losses_due;      /* the packet is open, but its losses have not been looked at */
+    uint64_t lost_at_end; /* of this packet */
     struct loss_mark loss;
 };
+
+/* What each stream has read ahead is later than the damage. */
+static void halt(struct ctf_trace *ctf)
+{
+    ctf->halted = true;
+    vec_each(stream, &ctf->streams)
+        (*stream)->event.class = NULL;
+}
 
 static bool damaged(struct file_stream *s, uint64_t position, const char *what)
 {
@@ -31,7 +39,8 @@ static bool damaged(struct file_stream *s, uint64_t position, const char *what)
     input_damaged(s->input, offset, &s->ctf->trace->damage, "%s",
                   s->cut ? "the file ends inside a packet" : what);
     /* Damage before a stream's first event has no place in time at which the others could stop. */
-    s->ctf->trace->halted = s->ctf->trace->heap.count && s->ctf->trace->heap.items[0].sequence == s;
+    if (s->ctf->trace->heap.count && s->ctf->trace->heap.items[0].sequence == s)
+        halt(s->ctf);
     return false;
 }
 
@@ -109,6 +118,10 @@ static void mark_losses(struct file_stream *s)
     uint64_t packets = last->begun && slots[SLOT_SEQUENCE] > last->sequence
                            ? growth(s, SLOT_SEQUENCE, last->sequence + 1)
                            : 0;
+    /* The first packet of a snapshot also counts all that was lost before it. */
+    bool is_news = last->begun || !slots[SLOT_SEQUENCE];
+    s->lost_at_end = s->ctf->loses_at_end && is_news && !s->cut ? events : 0;
+    events -= s->lost_at_end;
     if (events || packets)
         trace_mark_loss(trace, s->ctf->facts, &s->loss, &s->stream.event, events, packets,
                         last->end_ns);
@@ -116,6 +129,17 @@ static void mark_losses(struct file_stream *s)
         slots[SLOT_DISCARDED], slots[SLOT_SEQUENCE],
         has(s, SLOT_PACKET_END) ? time_ns(&s->class->clock, slots[SLOT_PACKET_END]) : 0, true};
     s->losses_due = false;
+}
+
+static void mark_loss_at_end(struct file_stream *s)
+{
+    struct event *event = &s->stream.event;
+    uint64_t *slots = s->decoder.slots;
+    trace_mark_loss(s->ctf->trace, s->ctf->facts, &s->loss, event, s->lost_at_end, 0,
+                    event->time_ns);
+    if (slots[SLOT_PACKET_END] > slots[SLOT_CLOCK])
+        slots[SLOT_CLOCK] = slots[SLOT_PACKET_END];
+    s->lost_at_end = 0;
 }
 
 static int id_index(const struct event_class *class, const char *name, const char *other_name)
@@ -192,11 +216,15 @@ static bool advance(struct stream *stream)
     struct file_stream *s = (struct file_stream *)stream;
     stream->event.class = NULL;
     ctf_decoder_forget(&s->decoder);
+    if (s->ctf->halted)
+        return false;
     if (s->losses_due) {
         mark_losses(s);
     } else if (s->decoder.position < s->decoder.limit) {
         if (!read_event(s))
             return false;
+    } else if (s->lost_at_end) {
+        mark_loss_at_end(s);
     } else if (s->cut) {
         return damaged(s, s->decoder.limit, "");
     } else if (s->next_packet == s->input->size || !open_packet(s)) {
@@ -222,13 +250,21 @@ static void close_stream(struct stream *stream)
     ctf_decoder_free(&((struct file_stream *)stream)->decoder);
 }
 
-void ctf_read_facts(struct ctf_trace *ctf)
+int ctf_read_facts(struct ctf_trace *ctf, struct error *error)
 {
     const struct dict *environment = &ctf->metadata.environment;
     const char *scope = dict_get(environment, "sonde_scope");
     const char *target = dict_get(environment, "sonde_target");
     const char *domain = dict_get(environment, "domain");
+    const char *format = dict_get(environment, "sonde_format");
+    const char *tracer = dict_get(environment, "tracer_name");
     struct trace_facts *facts = ctf->facts;
+    if (format && strtol(format, NULL, 10) > NEWEST_FORMAT) {
+        error_set(error, "%s is of format %s, and this sonde reads up to %d", facts->path, format,
+                  NEWEST_FORMAT);
+        return error_hint(error, "read it with a sonde as new as the one that recorded it");
+    }
+    ctf->loses_at_end = !scope && tracer && strncmp(tracer, "lttng", strlen("lttng")) == 0;
     facts->is_own = scope;
     facts->follows_threads = scope && strcmp(scope, "threads") == 0;
     facts->is_for_script = scope && strcmp(scope, "script") == 0;
@@ -238,6 +274,7 @@ void ctf_read_facts(struct ctf_trace *ctf)
     facts->boot_ns =
         ctf->metadata.streams.count ? time_ns(&ctf->metadata.streams.items[0].clock, 0) : 0;
     facts->has_date = facts->boot_ns;
+    return 0;
 }
 
 void ctf_add_stream(struct ctf_trace *ctf, struct input *input)
@@ -247,5 +284,6 @@ void ctf_add_stream(struct ctf_trace *ctf, struct input *input)
     *s = (struct file_stream){{advance, close_stream, {0}, declare}, ctf, .input = input};
     s->decoder.slots = arena_array(arena, uint64_t, ctf->metadata.slot_count);
     s->decoder.slot_bits = arena_array(arena, uint32_t, SLOT_FIRST_FREE);
+    vec_push(arena, &ctf->streams, &s->stream);
     trace_add_stream(ctf->trace, &s->stream);
 }

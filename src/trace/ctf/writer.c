@@ -11,8 +11,6 @@
 #include "base/vec.h"
 #include "trace/ctf/written_metadata.h"
 
-#define PACKET_MAGIC 0xc1fc1fc1
-
 enum {
     PACKET_SIZE = 256 * 1024,
     MIN_PACKET_SIZE = 4096,
@@ -213,7 +211,7 @@ void ctf_write_lasting(struct ctf_writer *w, struct written_event event)
     packet->content_size = packet->packet_size = 8 * bytes->length;
 }
 
-/* Readers place a loss between the packet before and the one that counts it, which starts anew. */
+/* The packet that counts a loss starts after it, which tells a reader just where it was. */
 void ctf_write_loss(struct ctf_writer *w, uint32_t cpu, uint64_t count)
 {
     struct cpu_stream *stream = stream_of(w, cpu);

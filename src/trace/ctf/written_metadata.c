@@ -5,12 +5,6 @@
 
 #include "base/clock.h"
 
-/* Raised when a reader of earlier traces would misread one. */
-enum {
-    FORMAT_OF_EVENTS = 1,
-    FORMAT_OF_SCRIPTS = 2
-};
-
 static const char TYPES[] =
     "/* CTF 1.8 */\n"
     "typealias integer { size = 16; align = 8; signed = false; } := uint16_t;\n"

@@ -4,6 +4,15 @@
 #include "base/strbuf.h"
 #include "trace/ctf/writer.h"
 
+#define PACKET_MAGIC 0xc1fc1fc1
+
+/* Raised when a reader of earlier traces would misread one. */
+enum {
+    FORMAT_OF_EVENTS = 1,
+    FORMAT_OF_SCRIPTS = 2,
+    NEWEST_FORMAT = FORMAT_OF_SCRIPTS
+};
+
 struct __attribute__((packed)) written_packet {
     uint32_t magic, stream_id;
     uint64_t stream_instance_id;

@@ -121,8 +121,10 @@ static struct member parse_field(struct arena *arena, char *declaration)
         end--;
     member.name = arena_strdup(arena, end);
     *end = '\0';
-    if (member.size == 4 && strstr(declaration, "_loc"))
-        member.placement = strstr(declaration, "__rel_loc") ? RAW_RELATIVE : RAW_LOCATED;
+    if (member.size == 4 && strstr(declaration, "__data_loc "))
+        member.placement = RAW_LOCATED;
+    else if (member.size == 4 && strstr(declaration, "__rel_loc "))
+        member.placement = RAW_RELATIVE;
     else if (member.size == 0)
         member.placement = RAW_REST;
     member.type = type_for(arena, declaration, length, &member, is_signed);
@@ -146,6 +148,9 @@ bool formats_describe(const struct formats *formats, uint64_t id, struct event_c
         if (strncmp(line, "field:", strlen("field:")) != 0)
             continue;
         struct member member = parse_field(arena, line + strlen("field:"));
+        /* It is declared with 8 frames, and written with as many as its first field says. */
+        if (strcmp(class->name, "kernel_stack") == 0 && member.type->kind == FIELD_ARRAY)
+            member = (struct member){member.name, member.type, RAW_COUNTED, member.offset, 0};
         if (strncmp(member.name, "common_", strlen("common_")) != 0)
             vec_push(arena, &fields, member);
     }

@@ -139,12 +139,23 @@ static bool read_entry(struct cpu_stream *s)
     return type >= TYPE_PADDING || take_event(s, type ? 4UL * type : align_up(word - 4, 4));
 }
 
+/* The file does not say when these were lost, so they are marked after the CPU's last event. */
+static bool mark_dropped(struct cpu_stream *s)
+{
+    uint64_t *count = dict_find(&s->file->dropped, &s->data.cpu, sizeof(s->data.cpu));
+    if (!count || !*count || s->file->trace->damage.set)
+        return false;
+    trace_mark_loss(s->file->trace, s->file->facts, &s->loss, &s->stream.event, *count, 0, 0);
+    *count = 0;
+    return true;
+}
+
 static bool advance(struct stream *stream)
 {
     struct cpu_stream *s = (struct cpu_stream *)stream;
     for (stream->event.class = NULL; !stream->event.class;) {
         if (s->entries.next < s->entries.end ? !read_entry(s) : !more_pages(s) || !open_page(s))
-            return false;
+            return mark_dropped(s);
     }
     stream->event.time_ns = time_ns(s);
     return true;

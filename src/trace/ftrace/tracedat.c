@@ -7,6 +7,7 @@
 enum option {
     OPTION_DONE = 0,
     OPTION_DATE = 1,
+    OPTION_CPUSTAT = 2,
     OPTION_BUFFER = 3,
     OPTION_UNAME = 5,
     OPTION_OFFSET = 7,
@@ -131,6 +132,21 @@ static void read_buffer(struct opener *o, struct cursor *option)
         damaged_at(o, offset);
 }
 
+static uint64_t statistic(const char *text, const char *name)
+{
+    const char *found = strstr(text, name);
+    return found ? strtoull(found + strlen(name), NULL, 10) : 0;
+}
+
+static void read_statistics(struct tracedat *file, const char *text)
+{
+    uint32_t cpu = statistic(text, "CPU:");
+    uint64_t **count =
+        (uint64_t **)dict_place(&file->trace->arena, &file->dropped, &cpu, sizeof(cpu));
+    *count = *count ? *count : arena_new(&file->trace->arena, uint64_t);
+    **count += statistic(text, "dropped events:") + statistic(text, "commit overrun:");
+}
+
 static void read_option(struct opener *o, enum option id, struct cursor option)
 {
     struct tracedat *file = o->file;
@@ -139,6 +155,8 @@ static void read_option(struct opener *o, enum option id, struct cursor option)
         file->offset_ns = (int64_t)(file->offset_ns + offset * (id == OPTION_DATE ? 1000 : 1));
         file->facts->boot_ns = file->offset_ns;
         file->facts->has_date |= id == OPTION_DATE;
+    } else if (id == OPTION_CPUSTAT) {
+        read_statistics(file, cursor_string(&option));
     } else if (id == OPTION_UNAME) {
         const char *last_word = strrchr(cursor_string(&option), ' ');
         file->facts->machine = last_word ? last_word + 1 : NULL;

@@ -16,6 +16,7 @@ struct tracedat {
     } compression;
     uint32_t tsc_multiplier, tsc_shift; /* for a clock that counts cycles */
     int64_t offset_ns;
+    struct dict dropped; /* by CPU: how many events were lost that no page tells of */
 };
 
 /* The pages of one CPU of one buffer. */

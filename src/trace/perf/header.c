@@ -67,6 +67,9 @@ static void read_tracing_data(struct perf_file *file, struct cursor data)
     formats_read_headers(&file->formats, &data);
     formats_read_ftrace(&file->formats, &data);
     formats_read_events(&file->formats, &data);
+    if (data.failed && data.next < file->input->bytes + file->input->size)
+        input_damaged(file->input, data.next - file->input->bytes, &file->trace->damage,
+                      "the layouts of its events make no sense");
 }
 
 static const char *padded_string(struct cursor *cursor)

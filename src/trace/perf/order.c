@@ -9,8 +9,9 @@
 #include "trace/perf/perf.h"
 
 enum {
-    MAX_INFLATED = 1 << 30
-}; /* from one record */
+    MAX_INFLATED = 1 << 30,     /* from one record */
+    MISC_FILTERED_OUT = 1 << 15 /* samples that are called lost, but that a filter has refused */
+};
 
 /* Records that have been decompressed. */
 struct block {
@@ -38,6 +39,8 @@ struct perf_stream {
     int64_t newest_ns, newest_of_last_round_ns, safe_ns;
     bool ended;
     size_t released, start_of_last_round;
+    /* The kernel marks a loss once there is room again. perf reads the totals when it stops. */
+    uint64_t marked_losses, total_losses;
 
     ZSTD_DStream *zstd;
     struct strbuf partial; /* the start of a record that the next compressed one will finish */
@@ -73,6 +76,28 @@ static bool queue(struct perf_stream *s, const char *record, struct block *block
     s->open->last = record;
     s->open_ns = time_ns;
     s->newest_ns = time_ns > s->newest_ns ? time_ns : s->newest_ns;
+    return true;
+}
+
+static void count_losses(struct perf_stream *s, const char *record)
+{
+    struct cursor body = {record + sizeof(struct perf_event_header), record + record_size(record),
+                          false};
+    if (record_type(record) == PERF_RECORD_LOST && cursor_take(&body, 8))
+        s->marked_losses += cursor_number(&body, 8);
+    else if (record_type(record) == PERF_RECORD_LOST_SAMPLES &&
+             !(record_misc(record) & MISC_FILTERED_OUT))
+        s->total_losses += cursor_number(&body, 8);
+}
+
+static bool mark_other_losses(struct perf_stream *s)
+{
+    if (s->total_losses <= s->marked_losses)
+        return false;
+    trace_mark_loss(s->file.trace, s->file.facts, &s->decoder.loss, &s->stream.event,
+                    s->total_losses - s->marked_losses, 0, 0);
+    s->stream.event.cpu = UNKNOWN_ID;
+    s->marked_losses = s->total_losses;
     return true;
 }
 
@@ -121,6 +146,7 @@ static bool queue_compressed(struct perf_stream *s, struct cursor body, uint32_t
     struct cursor records = {bytes, bytes + block->bytes.length, false};
     while (fine && has_record(&records)) {
         const char *record = take_record(&records);
+        count_losses(s, record);
         fine = !perf_is_event(record_type(record)) || queue(s, record, block, offset);
     }
     strbuf_add(&s->partial, records.next, records.end - records.next);
@@ -138,6 +164,8 @@ static bool read_round(struct perf_stream *s)
         const char *record = take_record(data);
         uint32_t type = record_type(record);
         struct cursor body = {record + sizeof(struct perf_event_header), data->next, false};
+        if (type != PERF_RECORD_SAMPLE)
+            count_losses(s, record);
         if (type == PERF_RECORD_SAMPLE || perf_is_event(type)) {
             if (!queue(s, record, NULL, record - start))
                 return false;
@@ -207,7 +235,7 @@ static bool advance(struct stream *stream)
         next_round(s);
     s->moved_on = !s->runs.count;
     if (!s->runs.count)
-        return false;
+        return mark_other_losses(s);
     const struct run *run = s->runs.items[0].sequence;
     stream->event.time_ns = s->runs.items[0].time;
     return perf_decode(&s->file, &s->decoder, run->source, run->next, &stream->event) ||

@@ -67,6 +67,11 @@ static inline uint32_t record_type(const char *record)
     return integer_at(record, 4, false);
 }
 
+static inline uint32_t record_misc(const char *record)
+{
+    return integer_at(record + 4, 2, false);
+}
+
 static inline uint32_t record_size(const char *record)
 {
     return integer_at(record + 6, 2, false);

@@ -202,7 +202,7 @@ static void decode_mapping(const char *record, struct cursor *body, struct value
     fields[6] = (struct value){&text_type, {.bytes = path}, strlen(path)};
     if (!id || body->failed)
         return;
-    if (integer_at(record + 4, 2, false) & PERF_RECORD_MISC_MMAP_BUILD_ID)
+    if (record_misc(record) & PERF_RECORD_MISC_MMAP_BUILD_ID)
         fields[5] =
             (struct value){&BYTES, {.bytes = id + 4}, (uint8_t)*id < ID_ROOM ? *id : ID_ROOM};
     else
