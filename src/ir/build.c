@@ -195,3 +195,21 @@ void ir_emit(struct ir_builder *b, const struct ir_action *action, const struct 
                                .args = (struct ir_value *)args,
                                .arg_count = arg_count});
 }
+
+struct ir_value ir_clamp(struct ir_builder *b, struct ir_value value, enum ir_cond cond,
+                         struct ir_value bound)
+{
+    struct ir_value result = ir_copy_of(b, value);
+    ir_label within = ir_if(b, value, cond, bound);
+    ir_move(b, result, bound);
+    ir_place(b, within);
+    return result;
+}
+
+void ir_copy_bytes(struct ir_builder *b, struct ir_value to, struct ir_value to_offset,
+                   struct ir_value from, struct ir_value from_offset, struct ir_value count)
+{
+    struct ir_value args[] = {to_offset, count};
+    ir_add(b, (struct ir_insn){IR_COPY, .dst = to, .a = from, .b = from_offset, .args = args,
+                               .arg_count = COUNT_OF(args)});
+}

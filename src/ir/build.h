@@ -21,6 +21,12 @@ struct ir_value ir_local(struct ir_builder *b, struct ir_type type);
 /* A new local that starts as a copy of `value`. */
 struct ir_value ir_copy_of(struct ir_builder *b, struct ir_value value);
 void ir_move(struct ir_builder *b, struct ir_value dst, struct ir_value value);
+/* `value`, but `bound` if value `cond` bound. */
+struct ir_value ir_clamp(struct ir_builder *b, struct ir_value value, enum ir_cond cond,
+                         struct ir_value bound);
+/* `to` is a local. */
+void ir_copy_bytes(struct ir_builder *b, struct ir_value to, struct ir_value to_offset,
+                   struct ir_value from, struct ir_value from_offset, struct ir_value count);
 
 ir_label ir_label_new(struct ir_builder *b);
 void ir_place(struct ir_builder *b, ir_label label);

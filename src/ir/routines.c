@@ -56,17 +56,6 @@ static struct ir_value rest_of(struct ir_builder *b, struct ir_value from, struc
     return ir_slice(b, from, offset, ir_const(-1));
 }
 
-/* `value`, but `bound` if value `cond` bound. */
-static struct ir_value clamp(struct ir_builder *b, struct ir_value value, enum ir_cond cond,
-                             struct ir_value bound)
-{
-    struct ir_value result = ir_copy_of(b, value);
-    ir_label within = ir_if(b, value, cond, bound);
-    ir_move(b, result, bound);
-    ir_place(b, within);
-    return result;
-}
-
 static void return_if(struct ir_builder *b, struct ir_value x, enum ir_cond cond, struct ir_value y,
                       struct ir_value result)
 {
@@ -89,8 +78,8 @@ static void search(struct ir_builder *b, bool last)
     struct ir_value latest = ir_op(b, ir_length(b, string), IR_SUB, length);
     struct ir_value first_byte = byte_at(b, part, ir_const(0));
     struct loop loop =
-        last ? loop_down(b, clamp(b, ir_param(2), IR_GT, latest))
-             : loop_up(b, clamp(b, ir_param(2), IR_LT, ir_const(0)), plus(b, latest, 1));
+        last ? loop_down(b, ir_clamp(b, ir_param(2), IR_GT, latest))
+             : loop_up(b, ir_clamp(b, ir_param(2), IR_LT, ir_const(0)), plus(b, latest, 1));
     return_if(b, length, IR_EQ, ir_const(0), loop.at);
     ir_branch(b, byte_at(b, string, loop.at), IR_NE, first_byte, loop.next);
     return_if(b, ir_slice(b, string, loop.at, length), IR_EQ, part, loop.at);
@@ -119,7 +108,7 @@ static void scan(struct ir_builder *b, bool stops_in_set)
     loop_end(b, &loop);
 
     struct ir_value length = ir_length(b, string);
-    loop = loop_up(b, clamp(b, ir_param(2), IR_LT, ir_const(0)), length);
+    loop = loop_up(b, ir_clamp(b, ir_param(2), IR_LT, ir_const(0)), length);
     struct ir_value is_in_set = byte_at(b, in_set, byte_at(b, string, loop.at));
     return_if(b, is_in_set, IR_EQ, ir_const(stops_in_set), loop.at);
     loop_end(b, &loop);
@@ -213,13 +202,7 @@ static void prepend(struct ir_builder *b, const struct clean_path *clean, struct
                     struct ir_value offset, struct ir_value count)
 {
     ir_update(b, clean->start, IR_SUB, count);
-    struct ir_value args[] = {clean->start, count};
-    ir_add(b, (struct ir_insn){.op = IR_COPY,
-                               .dst = clean->bytes,
-                               .a = from,
-                               .b = offset,
-                               .args = args,
-                               .arg_count = 2});
+    ir_copy_bytes(b, clean->bytes, clean->start, from, offset, count);
     ir_update(b, clean->start, IR_SUB, ir_const(1));
     ir_store(b, IR_U8, clean->bytes, clean->start, ir_const('/'));
 }
@@ -228,7 +211,7 @@ static void take_name(struct ir_builder *b, const struct clean_path *clean, stru
                       struct ir_value count)
 {
     ir_label done = ir_if(b, count, IR_GT, ir_const(0));
-    struct ir_value head = ir_slice(b, ir_param(0), offset, clamp(b, count, IR_GT, ir_const(3)));
+    struct ir_value head = ir_slice(b, ir_param(0), offset, ir_clamp(b, count, IR_GT, ir_const(3)));
     ir_branch(b, head, IR_EQ, ir_text("."), done);
 
     ir_label ordinary = ir_if(b, head, IR_EQ, ir_text(".."));
@@ -323,13 +306,36 @@ static struct ir_value digit_value(struct ir_builder *b, struct ir_value byte, i
     return value;
 }
 
+/* Steps `start` past a 0x. Returns the base, which a base of 0 leaves to the prefix. */
+static struct ir_value take_prefix(struct ir_builder *b, struct ir_value string,
+                                   struct ir_value start, struct ir_value given)
+{
+    struct ir_value base = ir_copy_of(b, given);
+    ir_label done = ir_label_new(b), is_told = ir_if(b, given, IR_EQ, ir_const(0));
+    ir_move(b, base, ir_const(10));
+    ir_place(b, is_told);
+    ir_branch(b, ir_op(b, given, IR_AND, ir_const(~16)), IR_NE, ir_const(0), done);
+    ir_branch(b, plus(b, start, 1), IR_GE, ir_length(b, string), done);
+    ir_branch(b, byte_at(b, string, start), IR_NE, ir_const('0'), done);
+    is_told = ir_if(b, given, IR_EQ, ir_const(0));
+    ir_move(b, base, ir_const(8));
+    ir_place(b, is_told);
+    struct ir_value letter =
+        ir_op(b, byte_at(b, string, plus(b, start, 1)), IR_OR, ir_const('a' ^ 'A'));
+    ir_branch(b, letter, IR_NE, ir_const('x'), done);
+    ir_move(b, base, ir_const(16));
+    ir_update(b, start, IR_ADD, ir_const(2));
+    ir_place(b, done);
+    return base;
+}
+
 static void build_number(struct ir_builder *b)
 {
     struct ir_value string = ir_param(0);
-    struct ir_value base = ir_param(1);
     struct ir_value first = byte_at(b, string, ir_const(0));
     struct ir_value negative = ir_test(b, first, IR_EQ, ir_const('-'));
     struct ir_value start = ir_op(b, negative, IR_OR, ir_test(b, first, IR_EQ, ir_const('+')));
+    struct ir_value base = take_prefix(b, string, start, ir_param(1));
     struct ir_value number = ir_copy_of(b, ir_const(0));
 
     struct loop loop = loop_up(b, start, ir_length(b, string));
@@ -348,7 +354,7 @@ static void build_repeat(struct ir_builder *b)
     uint32_t room = align_up(b->program->string_size, 8);
     struct ir_value bytes = ir_local(b, IR_BYTES_OF(room));
     struct ir_value count =
-        clamp(b, clamp(b, ir_param(1), IR_LT, ir_const(0)), IR_GT, ir_const(room));
+        ir_clamp(b, ir_clamp(b, ir_param(1), IR_LT, ir_const(0)), IR_GT, ir_const(room));
     struct ir_value word =
         ir_op(b, ir_extend(b, ir_param(0), IR_U8), IR_MUL, ir_const(0x0101010101010101));
     struct loop loop = loop_begin(b, ir_const(0), IR_LT, count, 8);

@@ -19,7 +19,7 @@ enum ir_routine {
     IR_CLEAN_PATH,   /* (path): without ".", "..", and repeated slashes */
     IR_DIGITS,       /* (number, base): unsigned, in lower case; base is 2 to 36 */
     IR_DECIMAL,      /* (number): signed */
-    IR_NUMBER,       /* (string, base): an optional sign, then as many digits as there are */
+    IR_NUMBER,       /* (string, base): as strtol(3), but with no blanks before it */
     IR_REPEAT,       /* (code, count): count times that byte; "" if count is negative */
     IR_DOTTED,       /* (address): IPv4, with the first octet in the low byte */
     IR_GROUPS,       /* (first, second): IPv6 in its shortest form, from two words of memory */

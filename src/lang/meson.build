@@ -1,1 +1,1 @@
-sources += files('source.c', 'stacks.c', 'toolbox.c', 'words.c')
+sources += files('errors.c', 'source.c', 'stacks.c', 'toolbox.c', 'words.c')

@@ -1,6 +1,7 @@
 #include "opt/dispatch.h"
 
 #include "opt/reach.h"
+#include "opt/sets.h"
 
 struct group {
     member_list members;
@@ -38,19 +39,12 @@ void dispatch_call(struct ir_builder *b, struct ir_function *clause, const struc
     }
 }
 
-static uint32_t root_of(struct run *r, uint32_t probe)
-{
-    while (r->kin[probe] != probe)
-        probe = r->kin[probe] = r->kin[r->kin[probe]];
-    return probe;
-}
-
 /* Makes the clause's probes kin, and returns their root. */
 static uint32_t unite(struct run *r, const struct ir_clause *clause)
 {
     uint32_t root = 0;
     for (uint32_t i = 0; i < clause->probe_count; i++) {
-        uint32_t other = root_of(r, clause->probes[i]);
+        uint32_t other = leader_of(r->kin, clause->probes[i]);
         if (other)
             root = r->kin[other] = root ? root : other;
     }
@@ -77,7 +71,7 @@ static struct datum *form_groups(struct run *r, const struct handler *handler,
         vec_push(&r->scratch, &r->groups.items[*number].members, members[i]);
     }
     vec_each(probe, &handler->probes) {
-        numbers[(*probe)->id] = numbers[root_of(r, (*probe)->id)];
+        numbers[(*probe)->id] = numbers[leader_of(r->kin, (*probe)->id)];
         r->groups.items[numbers[(*probe)->id].number].probe_count++;
     }
     return numbers;

@@ -2,6 +2,7 @@
 #include "opt/passes.h"
 #include "opt/reach.h"
 #include "opt/rewrite.h"
+#include "opt/sets.h"
 
 enum {
     MAX_TERMS = 6 /* how deep in a sum to look */
@@ -114,13 +115,6 @@ bool plan_guards(const struct plan *plan, const struct ir_var *var)
     return var->scope == IR_GLOBAL && var->home == IR_HOME_SHARED &&
            ((var->atomic && (plan_use_of(plan, var) & USE_WRITE)) ||
             (plan_use_of(plan, var) & USE_ROSTER));
-}
-
-static uint32_t leader_of(uint32_t *leaders, uint32_t id)
-{
-    while (leaders[id] != id)
-        id = leaders[id] = leaders[leaders[id]];
-    return id;
 }
 
 /*

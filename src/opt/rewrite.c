@@ -58,14 +58,6 @@ void rewrite_function(struct ir_program *program, struct ir_function *function,
     free(old);
 }
 
-static void copy_bytes(struct ir_builder *b, struct ir_value to, struct ir_value to_offset,
-                       struct ir_value from, struct ir_value from_offset, struct ir_value length)
-{
-    struct ir_value args[] = {to_offset, length};
-    ir_add(b, (struct ir_insn){IR_COPY, .dst = to, .a = from, .b = from_offset, .args = args,
-                               .arg_count = 2});
-}
-
 void pack_value(struct ir_builder *b, struct ir_value bytes, struct ir_value offset,
                 struct ir_value value)
 {
@@ -73,10 +65,10 @@ void pack_value(struct ir_builder *b, struct ir_value bytes, struct ir_value off
     if (type.kind == IR_INT)
         ir_store(b, IR_I64, bytes, offset, value);
     else if (type.kind == IR_BYTES)
-        copy_bytes(b, bytes, offset, value, ir_const(0), ir_const(type.size));
+        ir_copy_bytes(b, bytes, offset, value, ir_const(0), ir_const(type.size));
     else
-        copy_bytes(b, bytes, offset, value, ir_const(0),
-                   ir_op(b, ir_length(b, value), IR_ADD, ir_const(1)));
+        ir_copy_bytes(b, bytes, offset, value, ir_const(0),
+                      ir_op(b, ir_length(b, value), IR_ADD, ir_const(1)));
 }
 
 void unpack_value(struct ir_builder *b, struct ir_value value, struct ir_value bytes,
@@ -88,7 +80,7 @@ void unpack_value(struct ir_builder *b, struct ir_value value, struct ir_value b
         ir_move(b, value, ir_load(b, IR_I64, bytes, offset));
     } else if (type.kind == IR_BYTES) {
         ir_move(b, value, ir_const(0)); /* or it would seem to need its old contents */
-        copy_bytes(b, value, ir_const(0), bytes, offset, size);
+        ir_copy_bytes(b, value, ir_const(0), bytes, offset, size);
     } else {
         ir_add(b, (struct ir_insn){IR_SLICE, .dst = value, .a = bytes, .b = offset, .args = &size,
                                    .arg_count = 1});

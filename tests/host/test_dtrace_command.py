@@ -157,6 +157,41 @@ class Limits(Case):
         self.assertTooMuch("inline int i0 = pid;\n" + doublings, "expressions")
 
 
+class Commands(Case):
+    NAME = "a,b  *;echo c"
+
+    def shell(self, script):
+        """What the script prints in a process that is called NAME."""
+        link = self.folder / self.NAME
+        link.unlink(missing_ok=True)
+        link.symlink_to(SONDE)
+        result = sonde("dtrace", "-wqn", f"{script} BEGIN {{ exit(0); }}", program=link)
+        self.assertClean(result)
+        return result.out.rstrip()
+
+    def test_traced_text_stays_text_however_it_is_passed_on(self):
+        for script in (
+                'string v[2]; BEGIN { *(v + 1) = execname; system("echo %s", v[1]); }',
+                """struct s { string n; } v[1];
+                   BEGIN { this->p = &v[0]; this->p->n = execname; system("echo %s", v[0].n); }""",
+                """BEGIN { this->a = strtok(execname, ",");
+                           system("echo a,%s", strtok(NULL, ",")); }"""):
+            with self.subTest(script):
+                self.assertEqual(self.shell(script), self.NAME)
+
+    def test_traced_text_is_one_word_in_any_quotes(self):
+        for word in ("%s", '"%s"', "'%s'", '"$(printf %%s %s)"', '"`printf %%s %s`"',
+                     '"$( (printf %%s "%s") )"', '"$(true)"%s', '"$(printf %%s \'%s\')"'):
+            with self.subTest(word):
+                word = word.replace('"', '\\"')
+                self.assertEqual(self.shell(f'BEGIN {{ system("printf :%%s {word}", execname); }}'),
+                                 f":{self.NAME}")
+
+    def test_the_scripts_own_text_is_a_command(self):
+        self.assertEqual(self.shell("""string v[2];
+            BEGIN { v[1] = "echo 1"; system("%s; %s", v[1], strtok("echo 2,", ",")); }"""), "1\n2")
+
+
 class Misspellings(Case):
     def test_a_listing_does_not_pass_over_a_word_that_lacks_its_flag(self):
         self.assertRefused(dtrace("BEGIN", "-l", "END"), "does not use argument .1, 'END'")

@@ -55,4 +55,4 @@ class Run(Case):
     def test_names_of_errors_and_signals(self):
         result = dtrace('BEGIN { n = 15; printf("%s %s %s %s", errno_name(2), errno_name(512),'
                         "signal_name(n), signal_name(40)); exit(0); }")
-        self.assertPrints(result, "ENOENT 512 SIGTERM SIG40\n")
+        self.assertPrints(result, "ENOENT ERESTARTSYS SIGTERM SIG40\n")

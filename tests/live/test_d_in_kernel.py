@@ -6,8 +6,9 @@ from pathlib import Path
 from harness import Case, dtrace, not_in_guest, workload
 
 SCRIPTS = Path(__file__).resolve().parents[1] / "d"
-NAMES = ["aggregations", "histograms", "integers", "kept_text", "network", "printa", "printf",
-         "scratch", "speculation", "strings", "translators", "types", "variables", "widening"]
+NAMES = ["aggregations", "histograms", "integers", "kept_text", "later_strsize", "network",
+         "numbers_as_text", "printa", "printf", "scratch", "speculation", "strings", "translators",
+         "types", "variables", "widening"]
 
 
 def in_kernel(script):

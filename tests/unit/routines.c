@@ -143,8 +143,8 @@ TEST(numbers_agree_with_strtoll)
 {
     for (int round = 0; round < ROUNDS; round++) {
         char text[LONGEST + 1];
-        int base = 2 + (int)random_below(35);
-        random_text(text, 10, "0011179aFzZ-+@`{:");
+        int base = round % 2 ? 2 + (int)random_below(35) : 16 * (int)random_below(2);
+        random_text(text, 10, round % 2 ? "0011179aFzZ-+@`{:" : "000xxX19f-");
         NUMBER(IR_NUMBER, strtoll(text, NULL, base), ir_text(text), ir_const(base));
     }
 }

@@ -30,7 +30,8 @@ struct d_compiler {
     struct d_options *options;
     struct error *error;
 
-    struct d_type string; /* its size follows the strsize option */
+    struct d_type string;         /* its size follows the strsize option */
+    VEC(struct d_type *) layouts; /* arrays and declared records, each after the types in it */
     struct dict kernel_types;
     struct d_scope script, library;
     struct dict library_index; /* a name, to the library's declarations of it */
@@ -44,9 +45,10 @@ struct d_compiler {
     VEC(struct d_variable *) variables;
     d_aggregations aggregations;
     bool only_lists;
-    bool sets_options; /* some clause calls setopt() */
-    bool learnt;       /* checking found out more about a variable, so it must go round again */
-    bool lacks_array;  /* a clause of this round has read an array that is not known yet */
+    bool splits_traced_text; /* with strtok() */
+    bool sets_options;       /* some clause calls setopt() */
+    bool learnt;      /* checking found out more about a variable, so it must go round again */
+    bool lacks_array; /* a clause of this round has read an array that is not known yet */
     VEC(struct d_path_call) path_calls;
     bool has_settled_paths;
     uint32_t expression_count;

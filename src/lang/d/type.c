@@ -44,11 +44,13 @@ const struct d_type *d_pointer_to(struct d_compiler *c, const struct d_type *tar
 const struct d_type *d_array_of(struct d_compiler *c, const struct d_type *element, uint32_t count)
 {
     d_is_complete(c, element);
-    return d_type_new(c, (struct d_type){.kind = D_ARRAY,
-                                         .size = element->size * count,
-                                         .alignment = element->alignment,
-                                         .target = element,
-                                         .count = count});
+    struct d_type *array = d_type_new(c, (struct d_type){.kind = D_ARRAY,
+                                                         .size = element->size * count,
+                                                         .alignment = element->alignment,
+                                                         .target = element,
+                                                         .count = count});
+    vec_push(c->arena, &c->layouts, array);
+    return array;
 }
 
 const struct d_type *d_integer_type(uint32_t size, bool is_signed)
@@ -87,6 +89,27 @@ void d_add_member(struct d_compiler *c, struct d_type *record, struct d_member m
         record->alignment = alignment;
     uint32_t end = (end_bit(&member) + 7) / 8;
     record->size = align_up(end > record->size ? end : record->size, record->alignment);
+}
+
+bool d_resize_strings(struct d_compiler *c, uint32_t size)
+{
+    if (size == c->string.size)
+        return true;
+    c->string.size = size;
+    vec_each(each, &c->layouts) {
+        struct d_type *type = *each;
+        d_members members = type->members;
+        if (type->kind == D_ARRAY && (uint64_t)type->target->size * type->count > D_MAX_TYPE_BYTES)
+            return false;
+        type->size = type->kind == D_ARRAY ? type->target->size * type->count : 0;
+        type->members.count = 0;
+        vec_each(member, &members) {
+            if ((uint64_t)type->size + member->type->size > D_MAX_TYPE_BYTES)
+                return false;
+            d_add_member(c, type, *member);
+        }
+    }
+    return true;
 }
 
 bool d_is_complete(struct d_compiler *c, const struct d_type *type)

@@ -81,6 +81,8 @@ const struct d_type *d_alias_of(struct d_compiler *c, const struct d_type *type,
 
 /* Gives a member its offset, after the others, and grows the struct or union around it. */
 void d_add_member(struct d_compiler *c, struct d_type *record, struct d_member member);
+/* Lays out again the types that have been declared. False if one would be too large. */
+bool d_resize_strings(struct d_compiler *c, uint32_t size);
 /* Whether its size and members are known. */
 bool d_is_complete(struct d_compiler *c, const struct d_type *type);
 /* Looks inside anonymous members too. */

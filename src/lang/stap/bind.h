@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lang/stap/script.h"
+#include "probe/kernel_type.h"
 
 struct binder {
     struct script *script;
@@ -69,6 +70,15 @@ struct node *stap_c_element(struct binder *b, struct node *pointer, struct node 
 struct node *stap_c_address(struct binder *b, struct node *object);
 struct node *stap_c_cast(struct binder *b, struct node *pointer, const struct node *type,
                          const struct node *module);
+/* Without its typedefs and qualifiers. */
+const struct btf_type *stap_c_shape(struct kernel_type type);
+/* Another type of the same BTF. */
+struct kernel_type stap_c_related(struct kernel_type type, uint32_t id);
+struct node *stap_c_field(struct binder *b, struct node *pointer, struct kernel_member member,
+                          const struct node *name);
+
+/* c_text.c */
+
 /* Its value as text. Structs within a struct are spelt out only if it is `deep`. */
 struct node *stap_c_text(struct binder *b, struct node *value, bool deep);
 /* A call of sprintf. */

@@ -1,11 +1,11 @@
 /* Built-in functions that look something up in a table, which is made when it is first needed. */
 #include <signal.h>
 
+#include "lang/errors.h"
 #include "lang/stap/builtins.h"
 #include "lang/stap/lower.h"
 
 enum {
-    ERRNO_COUNT = 256,
     MAX_ARGV = 1024,
 };
 
@@ -20,8 +20,8 @@ static struct ir_table errno_names(struct lowering *l)
 {
     datum_list items = {0};
     for (int i = 1; i < ERRNO_COUNT; i++)
-        if (strerrorname_np(i))
-            item_at(l, &items, i)->bytes = strerrorname_np(i);
+        if (errno_name(i))
+            item_at(l, &items, i)->bytes = errno_name(i);
     return stap_string_table(l, &items);
 }
 

@@ -3,32 +3,27 @@
 #include <bpf/btf.h>
 
 #include "lang/stap/bind.h"
-#include "lang/stap/format.h"
 #include "probe/kernel_type.h"
 
-enum {
-    MAX_SHOWN = 40 /* members in the text of a struct: more would not fit in a string */
-};
-
-static const struct btf_type *shape_of(struct kernel_type type)
+const struct btf_type *stap_c_shape(struct kernel_type type)
 {
     static const struct btf_type UNKNOWN;
     return type.id ? btf__type_by_id(type.btf, kernel_type_strip(type).id) : &UNKNOWN;
 }
 
-static struct kernel_type related(struct kernel_type type, uint32_t id)
+struct kernel_type stap_c_related(struct kernel_type type, uint32_t id)
 {
     return id ? kernel_type_at(type.btf, id) : (struct kernel_type){0};
 }
 
 static bool is_aggregate(struct kernel_type type)
 {
-    return btf_is_composite(shape_of(type)) || btf_is_array(shape_of(type));
+    return btf_is_composite(stap_c_shape(type)) || btf_is_array(stap_c_shape(type));
 }
 
 struct ir_type stap_c_width(struct kernel_type type)
 {
-    const struct btf_type *shape = shape_of(type);
+    const struct btf_type *shape = stap_c_shape(type);
     if ((!btf_is_int(shape) && !btf_is_any_enum(shape)) || shape->size >= 8)
         return IR_I64;
     return IR_INT_OF(shape->size, btf_is_int(shape) ? btf_int_encoding(shape) & BTF_INT_SIGNED
@@ -37,12 +32,12 @@ struct ir_type stap_c_width(struct kernel_type type)
 
 static struct c_view view_of(struct kernel_type type, enum ir_space space)
 {
-    const struct btf_type *shape = shape_of(type);
+    const struct btf_type *shape = stap_c_shape(type);
     uint32_t pointee = btf_is_ptr(shape)         ? shape->type
                        : btf_is_array(shape)     ? btf_array(shape)->type
                        : btf_is_composite(shape) ? type.id
                                                  : 0;
-    return (struct c_view){type, related(type, pointee), space};
+    return (struct c_view){type, stap_c_related(type, pointee), space};
 }
 
 static struct node *apply(struct binder *b, struct node *value, enum ir_op op, int64_t operand)
@@ -76,7 +71,7 @@ struct node *stap_c_object(struct binder *b, struct node *address, struct kernel
                    view_of(type, space));
 }
 
-static struct node *field(struct binder *b, struct node *pointer, struct kernel_member member,
+struct node *stap_c_field(struct binder *b, struct node *pointer, struct kernel_member member,
                           const struct node *name)
 {
     struct ir_type width = stap_c_width(member.type);
@@ -99,7 +94,7 @@ static struct node *field(struct binder *b, struct node *pointer, struct kernel_
 struct node *stap_c_member(struct binder *b, struct node *pointer, const struct node *member)
 {
     struct kernel_type type = pointer->view.pointee;
-    const struct btf_type *shape = shape_of(type);
+    const struct btf_type *shape = stap_c_shape(type);
     struct kernel_member found;
     if (!btf_is_composite(shape)) {
         struct node *nothing = binder_fail(
@@ -111,7 +106,7 @@ struct node *stap_c_member(struct binder *b, struct node *pointer, const struct 
         return binder_fail(b, member->span, "%s %s has no member '%s'",
                            btf_is_union(shape) ? "union" : "struct",
                            btf__name_by_offset(type.btf, shape->name_off), member->text);
-    return field(b, pointer, found, member);
+    return stap_c_field(b, pointer, found, member);
 }
 
 struct node *stap_c_element(struct binder *b, struct node *pointer, struct node *index)
@@ -184,95 +179,4 @@ struct node *stap_c_cast(struct binder *b, struct node *pointer, const struct no
     if (!view.pointee.id)
         view = (struct c_view){.pointee = found, .space = view.space};
     return convert(b, NODE_NARROW, pointer, IR_I64, view);
-}
-
-struct node *stap_sprintf(struct binder *b, struct span span, const char *format, node_list values)
-{
-    struct arena *arena = b->script->arena;
-    struct node *call = stap_unary(arena, NODE_CALL, stap_string(arena, span, format));
-    call->text = "sprintf";
-    vec_each(value, &values)
-        stap_add_child(arena, call, *value);
-    stap_make_print(arena, call, b->script->error);
-    return call;
-}
-
-struct picture {
-    struct binder *binder;
-    bool deep;
-    struct strbuf format;
-    node_list values;
-};
-
-static void show(struct picture *p, const char *format, struct node *value)
-{
-    strbuf_puts(&p->format, format);
-    vec_push(p->binder->script->arena, &p->values, value);
-}
-
-/* The call is bound with a stand-in for its argument, which is bound already. */
-static struct node *string_at(struct binder *b, struct node *pointer)
-{
-    struct arena *arena = b->script->arena;
-    struct node *call = stap_unary(arena, NODE_CALL, stap_number(arena, pointer->span, 0));
-    call->text = pointer->view.space == IR_USER ? "user_string_quoted" : "kernel_string_quoted";
-    struct binder in_library = *b;
-    in_library.unit = &b->script->generated;
-    call = stap_bind(&in_library, call);
-    if (call->children.count)
-        call->children.items[0] = pointer;
-    return call;
-}
-
-static void draw(struct picture *p, struct node *value, bool outermost);
-
-static void draw_members(struct picture *p, struct node *pointer)
-{
-    struct kernel_type type = pointer->view.pointee;
-    const struct btf_type *shape = shape_of(type);
-    strbuf_putc(&p->format, '{');
-    for (uint32_t i = 0; i < btf_vlen(shape); i++) {
-        const struct btf_member *member = btf_members(shape) + i;
-        const char *name = btf__name_by_offset(type.btf, member->name_off);
-        strbuf_puts(&p->format, i ? ", " : "");
-        if (p->values.count >= MAX_SHOWN) {
-            strbuf_puts(&p->format, "...");
-            break;
-        }
-        if (*name)
-            strbuf_printf(&p->format, ".%s=", name);
-        struct kernel_member place = {related(type, member->type), btf_member_bit_offset(shape, i),
-                                      btf_member_bitfield_size(shape, i)};
-        draw(p, field(p->binder, pointer, place, pointer), !*name);
-    }
-    strbuf_putc(&p->format, '}');
-}
-
-static void draw(struct picture *p, struct node *value, bool outermost)
-{
-    const struct btf_type *shape = shape_of(value->view.type);
-    const struct btf_type *pointee = shape_of(value->view.pointee);
-    if (btf_is_int(pointee) && pointee->size == 1 &&
-        strcmp(btf__name_by_offset(value->view.pointee.btf, pointee->name_off), "char") == 0)
-        show(p, "%s", string_at(p->binder, value));
-    else if (btf_is_array(shape))
-        strbuf_puts(&p->format, "[...]");
-    else if (btf_is_composite(pointee) && (outermost || (p->deep && shape == pointee)))
-        draw_members(p, value);
-    else if (btf_is_composite(shape))
-        strbuf_puts(&p->format, "{...}");
-    else if (btf_is_ptr(shape))
-        show(p, "%p", value);
-    else
-        show(p, btf_is_int(shape) && !(btf_int_encoding(shape) & BTF_INT_SIGNED) ? "%u" : "%d",
-             value);
-}
-
-struct node *stap_c_text(struct binder *b, struct node *value, bool deep)
-{
-    struct picture p = {.binder = b, .deep = deep};
-    draw(&p, value, true);
-    const char *format = arena_strdup(b->script->arena, strbuf_text(&p.format));
-    strbuf_free(&p.format);
-    return stap_sprintf(b, value->span, format, p.values);
 }

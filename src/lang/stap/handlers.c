@@ -16,10 +16,10 @@ struct demand {
     struct script *script;
     struct unit *unit; /* of the code that is being looked at */
     struct dict set;
-    stap_words names;
+    words names;
     /* Those that this code has assigned on every path so far, in order. */
     struct dict is_assigned;
-    stap_words assigned;
+    words assigned;
 };
 
 static bool is_local(const struct demand *d, const struct node *node)
@@ -48,7 +48,7 @@ static void note_reads(struct demand *d, const struct node *node);
 static void note_either(struct demand *d, const struct node *first, const struct node *second)
 {
     size_t before = d->assigned.count;
-    stap_words both = {0};
+    words both = {0};
     note_reads(d, first);
     for (size_t i = before; i < d->assigned.count; i++)
         vec_push(NULL, &both, d->assigned.items[i]);
@@ -161,7 +161,7 @@ static fragment_list code_of(struct script *s, const struct probe_decl *decl,
         keep(&d, &code, (struct fragment){decl->body, decl->unit});
     for (size_t i = match->prologues.count; i--;)
         keep_prologue(&d, &code, match->prologues.items[i], !decl);
-    stap_words names = decl ? d.names : stap_syscall_variables(s, &match->site);
+    words names = decl ? d.names : stap_syscall_variables(s, &match->site);
     for (size_t i = names.count; i--;) {
         const char *value = stap_syscall_variable(s, &match->site, names.items[i]);
         if (value)

@@ -169,6 +169,9 @@ static void print(struct inference *in, struct node *node)
     if (node->children.count != (size_t)node->number) {
         script_fail(in->script, node->span, "the format takes %ld value%s, but is given %zu",
                     node->number, node->number == 1 ? "" : "s", node->children.count);
+        if (node->children.count > (size_t)node->number)
+            error_hint(in->script->error,
+                       "a conversion ends in one of d i u o x X p s c b m M; any other %% is text");
         return;
     }
     vec_each(piece, &node->format->pieces) {

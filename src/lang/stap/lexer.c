@@ -14,7 +14,7 @@ static const char *const OPERATORS[] = {
 struct lexer {
     struct arena *arena;
     const struct source *source;
-    const stap_words *arguments; /* NULL within an argument */
+    const words *arguments; /* NULL within an argument */
     const char *at;
     token_list *tokens;
 };
@@ -186,7 +186,7 @@ static void lex_argument(struct lexer *l, bool glued)
     }
 }
 
-token_list stap_lex(struct arena *arena, const struct source *source, const stap_words *arguments)
+token_list stap_lex(struct arena *arena, const struct source *source, const words *arguments)
 {
     token_list tokens = {0};
     struct lexer l = {arena, source, arguments, source->text, &tokens};

@@ -26,7 +26,7 @@ struct token {
 typedef VEC(struct token) token_list;
 
 /* The list ends with TOKEN_END. */
-token_list stap_lex(struct arena *arena, const struct source *source, const stap_words *arguments);
+token_list stap_lex(struct arena *arena, const struct source *source, const words *arguments);
 
 /* Whether it is this name or operator. */
 static inline bool token_is(const struct token *token, const char *text)

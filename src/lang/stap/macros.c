@@ -12,7 +12,7 @@ struct run {
 };
 
 struct macro {
-    stap_words parameters;
+    words parameters;
     struct run body;
     const struct dict *neighbours; /* the macros of its file */
 };

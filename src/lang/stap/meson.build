@@ -8,6 +8,7 @@ sources += files(
   'builtins_kernel.c',
   'builtins_names.c',
   'builtins_stacks.c',
+  'c_text.c',
   'c_values.c',
   'conditionals.c',
   'context.c',

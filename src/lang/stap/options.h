@@ -4,9 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "lang/words.h"
 #include "probe/retarget.h"
-
-typedef VEC(const char *) stap_words;
 
 /* Zero is "not given". */
 struct stap_limits {
@@ -19,12 +18,12 @@ struct stap_limits {
 };
 
 struct stap_options {
-    stap_words arguments; /* $1, @1 and on */
-    stap_words globals;   /* NAME=VALUE */
-    stap_words tapset_folders;
-    stap_words more_scripts; /* the texts of -E */
-    const char *module;      /* names the folder of procfs probes */
-    const char *output;      /* the file of -o, and where it is open */
+    words arguments; /* $1, @1 and on */
+    words globals;   /* NAME=VALUE */
+    words tapset_folders;
+    words more_scripts; /* the texts of -E */
+    const char *module; /* names the folder of procfs probes */
+    const char *output; /* the file of -o, and where it is open */
     int output_fd;
     struct retarget *map;
     struct stap_limits limits;

@@ -171,7 +171,7 @@ struct site stap_entry_site(struct script *s, const struct site *site);
 
 /* The expression that a variable such as `fd` or `argstr` stands for at this site, or NULL. */
 const char *stap_syscall_variable(struct script *s, const struct site *site, const char *name);
-stap_words stap_syscall_variables(struct script *s, const struct site *site);
+words stap_syscall_variables(struct script *s, const struct site *site);
 
 /*
  * handlers.c. An alias of the library has two more means:

@@ -288,9 +288,9 @@ const char *stap_syscall_variable(struct script *s, const struct site *site, con
     return text ? text : "return_str(1, returnval())";
 }
 
-stap_words stap_syscall_variables(struct script *s, const struct site *site)
+words stap_syscall_variables(struct script *s, const struct site *site)
 {
-    stap_words names = {0};
+    words names = {0};
     if (!is_syscall(site))
         return names;
     vec_push(s->arena, &names, "name");

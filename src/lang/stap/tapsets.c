@@ -15,7 +15,7 @@
 
 struct library_file {
     const struct source *source;
-    stap_words alias_heads; /* the first components of its aliases */
+    words alias_heads; /* the first components of its aliases */
     bool is_loaded;
     struct unit unit;
     struct dict macros;
@@ -155,7 +155,7 @@ void stap_use(struct script *s, struct unit *unit)
 /* argv_1, argv_2 and on are made when they are asked for. */
 static struct global_decl *argument_global(struct script *s, const char *name)
 {
-    const stap_words *arguments = &s->options->arguments;
+    const words *arguments = &s->options->arguments;
     if (fnmatch("argv_[1-9]", name, 0) != 0 && fnmatch("argv_[1-9][0-9]", name, 0) != 0)
         return NULL;
     struct global_decl *decl = dict_get(&s->generated.globals_by_name, name);

@@ -50,6 +50,18 @@ static struct ir_value lower_action(struct d_lowering *l, const struct d_expr *c
     return IR_NO_VALUE;
 }
 
+/* All the keys of a column are shown in the first aggregation's type, so that must hold them. */
+static void widen_key(struct d_checker *k, struct d_slot *slot, const struct d_type *other)
+{
+    const struct d_type *type = slot->type;
+    bool holds = type->is_signed == other->is_signed ? type->size >= other->size
+                                                     : type->is_signed && type->size > other->size;
+    if (type->kind == D_INTEGER && type->size < 8 && d_is_scalar(other) && !holds) {
+        *slot = (struct d_slot){.type = other->size == 8 && !other->is_signed ? &d_ulong : &d_long};
+        k->c->learnt = true;
+    }
+}
+
 static void check_same_keys(struct d_checker *k, const struct d_aggregation *first,
                             const struct d_expr *argument)
 {
@@ -65,6 +77,8 @@ static void check_same_keys(struct d_checker *k, const struct d_aggregation *fir
         if (!d_same_type(a, b) && !(d_is_scalar(a) && d_is_scalar(b)))
             d_fail(k->c, argument->span, "D_PRINTA_AGGPROTO", "key %zu is %s here, but %s in %s",
                    i + 1, d_type_name(k->c->arena, b), d_type_name(k->c->arena, a), first->name);
+        else
+            widen_key(k, &first->keys.items[i], b);
     }
 }
 
@@ -119,7 +133,7 @@ static struct ir_value lower_printa(struct d_lowering *l, const struct d_expr *c
 }
 
 #define ACTION(which) \
-    .deeds = D_RECORDS, .detail = (which), .check = check_action, .lower = lower_action
+    .deeds = D_RECORDS | D_ALTERS, .detail = (which), .check = check_action, .lower = lower_action
 
 const struct d_builtin d_aggregation_actions[] = {
     {"printa",

@@ -172,6 +172,9 @@ static struct d_expr *check_hertz(struct d_checker *k, struct d_expr *call)
         "arg" #n, D_PLAIN, &d_long, .detail = (n), .check = check_argument \
     }
 
+/* A traced program chooses the names of its own probes. */
+#define PROBE_NAME(part) .may = D_MAY_BE_TRACED, .detail = D_##part, .lower = lower_name
+
 const struct d_builtin d_context_builtins[] = {
     ARGUMENT(0),
     ARGUMENT(1),
@@ -195,10 +198,10 @@ const struct d_builtin d_context_builtins[] = {
 
     {"id", D_PLAIN, &d_uint, .lower = lower_id},
     {"epid", D_PLAIN, &d_ulong, .lower = lower_epid},
-    {"probeprov", D_PLAIN, D_A_STRING, .detail = D_PROVIDER, .lower = lower_name},
-    {"probemod", D_PLAIN, D_A_STRING, .detail = D_MODULE, .lower = lower_name},
-    {"probefunc", D_PLAIN, D_A_STRING, .detail = D_FUNCTION, .lower = lower_name},
-    {"probename", D_PLAIN, D_A_STRING, .detail = D_NAME, .lower = lower_name},
+    {"probeprov", D_PLAIN, D_A_STRING, PROBE_NAME(PROVIDER)},
+    {"probemod", D_PLAIN, D_A_STRING, PROBE_NAME(MODULE)},
+    {"probefunc", D_PLAIN, D_A_STRING, PROBE_NAME(FUNCTION)},
+    {"probename", D_PLAIN, D_A_STRING, PROBE_NAME(NAME)},
 
     {"curthread", D_PLAIN, &d_void_pointer, .check = check_thread, CONTEXT(TASK)},
     {"execname", D_PLAIN, D_A_STRING, .may = D_MAY_BE_TRACED, CONTEXT(COMM)},

@@ -135,7 +135,7 @@ const struct d_builtin d_control_actions[] = {
      &d_void,
      {D_TEXT, D_TEXT},
      .optional = 1,
-     .deeds = D_RECORDS,
+     .deeds = D_RECORDS | D_ALTERS,
      .check = check_setopt,
      .lower = lower_setopt},
     {"raise",

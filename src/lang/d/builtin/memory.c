@@ -144,7 +144,7 @@ static struct ir_value lower_copyoutstr(struct d_lowering *l, const struct d_exp
     ir_label fits = ir_if(b, count, IR_UGT, args[2]);
     ir_move(b, count, args[2]);
     ir_place(b, fits);
-    d_copy(l, bytes, ir_const(0), args[0], ir_const(0), count);
+    ir_copy_bytes(&l->b, bytes, ir_const(0), args[0], ir_const(0), count);
     copy_to_user(l, args[1], bytes, count);
     return IR_NO_VALUE;
 }

@@ -2,15 +2,15 @@
 #include <signal.h>
 
 #include "lang/d/builtin/builtin.h"
+#include "lang/errors.h"
 
 enum {
-    LAST_ERROR = 531, /* of the kernel's own, which only a tracer sees */
-    NAME_SIZE = 24,
+    NAME_SIZE = 24
 };
 
 static const char *error_name(struct arena *arena, int number)
 {
-    const char *name = number ? strerrorname_np(number) : NULL;
+    const char *name = errno_name(number);
     return name ? name : arena_printf(arena, "%d", number);
 }
 
@@ -36,12 +36,7 @@ static struct ir_value lower_name(struct d_lowering *l, const struct d_expr *cal
 }
 
 const struct d_builtin d_name_builtins[] = {
-    {"__errno_name",
-     D_CALLED,
-     D_A_STRING,
-     {D_NUMBER},
-     .detail = LAST_ERROR + 1,
-     .lower = lower_name},
+    {"__errno_name", D_CALLED, D_A_STRING, {D_NUMBER}, .detail = ERRNO_COUNT, .lower = lower_name},
     {"__signal_name", D_CALLED, D_A_STRING, {D_NUMBER}, .detail = NSIG, .lower = lower_name},
     {0},
 };

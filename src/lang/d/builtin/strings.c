@@ -22,15 +22,6 @@ static struct ir_value lower_join(struct d_lowering *l, const struct d_expr *cal
     return ir_join(&l->b, args[0], args[1]);
 }
 
-/* value = bound, if value `cond` bound */
-static void clamp(struct ir_builder *b, struct ir_value value, enum ir_cond cond,
-                  struct ir_value bound)
-{
-    ir_label within = ir_if(b, value, cond, bound);
-    ir_move(b, value, bound);
-    ir_place(b, within);
-}
-
 /* A negative position counts from `end`. */
 static struct ir_value position(struct ir_builder *b, struct ir_value given, struct ir_value start,
                                 struct ir_value end)
@@ -49,11 +40,12 @@ static struct ir_value lower_substr(struct d_lowering *l, const struct d_expr *c
     struct ir_builder *b = &l->b;
     struct ir_value length = ir_length(b, args[0]);
     struct ir_value start = position(b, args[1], ir_const(0), length);
-    struct ir_value end =
-        call->list.count > 2 ? position(b, args[2], start, length) : ir_copy_of(b, length);
-    clamp(b, start, IR_LT, ir_const(0));
-    clamp(b, start, IR_GT, length);
-    clamp(b, end, IR_LT, start);
+    struct ir_value end = length;
+    /* A count that is larger could only overflow. */
+    if (call->list.count > 2)
+        end = position(b, ir_clamp(b, args[2], IR_GT, ir_const(INT32_MAX)), start, length);
+    start = ir_clamp(b, ir_clamp(b, start, IR_LT, ir_const(0)), IR_GT, length);
+    end = ir_clamp(b, end, IR_LT, start);
     return ir_slice(b, args[0], start, ir_op(b, end, IR_SUB, start));
 }
 
@@ -63,37 +55,64 @@ static struct ir_value lower_index(struct d_lowering *l, const struct d_expr *ca
     struct ir_builder *b = &l->b;
     enum ir_routine routine = call->builtin->detail;
     struct ir_value length = ir_length(b, args[0]);
-    struct ir_value from = ir_local(b, IR_I64);
-    ir_move(b, from, d_argument_or(call, args, 2, routine == IR_FIND ? ir_const(0) : length));
-    clamp(b, from, IR_GT, length);
+    struct ir_value from = d_argument_or(call, args, 2, routine == IR_FIND ? ir_const(0) : length);
+    from = ir_clamp(b, from, IR_GT, length);
     if (routine == IR_FIND)
-        clamp(b, from, IR_LT, ir_const(0));
+        from = ir_clamp(b, from, IR_LT, ir_const(0));
     return ir_call_routine(b, routine, (struct ir_value[]){args[0], args[1], from});
 }
 
+static struct ir_value checked_base(struct d_lowering *l, const struct d_expr *call,
+                                    const struct ir_value *args)
+{
+    struct ir_value base = d_argument_or(call, args, 1, ir_const(10));
+    if (base.form != IR_CONST || base.constant < 2 || base.constant > 36)
+        ir_branch(&l->b, ir_op(&l->b, base, IR_SUB, ir_const(2)), IR_UGT, ir_const(34),
+                  d_fault(l, D_FAULT_ILLEGAL, base, "a base is from 2 to 36"));
+    return base;
+}
+
+/* Only a decimal number has a sign. */
 static struct ir_value lower_digits(struct d_lowering *l, const struct d_expr *call,
                                     const struct ir_value *args)
 {
     struct ir_builder *b = &l->b;
-    if (call->list.count == 1)
-        return d_fit_string(l, ir_call_routine(b, IR_DECIMAL, args));
-    if (args[1].form != IR_CONST || args[1].constant < 2 || args[1].constant > 36)
-        ir_branch(b, ir_op(b, args[1], IR_SUB, ir_const(2)), IR_UGT, ir_const(34),
-                  d_fault(l, D_FAULT_ILLEGAL, args[1], "a base is from 2 to 36"));
-    return d_fit_string(l, ir_call_routine(b, IR_DIGITS, args));
+    struct ir_value base = checked_base(l, call, args);
+    if (base.form == IR_CONST)
+        return d_fit_string(l,
+                            ir_call_routine(b, base.constant == 10 ? IR_DECIMAL : IR_DIGITS, args));
+    struct ir_value text = ir_local(b, d_ir_type(call->type));
+    ir_move(b, text, d_fit_string(l, ir_call_routine(b, IR_DIGITS, args)));
+    ir_label done = ir_if(b, base, IR_EQ, ir_const(10));
+    ir_move(b, text, d_fit_string(l, ir_call_routine(b, IR_DECIMAL, args)));
+    ir_place(b, done);
+    return text;
 }
 
 static struct ir_value lower_number(struct d_lowering *l, const struct d_expr *call,
                                     const struct ir_value *args)
 {
-    return ir_call_routine(
-        &l->b, IR_NUMBER, (struct ir_value[]){args[0], d_argument_or(call, args, 1, ir_const(10))});
+    struct ir_builder *b = &l->b;
+    struct ir_value base = checked_base(l, call, args);
+    struct ir_value blanks =
+        ir_call_routine(b, IR_SPAN, (struct ir_value[]){args[0], ir_text(" \t"), ir_const(0)});
+    return ir_call_routine(b, IR_NUMBER,
+                           (struct ir_value[]){ir_slice(b, args[0], blanks, ir_const(-1)), base});
 }
 
 static struct ir_var *firing_var(struct d_lowering *l, const char *name, struct ir_type type)
 {
     return ir_var_new(l->b.program,
                       (struct ir_var){.name = name, .scope = IR_FIRING, .type = type});
+}
+
+/* With NULL, it goes on in the text of whichever call came before. */
+static struct d_expr *check_strtok(struct d_checker *k, struct d_expr *call)
+{
+    if (call->may & D_MAY_BE_TRACED && !k->c->splits_traced_text)
+        k->c->splits_traced_text = k->c->learnt = true;
+    call->may |= k->c->splits_traced_text ? D_MAY_BE_TRACED : 0;
+    return call;
 }
 
 /* The offset is kept one too high, so that 0 can mean that this firing has given no string yet. */
@@ -153,6 +172,7 @@ const struct d_builtin d_string_builtins[] = {
      D_A_STRING,
      {D_TEXT_OR_NULL, D_TEXT},
      .may = D_MAY_BE_NULL,
+     .check = check_strtok,
      .lower = lower_strtok},
     {"lltostr", D_CALLED, D_A_STRING, {D_NUMBER, D_NUMBER}, .optional = 1, .lower = lower_digits},
     {"strtoll", D_CALLED, &d_long, {D_TEXT, D_NUMBER}, .optional = 1, .lower = lower_number},

@@ -47,6 +47,11 @@ struct d_expr *d_address_of(struct d_checker *k, struct d_expr *place, const str
     struct d_variable *variable = root->kind == X_VARIABLE ? root->variable : NULL;
     if (variable && variable->scope == IR_GLOBAL && !variable->keys.count && !variable->address)
         variable->address = d_new_region(k->c);
+    /* Anything may be stored through the pointer. */
+    if (variable && !d_is_scalar(variable->value.type) && !(variable->may & D_MAY_BE_TRACED)) {
+        variable->may |= D_MAY_BE_TRACED;
+        k->c->learnt = true;
+    }
     return d_expr_new(k, (struct d_expr){X_ADDRESS, root->kind == X_DEREF ? 0 : D_MAY_BE_OWN,
                                          .type = type, .span = place->span, .a = place});
 }

@@ -15,6 +15,8 @@ static const struct {
     {D_COMMITS, D_AGGREGATES, "D_AGG_COMM", "an aggregation cannot follow commit()"},
     {D_SPECULATES, D_AGGREGATES, "D_AGG_SPEC", "an aggregation cannot be speculative"},
     {D_SPECULATES, D_DESTROYS, "D_ACT_SPEC", "a destructive action cannot be speculative"},
+    {D_SPECULATES, D_ALTERS, "D_ACT_SPEC",
+     "only output can be speculative; do this in another clause"},
     {D_SPECULATES, D_EXITS, "D_EXIT_SPEC", "exit() cannot be speculative"},
     {D_COMMITS, D_RECORDS, "D_DREC_COMM", "an action that records cannot follow commit()"},
 };

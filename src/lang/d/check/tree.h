@@ -93,6 +93,7 @@ enum d_deed {
     D_COMMITS = 1 << 3,
     D_DESTROYS = 1 << 4,
     D_EXITS = 1 << 5,
+    D_ALTERS = 1 << 6, /* an aggregation or an option, which no discard() could undo */
 };
 
 typedef VEC(struct d_variable *) d_variables;

@@ -174,6 +174,8 @@ static struct d_expr *declare_by_use(struct d_checker *k, const struct d_node *n
     /* The value may have made the variable already, as in x = (x = 1) + 1. */
     if (!new_name(k, node->a))
         return d_check_value(k, node->a);
+    /* Earlier clauses have taken the name for the library's. */
+    k->c->learnt |= dict_get(&k->c->library.symbols, name->text) != NULL;
     return use_variable(k, span, d_define_variable(k->c, k->scope, model), key_values);
 }
 

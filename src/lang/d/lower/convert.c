@@ -16,7 +16,7 @@ struct ir_value d_string_bytes(struct d_lowering *l, struct ir_value string, uin
         string = ir_slice(b, string, ir_const(0), ir_const(size));
     struct ir_value bytes =
         ir_compute(b, IR_BYTES_OF(size), (struct ir_insn){.op = IR_MOVE, .a = ir_const(0)});
-    d_copy(l, bytes, ir_const(0), string, ir_const(0), ir_length(b, string));
+    ir_copy_bytes(&l->b, bytes, ir_const(0), string, ir_const(0), ir_length(b, string));
     return bytes;
 }
 

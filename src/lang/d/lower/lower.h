@@ -116,9 +116,6 @@ struct ir_value d_load(struct d_lowering *l, const struct d_place *place);
 void d_store(struct d_lowering *l, const struct d_place *place, struct ir_value value);
 /* The whole of the variable or value that the place is in. */
 struct ir_value d_load_whole(struct d_lowering *l, const struct d_place *place);
-/* Copies `count` bytes; `to` is a local. */
-void d_copy(struct d_lowering *l, struct ir_value to, struct ir_value to_offset,
-            struct ir_value from, struct ir_value from_offset, struct ir_value count);
 
 /* memory.c */
 

@@ -139,8 +139,8 @@ void d_read_bytes(struct d_lowering *l, struct ir_value to, struct ir_value to_o
         ir_label next = ir_label_new(b);
         struct ir_value offset = enter(l, region, address, count, next);
         struct ir_value from = d_load_whole(l, &region->place);
-        d_copy(l, to, to_offset, ir_same_value(from, to) ? ir_copy_of(b, from) : from, offset,
-               count);
+        ir_copy_bytes(&l->b, to, to_offset, ir_same_value(from, to) ? ir_copy_of(b, from) : from,
+                      offset, count);
         ir_jump(b, done);
         ir_place(b, next);
     }

@@ -82,18 +82,6 @@ static void store_whole(struct d_lowering *l, const struct d_place *place, struc
     ir_set(&l->b, place->variable->var, place->keys, trade_null(l, place->variable, value));
 }
 
-void d_copy(struct d_lowering *l, struct ir_value to, struct ir_value to_offset,
-            struct ir_value from, struct ir_value from_offset, struct ir_value count)
-{
-    struct ir_value args[] = {to_offset, count};
-    ir_add(&l->b, (struct ir_insn){.op = IR_COPY,
-                                   .dst = to,
-                                   .a = from,
-                                   .b = from_offset,
-                                   .args = args,
-                                   .arg_count = COUNT_OF(args)});
-}
-
 /* An integer inside a global is reached where it is, so that its neighbours are left alone. */
 static struct ir_var *direct_var(const struct d_place *place)
 {
@@ -116,7 +104,7 @@ static struct ir_value load_part(struct d_lowering *l, const struct d_place *pla
     if (type.kind == IR_STRING)
         return ir_slice(b, whole, place->offset, ir_const(type.size - 1));
     struct ir_value part = ir_local(b, type);
-    d_copy(l, part, ir_const(0), whole, place->offset, ir_const(type.size));
+    ir_copy_bytes(&l->b, part, ir_const(0), whole, place->offset, ir_const(type.size));
     return part;
 }
 
@@ -139,7 +127,7 @@ static void store_part(struct d_lowering *l, const struct d_place *place, struct
     if (type.kind == IR_INT)
         ir_store(b, type, whole, place->offset, value);
     else
-        d_copy(l, whole, place->offset, value, ir_const(0), ir_const(type.size));
+        ir_copy_bytes(&l->b, whole, place->offset, value, ir_const(0), ir_const(type.size));
     if (whole_type.kind == IR_STRING)
         whole = ir_slice(b, whole, ir_const(0), ir_const(whole_type.size - 1));
     if (place->variable)

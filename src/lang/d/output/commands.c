@@ -6,18 +6,26 @@
 #include "base/shell.h"
 #include "lang/d/output/format.h"
 
-/* The quote that is open at the end of a shell command, or 0. */
+/* The quote that is open at the end of a shell command, or 0. A command within it starts afresh. */
 static char open_quote(const struct strbuf *command)
 {
-    char quote = 0;
+    VEC(char) awaited = {0}; /* what closes each quote and bracket that is open */
     for (size_t i = 0; i < command->length; i++) {
-        char c = command->data[i];
-        if (c == '\\' && quote != '\'')
-            i++;
-        else if (c == '\'' || c == '"')
-            quote = (char)(!quote ? c : quote == c ? 0 : quote);
+        char c = command->data[i], closer = (char)(awaited.count ? vec_last(&awaited) : 0);
+        bool is_substitution = c == '$' && i + 1 < command->length && command->data[i + 1] == '(';
+        if (c == closer)
+            awaited.count--;
+        else if (closer == '\'')
+            continue;
+        else if (c == '"' || c == '`' || (c == '\'' && closer != '"'))
+            vec_push(NULL, &awaited, c);
+        else if (is_substitution || (c == '(' && closer != '"'))
+            vec_push(NULL, &awaited, ')');
+        i += c == '\\' || is_substitution;
     }
-    return quote;
+    char closer = (char)(awaited.count ? vec_last(&awaited) : 0);
+    vec_free(&awaited);
+    return (char)(closer == '"' || closer == '\'' ? closer : 0);
 }
 
 /*

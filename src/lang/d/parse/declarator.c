@@ -46,7 +46,8 @@ static d_members parse_parameters(struct d_parser *p, bool are_keys)
         struct d_member parameter = {.name = declared.name, .type = declared.type};
         if (!are_keys && d_accept(p, "="))
             parameter.usual = d_parse_assignment(p);
-        vec_push(p->c->arena, &parameters, parameter);
+        if (declared.type->kind != D_VOID)
+            vec_push(p->c->arena, &parameters, parameter);
     } while (d_accept(p, ","));
     d_expect(p, closer);
     return parameters;

@@ -24,7 +24,8 @@ static void obey_option(const struct directive *d)
         malformed(d, "option NAME[=VALUE]");
     else if (d_option_assign(c->arena, c->options, d->items[0], D_IN_PRAGMA, &why) < 0)
         d_fail(c, d->span, "D_PRAGMA_OPTSET", "%s", why.message);
-    c->string.size = c->options->string_bytes;
+    else if (!d_resize_strings(c, c->options->string_bytes))
+        d_fail(c, d->span, "D_DECL_ARRBIG", "this makes a type that holds strings too large");
 }
 
 static void obey_error(const struct directive *d)

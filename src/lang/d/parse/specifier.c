@@ -126,6 +126,7 @@ static void parse_members(struct d_parser *p, struct d_type *record)
         while (d_accept(p, ","));
         d_expect(p, ";");
     }
+    vec_push(p->c->arena, &p->c->layouts, record);
     record->state = D_DEFINED;
 }
 

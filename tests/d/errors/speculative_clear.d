@@ -1,0 +1,2 @@
+BEGIN { @ = count(); held = speculation(); }
+BEGIN { speculate(held); clear(@); }
