@@ -1,6 +1,7 @@
 sources += files(
   'alloc.c',
   'arena.c',
+  'cursor.c',
   'dict.c',
   'error.c',
   'escape.c',

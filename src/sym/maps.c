@@ -125,7 +125,11 @@ static struct elf_file *open_mapped(pid_t pid, const struct mapping *mapping)
     if (fd >= 0)
         return elf_file_adopt(fd, root, mapping->path, &(struct error){0});
 
-    struct elf_file *file = elf_file_open(root, mapping->path, &(struct error){0});
+    char path[PROC_PATH_SIZE + PATH_MAX];
+    snprintf(path, sizeof(path), "%s%s", root, mapping->path);
+    fd = open_if_regular(path);
+    struct elf_file *file =
+        fd < 0 ? NULL : elf_file_adopt(fd, root, mapping->path, &(struct error){0});
     if (file && file->inode == mapping->inode)
         return file;
     elf_file_close(file); /* another has taken its name */

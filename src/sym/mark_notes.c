@@ -8,6 +8,7 @@
  */
 #include "sym/mark_notes.h"
 
+#include "base/cursor.h"
 #include "base/dict.h"
 
 enum {
@@ -18,29 +19,16 @@ enum {
     ATTRIBUTE_BYTES = 20,
 };
 
-/* Once it has run out, it gives zeros and empty strings. */
-struct reader {
-    struct bytes all;
-    size_t at;
-    bool is_short;
-};
-
-static uint64_t take_number(struct reader *r, size_t size)
+static struct cursor start_of(const struct elf_note *note)
 {
-    uint64_t number = 0;
-    r->is_short |= r->at > r->all.size || r->all.size - r->at < size;
-    if (!r->is_short)
-        memcpy(&number, r->all.data + r->at, size);
-    r->at += size;
-    return number;
+    const char *start = (const char *)note->contents.data;
+    return (struct cursor){start, start + note->contents.size, false};
 }
 
-static const char *take_string(struct reader *r)
+/* A note's contents start at a multiple of four. */
+static void skip_padding(struct cursor *r)
 {
-    r->is_short |= r->at >= r->all.size || !memchr(r->all.data + r->at, 0, r->all.size - r->at);
-    const char *string = r->is_short ? "" : (const char *)r->all.data + r->at;
-    r->at += strlen(string) + 1;
-    return string;
+    cursor_take(r, -(uintptr_t)r->next % 4);
 }
 
 /* The linker leaves the notes of the code that it drops. An object has no addresses yet. */
@@ -55,20 +43,20 @@ static void read_stapsdt(struct arena *arena, const struct elf_file *file, mark_
 {
     for (struct elf_note note = {.owner = "stapsdt", .type = NT_STAPSDT};
          elf_file_next_note(file, &note);) {
-        struct reader r = {.all = note.contents};
-        uint64_t site = take_number(&r, 8);
-        uint64_t base = take_number(&r, 8);
-        uint64_t semaphore = take_number(&r, 8);
+        struct cursor r = start_of(&note);
+        uint64_t site = cursor_number(&r, 8);
+        uint64_t base = cursor_number(&r, 8);
+        uint64_t semaphore = cursor_number(&r, 8);
         GElf_Shdr section;
         /* prelink moves a file's sections, and leaves its notes as they were. */
         uint64_t shift =
             base && elf_file_section(file, ".stapsdt.base", &section) ? section.sh_addr - base : 0;
-        struct mark mark = {.provider = take_string(&r), .address = site ? site + shift : 0};
-        mark.name = take_string(&r);
-        mark.arguments = take_string(&r);
+        struct mark mark = {.provider = cursor_string(&r), .address = site ? site + shift : 0};
+        mark.name = cursor_string(&r);
+        mark.arguments = cursor_string(&r);
         if (semaphore && !elf_file_offset_of(file, semaphore + shift, &mark.semaphore))
             mark.stray_semaphore = semaphore + shift;
-        if (!r.is_short)
+        if (!r.failed)
             keep(arena, file, mark, marks);
     }
 }
@@ -77,41 +65,42 @@ static void read_usdt(struct arena *arena, const struct elf_file *file, uint32_t
                       mark_list *marks)
 {
     for (struct elf_note note = {.owner = "usdt", .type = type}; elf_file_next_note(file, &note);) {
-        struct reader r = {.all = note.contents};
-        struct mark mark = {.address = take_number(&r, 8), .is_question = type == NT_USDT_QUESTION};
-        take_number(&r, 8);
-        mark.provider = take_string(&r);
-        mark.name = take_string(&r);
-        take_number(&r, 1);
-        mark.arguments = take_string(&r);
-        if (!r.is_short)
+        struct cursor r = start_of(&note);
+        struct mark mark = {.address = cursor_number(&r, 8),
+                            .is_question = type == NT_USDT_QUESTION};
+        cursor_number(&r, 8);
+        mark.provider = cursor_string(&r);
+        mark.name = cursor_string(&r);
+        cursor_number(&r, 1);
+        mark.arguments = cursor_string(&r);
+        if (!r.failed)
             keep(arena, file, mark, marks);
     }
 }
 
 /* A type will be read as D, and a file must not get to write more of the script than that. */
-static const char *take_type(struct reader *r)
+static const char *take_type(struct cursor *r)
 {
-    const char *type = take_string(r);
+    const char *type = cursor_string(r);
     return *type && !type[strspn(type, MARK_WORD_CHARACTERS " *")] ? type : "long";
 }
 
-static bool take_declaration(struct reader *r, struct mark_declaration *probe)
+static bool take_declaration(struct cursor *r, struct mark_declaration *probe)
 {
-    r->at = align_up(r->at, 4);
-    probe->name = take_string(r);
-    probe->passed_count = take_number(r, 1);
+    skip_padding(r);
+    probe->name = cursor_string(r);
+    probe->passed_count = cursor_number(r, 1);
     for (size_t i = 0; i < probe->passed_count && i < MARK_MAX_ARGUMENTS; i++)
         probe->passed_types[i] = take_type(r);
-    probe->arg_count = take_number(r, 1);
+    probe->arg_count = cursor_number(r, 1);
     if (probe->passed_count > MARK_MAX_ARGUMENTS || probe->arg_count > MARK_MAX_ARGUMENTS)
         return false;
     for (size_t i = 0; i < probe->arg_count; i++) {
         probe->args[i].type = take_type(r);
-        probe->args[i].source = take_number(r, 1);
-        r->is_short |= probe->args[i].source >= probe->passed_count;
+        probe->args[i].source = cursor_number(r, 1);
+        r->failed |= probe->args[i].source >= probe->passed_count;
     }
-    return !r->is_short;
+    return !r->failed;
 }
 
 static const char *key_of(struct arena *arena, const char *provider, const char *name)
@@ -123,10 +112,11 @@ static void read_declarations(struct arena *arena, const struct elf_file *file, 
 {
     for (struct elf_note note = {.owner = MARK_PROVIDER_OWNER, .type = NT_PROVIDER};
          elf_file_next_note(file, &note);) {
-        struct reader r = {.all = note.contents};
-        struct mark_declaration probe = {.provider = take_string(&r)};
-        r.at = align_up(r.at, 4) + ATTRIBUTE_BYTES;
-        for (uint64_t left = take_number(&r, 4); left && take_declaration(&r, &probe); left--)
+        struct cursor r = start_of(&note);
+        struct mark_declaration probe = {.provider = cursor_string(&r)};
+        skip_padding(&r);
+        cursor_take(&r, ATTRIBUTE_BYTES);
+        for (uint64_t left = cursor_number(&r, 4); left && take_declaration(&r, &probe); left--)
             dict_set(arena, found, key_of(arena, probe.provider, probe.name),
                      arena_copy(arena, &probe, sizeof(probe)));
     }

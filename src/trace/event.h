@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/cursor.h"
+
 enum field_kind {
     FIELD_ABSENT,
     FIELD_INTEGER,
@@ -114,27 +116,6 @@ extern const struct field_type absent_type, signed_type, unsigned_type, address_
     addresses_type;
 
 #define NO_VALUE ((struct value){.type = &absent_type})
-
-static inline int64_t integer_at(const char *bytes, uint32_t size, bool is_signed)
-{
-    union {
-        int64_t s64;
-        int32_t s32;
-        uint32_t u32;
-        int16_t s16;
-        uint16_t u16;
-    } word;
-    switch (size) {
-    case 8:
-        return memcpy(&word, bytes, 8), word.s64;
-    case 4:
-        return memcpy(&word, bytes, 4), is_signed ? word.s32 : (int64_t)word.u32;
-    case 2:
-        return memcpy(&word, bytes, 2), is_signed ? word.s16 : (int64_t)word.u16;
-    default:
-        return is_signed ? (int64_t)(int8_t)*bytes : (int64_t)(uint8_t)*bytes;
-    }
-}
 
 struct value event_raw_field(const struct event *event, const struct member *member);
 

@@ -6,8 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "trace/event.h"
-
 /* Returns a descriptor for a copy of all that is left to read, or -1. */
 static int spool(int fd)
 {
@@ -73,33 +71,4 @@ struct cursor cursor_at(const struct input *input, uint64_t offset, uint64_t siz
     if (offset > input->size || size > input->size - offset)
         return (struct cursor){input->bytes + input->size, input->bytes + input->size, true};
     return (struct cursor){input->bytes + offset, input->bytes + offset + size, false};
-}
-
-const char *cursor_take(struct cursor *cursor, uint64_t size)
-{
-    cursor->failed |= size > (uint64_t)(cursor->end - cursor->next);
-    if (cursor->failed)
-        return NULL;
-    cursor->next += size;
-    return cursor->next - size;
-}
-
-uint64_t cursor_number(struct cursor *cursor, uint32_t size)
-{
-    const char *bytes = cursor_take(cursor, size);
-    return bytes ? integer_at(bytes, size, false) : 0;
-}
-
-const char *cursor_string(struct cursor *cursor)
-{
-    const char *text = cursor_take(cursor, strnlen(cursor->next, cursor->end - cursor->next) + 1);
-    return text ? text : "";
-}
-
-struct cursor cursor_block(struct cursor *cursor, uint32_t size)
-{
-    uint64_t length = cursor_number(cursor, size);
-    const char *bytes = cursor_take(cursor, length);
-    return bytes ? (struct cursor){bytes, bytes + length, false}
-                 : (struct cursor){cursor->next, cursor->next, true};
 }

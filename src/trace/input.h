@@ -1,7 +1,8 @@
-/* The bytes of a trace's file, and a way through them that cannot run off their end. */
+/* The bytes of a trace's file. */
 #pragma once
 
 #include "base/arena.h"
+#include "base/cursor.h"
 #include "base/error.h"
 
 struct input {
@@ -28,18 +29,5 @@ static inline void input_release(struct input *input, size_t *released_to, size_
 int input_damaged(const struct input *input, size_t offset, struct error *error, const char *format,
                   ...) PRINTF_LIKE(4, 5);
 
-/* Little-endian. Once a read has failed, all give zeros. */
-struct cursor {
-    const char *next, *end;
-    bool failed;
-};
-
 /* Fails at once if the range is not inside the input. */
 struct cursor cursor_at(const struct input *input, uint64_t offset, uint64_t size);
-/* Returns NULL if there are not so many bytes. */
-const char *cursor_take(struct cursor *cursor, uint64_t size);
-uint64_t cursor_number(struct cursor *cursor, uint32_t size);
-/* Up to a NUL. */
-const char *cursor_string(struct cursor *cursor);
-/* Takes a length of `size` bytes, and that many bytes after it. */
-struct cursor cursor_block(struct cursor *cursor, uint32_t size);
