@@ -13,7 +13,7 @@ static char open_quote(const struct strbuf *command)
     for (size_t i = 0; i < command->length; i++) {
         char c = command->data[i], closer = (char)(awaited.count ? vec_last(&awaited) : 0);
         bool is_substitution = c == '$' && i + 1 < command->length && command->data[i + 1] == '(';
-        if (c == closer)
+        if (closer && c == closer)
             awaited.count--;
         else if (closer == '\'')
             continue;
