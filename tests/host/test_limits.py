@@ -89,9 +89,11 @@ class Limits(Case):
     def test_the_probes_of_a_description(self):
         def listing(functions):
             source = self.write("many.s", ".globl main\nmain: ret\n" + "".join(
-                f".type f{n}, %function\nf{n}: ret\n.size f{n}, . - f{n}\n" for n in range(functions)))
+                f".type f{n}, %function\nf{n}: ret\n.size f{n}, . - f{n}\n"
+                for n in range(functions)))
             self.assertStatus(sonde("-o", "many", source, program="cc", cwd=self.folder), 0)
-            return capped("dtrace", "-ln", "pid$target:a.out:f[0-9]*:entry", "-c", self.folder / "many")
+            return capped("dtrace", "-ln", "pid$target:a.out:f[0-9]*:entry",
+                          "-c", self.folder / "many")
 
         self.assertEqual(len(listing(250_000).rows), 1 + 250_000)
         self.assertRefused(listing(250_001), "more than 250000 probes")

@@ -69,7 +69,8 @@ class Stats(TraceCase):
                     fields := struct { string name; integer { size = 8; } count; }; };""")
         self.write("stream", b"missed_firings\0\5string_ends\0\7nested_firings\0\1")
         self.assertHas(self.stats(self.folder), lost_events=6)
-        self.assertHas(json.loads(sonde("lock", "report", "--json", self.folder).out), lost_events=6)
+        report = sonde("lock", "report", "--json", self.folder)
+        self.assertHas(json.loads(report.out), lost_events=6)
 
     def test_each_cpu_has_an_idle_task_of_its_own(self):
         stats = self.of(

@@ -1,6 +1,7 @@
 """Signals, and changes in the target, at moments spread over all the system calls of a run.
 
-MOMENTS=1000 tries each call after the loading of libraries. It also makes the tests run in a guest, where they are slow.
+MOMENTS=1000 tries each call after the loading of libraries. It also makes the tests run in a guest,
+where they are slow.
 """
 
 import contextlib

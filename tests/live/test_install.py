@@ -1,4 +1,4 @@
-"""The Makefile's ways to install. They use the build folder, so no other test may run beside them."""
+"""The Makefile's ways to install. They use the build folder, so no other test may run with them."""
 
 from harness import Case, not_emulated, sonde
 

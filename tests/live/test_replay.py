@@ -186,7 +186,8 @@ class Replay(ReplayCase):
     @not_in_guest(NOT_THE_KERNEL)
     def test_a_refusal_quotes_no_text_that_sonde_wrote(self):
         result = sonde("run", "page-faults", "--from", self.record(command="true"))
-        self.assertRefused(result, r"\Asonde: error: the trace has no events of .*--for page-faults")
+        self.assertRefused(result,
+                           r"\Asonde: error: the trace has no events of .*--for page-faults")
 
     @not_in_guest(NOT_THE_KERNEL)
     def test_a_snapshot_of_a_ring(self):
