@@ -169,6 +169,8 @@ static struct ir_value lower_assignment(struct d_lowering *l, const struct d_exp
         hold(assignment, d_load(l, &place));
         value = d_lower(l, assignment->b);
     }
+    if (place.bits.count)
+        value = d_bits_of(l, &place, value, 0);
     d_store(l, &place, value);
     return assignment->gives_old ? assignment->held : value;
 }

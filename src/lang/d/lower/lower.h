@@ -114,6 +114,9 @@ struct d_place d_lower_place(struct d_lowering *l, const struct d_expr *expr);
 struct d_place d_place_in(struct d_place whole, struct ir_value offset, const struct d_type *type);
 struct ir_value d_load(struct d_lowering *l, const struct d_place *place);
 void d_store(struct d_lowering *l, const struct d_place *place, struct ir_value value);
+/* The value that a bit-field has, if its bits are at `shift` in `word`. */
+struct ir_value d_bits_of(struct d_lowering *l, const struct d_place *field, struct ir_value word,
+                          uint32_t shift);
 /* The whole of the variable or value that the place is in. */
 struct ir_value d_load_whole(struct d_lowering *l, const struct d_place *place);
 

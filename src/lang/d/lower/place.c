@@ -144,13 +144,18 @@ static struct d_place word_around(const struct d_place *field)
     return word;
 }
 
+struct ir_value d_bits_of(struct d_lowering *l, const struct d_place *field, struct ir_value word,
+                          uint32_t shift)
+{
+    int64_t spare = 64 - (int64_t)field->bits.count;
+    struct ir_value top = ir_op(&l->b, word, IR_SHL, ir_const(spare - shift));
+    return ir_op(&l->b, top, field->type->is_signed ? IR_SAR : IR_SHR, ir_const(spare));
+}
+
 static struct ir_value load_bits(struct d_lowering *l, const struct d_place *field)
 {
     struct d_place word = word_around(field);
-    int64_t spare = 64 - (int64_t)field->bits.count;
-    struct ir_value top =
-        ir_op(&l->b, d_load(l, &word), IR_SHL, ir_const(spare - field->bits.shift));
-    return ir_op(&l->b, top, field->type->is_signed ? IR_SAR : IR_SHR, ir_const(spare));
+    return d_bits_of(l, field, d_load(l, &word), field->bits.shift);
 }
 
 static void store_bits(struct d_lowering *l, const struct d_place *field, struct ir_value value)
