@@ -35,7 +35,10 @@ struct cursor {
 /* Returns NULL if there are not so many bytes. */
 const char *cursor_take(struct cursor *cursor, uint64_t size);
 uint64_t cursor_number(struct cursor *cursor, uint32_t size);
+/* DWARF's LEB128. */
+uint64_t cursor_leb(struct cursor *cursor, bool is_signed);
 /* Up to a NUL. */
 const char *cursor_string(struct cursor *cursor);
+struct cursor cursor_part(struct cursor *cursor, uint64_t length);
 /* Takes a length of `size` bytes, and that many bytes after it. */
 struct cursor cursor_block(struct cursor *cursor, uint32_t size);

@@ -10,8 +10,8 @@
 #include "probe/hook.h"
 #include "probe/pattern.h"
 #include "probe/user_state.h"
-#include "sym/cfi.h"
 #include "sym/code.h"
+#include "sym/eh_frame.h"
 
 /* Functions of the C library and the unwinder that use their return address, or return twice. */
 static const char *const SELF_AWARE[] = {
@@ -152,7 +152,7 @@ static struct elf_symbol function_at(struct catalogue *catalogue, struct elf_fil
     struct file_habits *habits = habits_of(catalogue, file);
     cfi_entries entries = {0};
     if (!habits->has_sizes)
-        cfi_list(file, &entries);
+        eh_frame_list(file, &entries);
     habits->has_sizes = true;
     vec_each(entry, &entries)
         *dict_place(catalogue->arena, &habits->sizes, &entry->address, sizeof(address)) =

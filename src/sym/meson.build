@@ -1,5 +1,6 @@
 sources += files(
   'cfi.c',
+  'eh_frame.c',
   'code.c',
   'code_aarch64.c',
   'code_file.c',

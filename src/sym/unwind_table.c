@@ -100,7 +100,7 @@ void unwind_table_build(unwind_table *table, struct elf_file *file)
     if (UNWINDS_BY_LINK)
         find_undescribed(&b);
     cfi_entries entries = {0};
-    cfi_list(file, &entries);
+    eh_frame_list(file, &entries);
     uint64_t end = 0;
     vec_each(entry, &entries) {
         uint64_t offset;
