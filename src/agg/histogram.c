@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/search.h"
 
 /* An array has a word for each bucket. A list has two for each entry: the bucket, its weight. */
 struct agg_histogram {
@@ -27,15 +28,7 @@ static struct agg_histogram *resize(struct agg_histogram *histogram, size_t word
 /* The first entry of a list whose bucket is not below `bucket`. */
 static size_t position(const struct agg_histogram *list, uint32_t bucket)
 {
-    size_t low = 0;
-    for (size_t high = list->entries; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (list->words[2 * middle] < bucket)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return count_passing(i, list->entries, list->words[2 * i] < bucket);
 }
 
 static uint64_t *find_weight(const struct agg_histogram *histogram, uint32_t bucket)

@@ -1,5 +1,7 @@
 #include "ir/stats.h"
 
+#include "base/search.h"
+
 uint32_t ir_bucket_count(const struct ir_stats *stats)
 {
     switch (stats->scale) {
@@ -34,15 +36,7 @@ static uint32_t linear_bucket(const struct ir_stats *stats, int64_t sample)
 
 static uint32_t bounded_bucket(const struct ir_stats *stats, int64_t sample)
 {
-    uint32_t low = 0;
-    for (uint32_t high = stats->levels; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (stats->bounds[middle] <= sample)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return count_passing(i, stats->levels, stats->bounds[i] <= sample);
 }
 
 uint32_t ir_bucket_of(const struct ir_stats *stats, int64_t sample)

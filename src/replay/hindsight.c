@@ -3,6 +3,7 @@
  * The first time that a script asks for such a thing, the whole trace is read for what it lets
  * slip.
  */
+#include "base/search.h"
 #include "replay/tasks.h"
 
 struct lesson {
@@ -64,16 +65,10 @@ static const struct lesson *foresee(struct tasks *t, enum subject subject, int32
 {
     int32_t key[] = {subject, id};
     const lesson_list *list = dict_find(&tasks_hindsight(t)->lessons, key, sizeof(key));
-    size_t low = 0;
-    for (size_t high = list ? list->count : 0; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (list->items[middle].ordinal <= t->ordinal)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return list && low < list->count && list->items[low].tid != UNKNOWN_ID ? &list->items[low]
-                                                                           : NULL;
+    if (!list)
+        return NULL;
+    size_t past = count_passing(i, list->count, list->items[i].ordinal <= t->ordinal);
+    return past < list->count && list->items[past].tid != UNKNOWN_ID ? &list->items[past] : NULL;
 }
 
 struct task *tasks_current(struct tasks *t, int32_t cpu)

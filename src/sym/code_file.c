@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/search.h"
+
 static struct file_identity identity_of(const struct stat *status)
 {
     return (struct file_identity){(uint32_t)status->st_ino, status->st_mtim.tv_nsec,
@@ -174,12 +176,10 @@ void code_file_read(struct code_file *file, bool with_table)
 const struct code_symbol *code_file_symbol_at(struct code_file *file, code_symbols *among,
                                               uint64_t offset)
 {
-    if (!among->count)
+    size_t end = count_passing(i, among->count, among->items[i].offset <= offset);
+    if (!end)
         return NULL;
-    struct code_symbol *symbol = among->items;
-    for (size_t count = among->count; count > 1; count -= count / 2)
-        if (symbol[count / 2].offset <= offset)
-            symbol += count / 2;
+    struct code_symbol *symbol = &among->items[end - 1];
     if (offset != symbol->offset && offset - symbol->offset >= symbol->size)
         return NULL;
     if (!symbol->is_demangled)

@@ -1,4 +1,5 @@
 /* The symbols of a file, from .dynsym, .symtab and the .symtab of its debug file. */
+#include "base/search.h"
 #include "sym/demangle.h"
 #include "sym/elf.h"
 
@@ -100,16 +101,9 @@ const struct elf_symbol *elf_file_find(struct elf_file *file, const char *name)
 const struct elf_symbol *elf_file_symbol_at(struct elf_file *file, uint64_t address)
 {
     const elf_symbols *symbols = elf_file_symbols(file);
-    size_t low = 0, high = symbols->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (symbols->items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t end = count_passing(i, symbols->count, symbols->items[i].address <= address);
     const struct elf_symbol *best = NULL;
-    for (size_t i = low; i-- && symbols->items[i].address == symbols->items[low - 1].address;) {
+    for (size_t i = end; i-- && symbols->items[i].address == symbols->items[end - 1].address;) {
         const struct elf_symbol *symbol = &symbols->items[i];
         if (address == symbol->address || address - symbol->address < symbol->size)
             best = symbol;

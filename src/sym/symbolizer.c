@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/dict.h"
+#include "base/search.h"
 
 enum {
     /* Farther than this from the symbol before it, an address is in none. */
@@ -78,10 +79,8 @@ static struct place_name name_in_kernel(struct symbolizer *s, uint64_t address)
 {
     if (!s->kernel)
         read_kernel(s);
-    const struct kernel_symbol *symbol = s->kernel->items;
-    for (size_t count = s->kernel->count; count > 1; count -= count / 2)
-        if (symbol[count / 2].address <= address)
-            symbol += count / 2;
+    size_t end = count_passing(i, s->kernel->count, s->kernel->items[i].address <= address);
+    const struct kernel_symbol *symbol = end ? &s->kernel->items[end - 1] : NULL;
     if (!symbol || address - symbol->address >= MAX_KERNEL_SYMBOL)
         return (struct place_name){.address = address};
     uint64_t size = symbol < &vec_last(s->kernel) ? symbol[1].address - symbol->address : 0;

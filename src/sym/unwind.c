@@ -1,5 +1,7 @@
 #include "sym/unwind.h"
 
+#include "base/search.h"
+
 struct walk {
     const struct stack_copy *copy;
     struct unwind_position at;
@@ -45,11 +47,8 @@ static const struct code_range *range_at(const struct stack_copy *copy, uint64_t
 
 static struct unwind_row row_at(const unwind_table *table, uint64_t offset)
 {
-    size_t first = 0;
-    for (size_t count = table->count; count > 1; count -= count / 2)
-        if (table->items[first + count / 2].start <= offset)
-            first += count / 2;
-    return table->items[first];
+    size_t end = count_passing(i, table->count, table->items[i].start <= offset);
+    return table->items[end ? end - 1 : 0];
 }
 
 static void add_frame(struct walk *w, uint64_t place, uint64_t address)
